@@ -1,0 +1,1 @@
+"""One thin module per command. Heavy imports go inside the command, to keep --help quick."""

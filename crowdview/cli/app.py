@@ -1,0 +1,23 @@
+"""The `crowdview` program: its commands, and how errors end it."""
+
+import sys
+
+import typer
+
+from crowdview.cli.console import say
+from crowdview.core.errors import CrowdviewError
+
+app = typer.Typer(
+    help="Find and check people in crowded surveillance footage.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="crowdview")
+    except CrowdviewError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

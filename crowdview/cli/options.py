@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowdview.core.frames import ALL_FRAMES, parse_frames
+
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Frames = Annotated[
+    str | None,
+    typer.Option(metavar="FIRST:LAST[:STEP]", help="Only these frames, from 1, ends included."),
+]
+FootageOfLabels = Annotated[
+    Path | None, typer.Option("--footage", help="The footage that the labels belong to.")
+]
+Person = Annotated[str | None, typer.Option(metavar="CLASS", help="The class that means a person.")]
+FrameOffset = Annotated[
+    int | None, typer.Option(metavar="N", help="Add N to the frame numbers of the labels.")
+]
+
+
+def chosen_frames(text: str | None) -> range:
+    return ALL_FRAMES if text is None else parse_frames(text)

@@ -1,0 +1,16 @@
+"""Names for the arrays that cross package borders."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+Boxes = Floats
+"""Shape (..., 4): x, y, width, height in pixels, from the top left corner of the first pixel."""
+
+Image = NDArray[np.uint8]
+"""Shape (height, width, 3), in blue, green, red order."""

@@ -1,0 +1,41 @@
+"""Box geometry. Arguments broadcast: `iou(a[:, None], b[None])` compares every pair."""
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Floats
+
+
+def area(boxes: Boxes) -> Floats:
+    return boxes[..., 2] * boxes[..., 3]
+
+
+def to_corners(boxes: Boxes) -> Floats:
+    """Left, top, right, bottom."""
+    return np.concatenate([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], axis=-1)
+
+
+def from_corners(corners: Floats) -> Boxes:
+    """Boxes from two opposite corners, given in either order."""
+    first, second = corners[..., :2], corners[..., 2:]
+    return np.concatenate([np.minimum(first, second), np.abs(second - first)], axis=-1)
+
+
+def intersection(a: Boxes, b: Boxes) -> Floats:
+    start = np.maximum(a[..., :2], b[..., :2])
+    end = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
+    size = np.maximum(end - start, 0)
+    return size[..., 0] * size[..., 1]
+
+
+def iou(a: Boxes, b: Boxes) -> Floats:
+    shared = intersection(a, b)
+    return _ratio(shared, area(a) + area(b) - shared)
+
+
+def share_inside(a: Boxes, b: Boxes) -> Floats:
+    """The share of `a` that lies inside `b`."""
+    return _ratio(intersection(a, b), area(a))
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)

@@ -1,0 +1,1 @@
+"""Overlays and plots, for the canvas and for exports. Needs no display."""
