@@ -1,0 +1,34 @@
+"""One-to-one matching by the Hungarian method, for the MOTChallenge measures."""
+
+import numpy as np
+
+from crowdview.core.arrays import Flags, Floats, Ints
+
+
+def assign(first: Ints, second: Ints, gain: Floats) -> Flags:
+    """Which of the pairs to keep so that no member is in two and the total gain is greatest."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    if not len(first):
+        return np.zeros(0, bool)
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
+    height, width = rows.max() + 1, columns.max() + 1
+    # A spare column for each row stands for "unmatched". The solver takes 0 to mean no pair.
+    spare = np.arange(height)
+    ends = np.array([np.append(rows, spare), np.append(columns, width + spare)], np.int32)
+    graph = csr_array((np.append(gain + 1, np.ones(height)), tuple(ends)))
+    _, chosen = min_weight_full_bipartite_matching(graph, maximize=True)
+    return chosen[rows] == columns
+
+
+def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
+    """As many of the pairs as can be kept, and of those choices the one with the most overlap."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
+    gain = np.zeros((rows.max(initial=-1) + 1, columns.max(initial=-1) + 1))
+    gain[rows, columns] = iou + len(iou)
+    chosen = np.zeros(gain.shape, bool)
+    chosen[linear_sum_assignment(gain, maximize=True)] = True
+    return chosen[rows, columns]

@@ -1,0 +1,132 @@
+"""The figures for one set of detections under one protocol."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from operator import neg
+
+import numpy as np
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.evaluate.curve import Curve, OperatingPoint
+from crowdview.evaluate.frames import describe_frames
+from crowdview.evaluate.matching import Matches, Outcome
+from crowdview.evaluate.rules import Protocol
+
+# NumPy compares an array with a plain int several times faster than with an enum member.
+_HIT, _IGNORED = int(Outcome.HIT), int(Outcome.IGNORED)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """It never changes, so any thread may read it. Each figure is worked out on first use."""
+
+    rules: Protocol
+    frames: Ints
+    people: int
+    """The truth boxes that count."""
+    scores: Floats
+    """Of every detection, falling. Ties are in frame order, then in the order given."""
+    outcomes: Ints
+    """Shape (IoUs, detections), in the order of `scores`."""
+
+    @classmethod
+    def of(cls, matches: Matches) -> "Evaluation":
+        order = np.argsort(-matches.detections.score, kind="stable")
+        return cls(
+            matches.protocol,
+            matches.frames,
+            int(matches.counted.sum()),
+            matches.detections.score[order],
+            matches.outcomes.take(order, axis=1),
+        )
+
+    @property
+    def protocol(self) -> str:
+        return self.rules.name
+
+    @property
+    def iou(self) -> float:
+        """The IoU of the curve and the counts. Under `coco`, AP is a mean over ten."""
+        return self.rules.ious[0]
+
+    @property
+    def iou_text(self) -> str:
+        ious = self.rules.ious
+        return f"{ious[0]:g}" if len(ious) == 1 else f"{ious[0]:.2f}:{ious[-1]:.2f}"
+
+    @property
+    def frames_text(self) -> str:
+        return describe_frames(self.frames)
+
+    @property
+    def description(self) -> str:
+        """Protocol, IoU and frames: to be shown with every figure."""
+        return f"{self.protocol} protocol, IoU {self.iou_text}, {self.frames_text}"
+
+    @cached_property
+    def ap_by_iou(self) -> tuple[float, ...]:
+        """AP at each IoU of the protocol; empty when there is no truth."""
+        if not self.people:
+            return ()
+        return tuple(
+            self.rules.average_precision(_precision_at_hits(outcome), self.people)
+            for outcome in self.outcomes
+        )
+
+    @property
+    def ap(self) -> float | None:
+        """None when there is no truth."""
+        return float(np.mean(self.ap_by_iou)) if self.people else None
+
+    @property
+    def log_average_miss_rate(self) -> float | None:
+        return self.curve.log_average_miss_rate() if self.people else None
+
+    @cached_property
+    def curve(self) -> Curve:
+        """A point for every hit and false alarm. To draw it, `thinned_curve` is far quicker."""
+        counts = self.outcomes[0] != _IGNORED
+        hits = np.cumsum(self.outcomes[0][counts], dtype=np.int64)
+        false_alarms = np.arange(1, len(hits) + 1) - hits
+        return Curve(self.scores[counts], hits, false_alarms, self.people, len(self.frames))
+
+    def thinned_curve(self, points: int = 2000) -> Curve:
+        """At most that many points of the curve, closest together where the scores are high."""
+        outcome = self.outcomes[0]
+        if len(outcome) <= points:
+            return self.curve
+        ends = np.unique(np.ceil(np.linspace(0, 1, points + 1)[1:] ** 2 * len(outcome)).astype(int))
+        starts = np.append(0, ends[:-1])
+        hits, counts = (
+            np.add.reduceat(flags, starts, dtype=np.int32).cumsum()
+            for flags in (outcome == _HIT, outcome != _IGNORED)
+        )
+        new = np.diff(counts, prepend=0) > 0
+        scores = self.scores[ends[new] - 1]
+        return Curve(scores, hits[new], (counts - hits)[new], self.people, len(self.frames))
+
+    def at(self, cutoff: float = -np.inf) -> OperatingPoint:
+        """The counts among detections that score `cutoff` or more."""
+        shown = self.outcomes[0, : bisect_right(self.scores, -cutoff, key=neg)]
+        hits = int(np.count_nonzero(shown == _HIT))
+        false_alarms = len(shown) - int(np.count_nonzero(shown))
+        return OperatingPoint(cutoff, hits, false_alarms, self.people - hits, len(self.frames))
+
+    def best_f1(self) -> OperatingPoint:
+        """The highest cut-off with the best F1. With no detections, its cut-off is 0."""
+        curve = self.curve
+        if not len(curve):
+            return self.at(0.0)
+        f1 = curve.true_positives / (curve.true_positives + curve.false_positives + self.people)
+        # No cut-off can fall between two equal scores.
+        f1[:-1][curve.scores[:-1] == curve.scores[1:]] = -1
+        return self.at(float(curve.scores[f1.argmax()]))
+
+
+def _precision_at_hits(outcome: Ints) -> Floats:
+    ranks = np.flatnonzero(outcome[outcome != _IGNORED] == _HIT)
+    ranks += 1
+    precision = np.arange(1.0, len(ranks) + 1)
+    precision /= ranks
+    return precision

@@ -1,0 +1,36 @@
+"""Which frames a score covers."""
+
+import numpy as np
+
+from crowdview.core.arrays import Ints
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
+
+
+def scored_frames(truth: Labels, detections: Labels, frames: range = ALL_FRAMES) -> Ints:
+    """Those of `frames` that are both labelled and analysed.
+
+    Where both files cover every frame, the footage is taken to end at the last that either names.
+    """
+    listed = [labels.covered for labels in (truth, detections) if labels.covered is not None]
+    if not listed:
+        last = max(_last_frame(truth), _last_frame(detections))
+        return np.arange(frames.start, min(frames.stop, last + 1), frames.step)
+    both = np.intersect1d(listed[0], listed[-1]).astype(np.int64)
+    both = both[(both >= frames.start) & (both < frames.stop)]
+    return both[(both - frames.start) % frames.step == 0]
+
+
+def describe_frames(frames: Ints) -> str:
+    if not len(frames):
+        return "no frames"
+    first, last, count = int(frames[0]), int(frames[-1]), len(frames)
+    if count == 1:
+        return f"frame {first}"
+    if count == last - first + 1:
+        return f"frames {first} to {last}"
+    return f"{count:,} frames from {first} to {last}"
+
+
+def _last_frame(labels: Labels) -> int:
+    return max(int(labels.boxes.frame.max(initial=0)), max(labels.frames, default=0))

@@ -1,0 +1,83 @@
+"""The five protocols."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.table import BoxTable
+from crowdview.evaluate.average_precision import (
+    area_under_envelope,
+    envelope_at_101_recalls,
+    raw_at_11_recalls,
+)
+from crowdview.evaluate.caltech import caltech_protocol
+from crowdview.evaluate.mot17 import prepare_mot17
+from crowdview.evaluate.rules import Contest, Protocol
+
+
+def _as_labelled(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> Contest:
+    ignored = truth.ignore | truth.region
+    everyone = np.ones(len(detections), bool)
+    return Contest(truth, detections, ~ignored, truth.region, shared=ignored, entered=everyone)
+
+
+def _ignored_as_crowds(truth: BoxTable, detections: BoxTable, classes: Sequence[str]) -> Contest:
+    """COCO's only way to ignore a box is to call it a crowd."""
+    contest = _as_labelled(truth, detections, classes)
+    return replace(contest, region=~contest.counted)
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol(
+            "paper",
+            "Every labelled person counts, however hidden",
+            _as_labelled,
+            area_under_envelope,
+            strict=True,
+            region_share=0.5,
+        ),
+        Protocol(
+            "voc",
+            "Pascal VOC: a detection whose best box is taken has no second choice",
+            _as_labelled,
+            area_under_envelope,
+            strict=True,
+            second_choice=False,
+            region_share=0.5,
+        ),
+        Protocol(
+            "coco",
+            "COCO: the mean over ten IoUs, with at most 100 detections a frame",
+            _ignored_as_crowds,
+            envelope_at_101_recalls,
+            ious=tuple(np.linspace(0.5, 0.95, 10).tolist()),
+            cap=100,
+        ),
+        caltech_protocol(),
+        Protocol(
+            "mot17",
+            "MOT17Det: people under half visible are left out",
+            prepare_mot17,
+            raw_at_11_recalls,
+        ),
+    )
+}
+
+
+def choose_protocol(protocol: str | Protocol, iou: float | None = None) -> Protocol:
+    """The protocol of that name, with `iou` in place of its own thresholds if given."""
+    if isinstance(protocol, str):
+        if protocol not in PROTOCOLS:
+            raise CrowdviewError(
+                f"There is no protocol '{protocol}'. Choose from {', '.join(PROTOCOLS)}."
+            )
+        protocol = PROTOCOLS[protocol]
+    if iou is None:
+        return protocol
+    if not 0 < iou <= 1:
+        raise CrowdviewError(f"An IoU of {iou:g} is not possible. Give one above 0, up to 1.")
+    return replace(protocol, ious=(float(iou),))
