@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crowdview.core.arrays import Ints
+from crowdview.core.arrays import Flags, Ints
 from crowdview.core.table import BoxTable
 
 
@@ -16,6 +16,8 @@ class FrameInfo:
     name: str | None = None
     size: tuple[int, int] | None = None
     """Width, height."""
+    image_id: int | str | None = None
+    """What a COCO file calls it, which is how COCO results refer to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +32,20 @@ class Labels:
     frames: Mapping[int, FrameInfo] = field(default_factory=dict)
     covered: Ints | None = None
     """The sorted frames that were labelled or analysed, even if empty. None means all of them."""
+    class_ids: Mapping[str, int] = field(default_factory=dict)
+    """The numbers that the file gave its classes, by name."""
+    size: tuple[int, int] | None = None
+    """Width and height of the frames that have no size in `frames`."""
+
+    def is_person(self) -> Flags:
+        """For each box, whether its class means a person."""
+        indices = [i for i, name in enumerate(self.classes) if name in self.person_classes]
+        return np.isin(self.boxes.class_index, indices)
 
     def people(self) -> BoxTable:
-        """The rows that scoring sees: people, and ignored boxes of any class."""
-        indices = [i for i, name in enumerate(self.classes) if name in self.person_classes]
-        return self.boxes.take(np.isin(self.boxes.class_index, indices) | self.boxes.ignore)
+        """The rows that scoring sees: people, and ignored boxes of any class.
+
+        A difficult car or a crowd of sheep says nothing about people, so readers keep such a
+        mark among the attributes and leave `ignore` unset.
+        """
+        return self.boxes.take(self.is_person() | self.boxes.ignore)

@@ -1,0 +1,75 @@
+"""Which classes mean a person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.labels import Labels
+from crowdview.formats.draft import Request
+
+USUAL_NAMES = {"person", "persons", "pedestrian", "pedestrians", "ped", "human"}
+DIFFICULT, CROWD = "difficult", "iscrowd"
+"""Attributes that make a box ignored only among its own class."""
+
+
+class PersonClassNeeded(CrowdviewError):
+    """Read the file again with one of `classes` as the person."""
+
+    def __init__(self, path: Path, classes: Sequence[str], wanted: str | None = None) -> None:
+        self.path, self.classes, self.wanted = path, tuple(classes), wanted
+        shown = ", ".join(f"'{name}'" for name in classes[:20]) + ", ..." * (len(classes) > 20)
+        missing = f"'{wanted}'" if wanted else "with a usual name for a person"
+        super().__init__(
+            f"{path} has no class {missing}. Its classes are {shown}. "
+            "Name the one that means a person with --person."
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.path, self.classes, self.wanted)
+
+
+def used_classes(labels: Labels) -> list[str]:
+    return [labels.classes[index] for index in np.unique(labels.boxes.class_index)]
+
+
+def with_people(labels: Labels, wanted: str | None, request: Request) -> Labels:
+    """Set `person_classes`, which stays empty if nothing says which they are."""
+    people = {name for name in labels.classes if name.casefold() in USUAL_NAMES}
+    if wanted is not None:
+        people = _chosen(labels, wanted.strip(), people, request)
+    labels = replace(labels, person_classes=frozenset(people))
+    return _ignoring_difficult_people(labels)
+
+
+def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> set[str]:
+    named = {name for name in labels.classes if name.casefold() == wanted.casefold()}
+    numbered = {name for name, number in labels.class_ids.items() if str(number) == wanted}
+    if named or numbered:
+        return named or numbered
+    # One --person serves every file of a command, so it may be meant for another of them.
+    meant_for_another = (
+        request.role == "detections" or wanted.isdigit() or wanted.casefold() in USUAL_NAMES
+    )
+    if set(used_classes(labels)) <= usual:
+        return usual
+    if usual and meant_for_another:
+        request.notes.append(f"It has no class '{wanted}', so '{min(usual)}' means a person.")
+        return usual
+    raise PersonClassNeeded(request.path, used_classes(labels), wanted)
+
+
+def _ignoring_difficult_people(labels: Labels) -> Labels:
+    boxes = labels.boxes
+    ignore, region, attributes = boxes.ignore.copy(), boxes.region.copy(), boxes.attributes.copy()
+    for row in np.flatnonzero(labels.is_person() & attributes.astype(bool)):
+        rest = dict(attributes[row])
+        crowd, difficult = (rest.get(key) is True and rest.pop(key) for key in (CROWD, DIFFICULT))
+        if crowd or difficult:
+            ignore[row], attributes[row] = True, rest or None
+            region[row] |= crowd
+    return replace(
+        labels, boxes=replace(boxes, ignore=ignore, region=region, attributes=attributes)
+    )

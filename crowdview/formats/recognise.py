@@ -1,0 +1,66 @@
+"""Which format a file or a folder is in, told by content."""
+
+from pathlib import Path
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.formats.delimited import is_blank
+from crowdview.formats.registry import READABLE
+from crowdview.formats.source import read_head
+
+_SUFFIXES = (".xml", ".json", ".odgt", ".txt", ".csv")
+_USUAL_SUBFOLDERS = (".", "gt", "Annotations", "annotations", "obj_train_data", "labels", "det")
+
+
+class NotLabels(CrowdviewError):
+    """The path holds something else, perhaps footage."""
+
+
+def recognise(path: Path) -> tuple[str, list[Path]]:
+    """The name of the format, and the files to read. An empty file counts as MOT."""
+    if path.is_dir():
+        return _recognise_folder(path)
+    head = read_head(path)
+    if name := "mot" if is_blank(head) else _format_of(head):
+        return name, [path]
+    titles = ", ".join(sorted(entry.title for entry in READABLE.values()))
+    raise NotLabels(f"{path} is not a label file that crowdview reads ({titles}; as UTF-8 text).")
+
+
+def _format_of(head: str) -> str | None:
+    if "\0" in head[:200]:
+        return None
+    return next((name for name, entry in READABLE.items() if entry.recognises(head)), None)
+
+
+def _recognise_folder(path: Path) -> tuple[str, list[Path]]:
+    for folder in filter(Path.is_dir, (path / name for name in _USUAL_SUBFOLDERS)):
+        files = _candidates(folder)
+        formats = {file: _format_of(read_head(file)) for file in files}
+        names = {name for name in formats.values() if name}
+        per_image = sorted(name for name in names if READABLE[name].per_image)
+        if len(per_image) == 1:
+            # Files that are not recognised come too, so that a damaged one is not passed over.
+            name = per_image[0]
+            suffixes = {file.suffix.lower() for file in files if formats[file] == name}
+            return name, [file for file in files if file.suffix.lower() in suffixes]
+        labels = [(name, file) for file, name in formats.items() if name]
+        if len(labels) == 1:
+            return labels[0][0], [labels[0][1]]
+        if labels:
+            shown = ", ".join(file.name for _, file in labels[:4])
+            raise CrowdviewError(
+                f"{folder} holds several sets of labels ({shown}). "
+                "Name one file, or give each format its own folder."
+            )
+    raise NotLabels(f"{path} holds no label files that crowdview reads.")
+
+
+def _candidates(folder: Path) -> list[Path]:
+    try:
+        return sorted(
+            file
+            for file in folder.iterdir()
+            if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and file.is_file()
+        )
+    except OSError as error:
+        raise CrowdviewError(f"Cannot read {folder}: {error.strerror}.") from error
