@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from crowdview.cli import demo
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
 
@@ -13,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo.demo)
 
 
 def main() -> None:

@@ -69,4 +69,4 @@ def _render(files: DemoFiles, report: Report) -> None:
             tables.append(truth)
             report(_STAGE, frame, FRAME_COUNT)
     boxes = BoxTable.concatenate(tables)
-    write_labels(Labels(replace(boxes, id=np.arange(1, len(boxes) + 1))), files.truth)
+    write_labels(Labels(replace(boxes, id=np.arange(1, len(boxes) + 1))), files.truth, "mot")
