@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 
 from crowdview.footage.index import FrameIndex
-from crowdview.footage.source import DamageError, Source, serial_of, unreadable
+from crowdview.footage.source import DamageError, Packet, Source, serial_of, unreadable
 
 MAX_REORDER = 17
 """The furthest that a frame can be from its packet's place: 16 B-frames and their anchor."""
@@ -70,9 +70,9 @@ class Cursor:
         self._source = self._source or Source(self._path, threaded=self._threaded)
         entry, back = self._index.entry_before(frame), 1
         while entry >= 0:
-            decoded = frames_from(self._source, self._index, entry)
-            if decoded:
-                self._frames = self._numbered(decoded, int(self._index.entries[entry]))
+            key = int(self._index.entries[entry])
+            if packets := packets_from(self._source, self._index, key):
+                self._frames = self._numbered(self._source.decode(packets, key), key)
                 first = next(self._frames, None)
                 if first and first[0] <= frame:
                     self._current = first
@@ -86,17 +86,16 @@ class Cursor:
             raise unreadable(self._path)
 
     def _numbered(self, decoded: Iterator[av.VideoFrame], key: int | None) -> Iterator[Numbered]:
+        """Number the frames decoded from a keyframe or, with None, from the start of the file."""
         frame_of = self._index.frame_of
-        # Frames shown before the keyframe refer to pictures that this decoder has not seen.
-        started = key is None
         known = ((int(frame_of[s]), f) for f in decoded if (s := serial_of(f)) < len(frame_of))
         shown = (pair for pair in known if pair[0])
-        for number, frame in shown if self._index.knows_order else self._counted(shown):
-            started = started or serial_of(frame) == key
-            if started:
-                yield number, frame
+        numbered = shown if self._index.knows_order else self._counted(shown, key is None)
+        # Frames shown before the keyframe refer to pictures that this decoder has not seen.
+        first = 1 if key is None else frame_of[key]
+        return (pair for pair in numbered if pair[0] >= first)
 
-    def _counted(self, frames: Iterator[Numbered]) -> Iterator[Numbered]:
+    def _counted(self, frames: Iterator[Numbered], from_start: bool) -> Iterator[Numbered]:
         """Number frames by counting from each keyframe, where timestamps do not give the order.
 
         In an open GOP the packets just after a keyframe are shown before it. The keyframe's
@@ -117,20 +116,16 @@ class Cursor:
                     waiting.append(later)
                 places = (p for p, _ in waiting if p > place)
                 number = min(places, default=self._index.frame_count + 1) - 1
-            else:
+            elif number or from_start:
                 number += 1
             yield number, frame
 
 
-def frames_from(source: Source, index: FrameIndex, entry: int) -> Iterator[av.VideoFrame] | None:
-    """Decode from one of the index's entries, unless the seek misses it."""
-    if entry < 0:
-        return None
-    packets, serial = index.packets, int(index.entries[entry])
+def packets_from(source: Source, index: FrameIndex, serial: int) -> Iterator[Packet] | None:
+    """The packets from one of the index's entries, unless the seek misses it."""
+    packets = index.packets
     if source.is_streamed:  # Start a little early, so that the parser is in step by the keyframe.
-        earlier = packets.position[max(serial - 64, 0) : max(serial - 1, 0)]
-        target = earlier.max(initial=0)
+        target = packets.position[max(serial - 64, 0) : max(serial - 1, 0)].max(initial=0)
     else:
         target = packets.stamp[serial]
-    found = source.seek(int(target), int(packets.position[serial]), int(packets.size[serial]))
-    return source.decode(found, serial) if found else None
+    return source.seek(int(target), int(packets.position[serial]), int(packets.size[serial]))

@@ -19,10 +19,11 @@ class ImageSequence(Footage):
     def __init__(
         self, path: Path, files: Sequence[Path], fps: float, notes: Sequence[str] = ()
     ) -> None:
-        super().__init__(path, _first_size(files))
+        size, damaged = _check_ends(files)
+        super().__init__(path, size)
         self._files = files
         self._fps = fps
-        self._notes += notes
+        self._notes += [*notes, *damaged]
 
     @property
     def frame_count(self) -> int:
@@ -37,7 +38,7 @@ class ImageSequence(Footage):
         try:
             image = read_image(self._files[frame - 1])
         except CrowdviewError as error:
-            self._report_damage(f"{error} Frame {frame} is left black.")
+            self._report_damage(_left_black(error, frame))
             width, height = self._size(frame)
             image = np.zeros((height, width, 3), np.uint8)
         return Picture(image.copy, image.nbytes)
@@ -63,14 +64,23 @@ class ImageSequence(Footage):
             return self.width, self.height
 
 
-def _first_size(files: Sequence[Path]) -> tuple[int, int]:
-    """The size of the first image that can be read."""
-    errors = []
-    for file in files:
+def _check_ends(files: Sequence[Path]) -> tuple[tuple[int, int], list[str]]:
+    """The first readable image's size, and notes on those before it and on the last one."""
+    errors: dict[int, CrowdviewError] = {}
+    for frame, file in enumerate(files, 1):
         try:
             height, width = read_image(file).shape[:2]
+            break
         except CrowdviewError as error:
-            errors.append(error)
-        else:
-            return width, height
-    raise errors[0]
+            errors[frame] = error
+    else:
+        raise errors[1]
+    try:
+        read_image(files[-1])
+    except CrowdviewError as error:
+        errors[len(files)] = error
+    return (width, height), [_left_black(error, frame) for frame, error in errors.items()]
+
+
+def _left_black(error: CrowdviewError, frame: int) -> str:
+    return f"{error} Frame {frame} is left black."

@@ -43,15 +43,14 @@ def image_size(path: Path) -> tuple[int, int]:
 
 def write_image(path: Path, image: Image) -> None:
     """The name's ending chooses the format."""
-    if not cv2.haveImageWriter("image" + ascii(path.suffix)[1:-1]):
+    file_format = PIL.Image.registered_extensions().get(path.suffix.lower())
+    if file_format not in _FORMATS:
         raise CrowdviewError(f"Cannot write an image named {path.name}. End it in .png or .jpg.")
-    encoded, data = cv2.imencode(path.suffix, image)
-    if not encoded:
-        raise CrowdviewError(f"The format of {path.name} cannot hold this image. Use .png.")
+    file = PIL.Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
     try:
-        path.write_bytes(data.tobytes())
+        file.save(path, file_format, **({"quality": 95} if file_format in ("JPEG", "WEBP") else {}))
     except OSError as error:
-        raise CrowdviewError(f"Cannot write {path}: {error.strerror}.") from error
+        raise CrowdviewError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager

@@ -25,7 +25,7 @@ class PacketTable:
     """Trimmed away by an edit list, though later frames may need it."""
     is_damaged: Flags
     is_cut_off: bool
-    """The file states that more packets follow."""
+    """The container shows that more should follow."""
 
 
 def scan_packets(source: Source) -> PacketTable:
@@ -46,14 +46,32 @@ def scan_packets(source: Source) -> PacketTable:
     stamps, positions, sizes, *flags = np.array(values, np.int64).reshape(-1, 6).T
     is_key, is_hidden, is_damaged = (flag.astype(bool) for flag in flags)
     is_cut_off = bool(is_damaged[-1:].any()) or _ends_early(source, positions)
+    if source.format == "matroska" and len(sizes) > 2:
+        is_damaged[1:] |= _follows_a_hole(stamps, positions, sizes)
+    elif source.format == "avi" and not is_cut_off:
+        listed = np.array([entry.pos + 8 for entry in source.stream.index_entries if entry.size])
+        is_damaged |= np.isin(positions, listed[1:][~np.isin(listed[:-1], positions)])
     return PacketTable(stamps, positions, sizes, is_key, is_hidden, is_damaged, is_cut_off)
 
 
+def _follows_a_hole(stamps: Ints, positions: Ints, sizes: Ints) -> Flags:
+    """Matroska's reader skips damage silently, which leaves a gap in both bytes and time."""
+    unread = np.diff(positions) - sizes[:-1]
+    leaps = np.diff(np.maximum.accumulate(stamps))
+    usual_step = np.median(np.diff(np.sort(stamps)))
+    # Sound and cluster headers also lie between packets, but in amounts that recur.
+    return (unread > 2 * np.quantile(unread, 0.98, method="lower") + 256) & (
+        leaps > 1.5 * usual_step
+    )
+
+
 def _ends_early(source: Source, positions: Ints) -> bool:
-    """Whether the file is shorter than its header says."""
+    """Whether the container's own structure shows that the file is too short."""
     size = source.path.stat().st_size
     with source.path.open("rb") as file:
         head = file.read(256)
+        file.seek(max(size - 256, 0))
+        end = file.read()
     if source.format == "avi":
         stated = int.from_bytes(head[4:8], "little")
         # Past a gigabyte the header's size covers only the first part.
@@ -61,5 +79,7 @@ def _ends_early(source: Source, positions: Ints) -> bool:
     if source.format == "matroska":
         start = head.find(b"\x18\x53\x80\x67\x01") + 5  # the segment, with a seven-byte size
         return start > 4 and size < start + 7 + int.from_bytes(head[start : start + 7]) < 2**55
+    if source.format == "mpegts":
+        return all(end[-length:][:1] != b"G" for length in (188, 204))  # a whole last record
     entries = source.stream.index_entries
     return source.format == "mov" and len(entries) > 0 and entries[-1].pos >= size

@@ -20,7 +20,6 @@ class Video(Footage):
     """Opening decodes the first frame and no more; the index is made when it is first needed."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.absolute()
         first, self._presentation = _first_frame(path)
         check_size(path, *self._presentation.size)
         super().__init__(path, self._presentation.size)
@@ -43,14 +42,14 @@ class Video(Footage):
     def picture(self, frame: int, keep: Keep | None = None) -> Picture:
         self._check(frame)
         if frame == 1:
-            self._first = self._first or _first_frame(self._file)[0]
+            self._first = self._first or _first_frame(self.path)[0]
             return self._presentation.picture(self._first)
 
         def passed(number: int, decoded: av.VideoFrame) -> None:
             if keep and not decoded.is_corrupt:
                 keep(number, self._presentation.picture(decoded))
 
-        self._cursor = self._cursor or Cursor(self._file, self._survey().index)
+        self._cursor = self._cursor or Cursor(self.path, self._survey().index)
         number, decoded = self._cursor.go_to(frame, keep and passed)
         if (number != frame or decoded.is_corrupt) and not self._notes:
             self._report_damage(

@@ -65,10 +65,10 @@ def write_clip(
         shared = f"scenecut=0:b-adapt=0:bframes={b_frames}:open-gop={int(open_gop)}:{tuning}"
         options["preset"] = "veryfast" if codec == "libx264" else "ultrafast"
         if codec == "libx264":
-            options["x264-params"] = f"tff={int(interlaced)}:" * interlaced + shared
+            options["x264-params"] = "tff=1:" * interlaced + shared
         else:
             options["x265-params"] = f"log-level=none:pools=none:rc-lookahead=17:{shared}"
-    else:
+    elif codec.startswith("mpeg"):
         options |= {"qmax": "4", "sc_threshold": "1000000000"}
     format_name = RAW_FORMATS.get(path.suffix)
     with av.open(f"file:{path}", "w", format_name, container_options=muxer_options) as container:
@@ -90,3 +90,42 @@ def write_clip(
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def copy_packets(source, path, repeats=1, shift=0.0, restamp=None):
+    """Copy a clip without encoding it, end to end `repeats` times, moved by `shift` seconds.
+
+    `restamp` stamps the packets in the file's order at that rate, as careless tools do.
+    """
+    with av.open(source) as old, av.open(path, "w", RAW_FORMATS.get(path.suffix)) as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        packets = [packet for packet in old.demux(video=0) if packet.size]
+        length = sum(packet.duration for packet in packets)
+        for repeat in range(repeats):
+            for count, packet in enumerate(packets):
+                copy = av.Packet(packet)
+                copy.stream, copy.is_keyframe = stream, packet.is_keyframe
+                if restamp:
+                    copy.time_base, copy.pts, copy.dts = Fraction(1, restamp), count, count
+                else:
+                    offset = repeat * length + round(shift / packet.time_base)
+                    copy.time_base, copy.duration = packet.time_base, packet.duration
+                    copy.pts, copy.dts = packet.pts + offset, packet.dts + offset
+                new.mux(copy)
+    return path
+
+
+def numbers(footage, frames=None):
+    """The numbers on those frames, or on all of them in order."""
+    frames = range(1, footage.frame_count + 1) if frames is None else frames
+    return [number_of(footage.read(frame)) for frame in frames]
+
+
+def assert_exact(footage, expected):
+    """Every frame has its number, and the same pixels in order and at random."""
+    expected = list(expected)
+    assert footage.frame_count == len(expected)
+    played = [footage.read(frame) for frame in range(1, len(expected) + 1)]
+    assert [number_of(image) for image in played] == expected
+    for place in np.random.default_rng(0).permutation(len(expected)).tolist():
+        assert np.array_equal(footage.read(place + 1), played[place]), place + 1
