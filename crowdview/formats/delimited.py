@@ -93,7 +93,8 @@ def split_rows(text: str, path: Path) -> Rows:
 
 def first_row(head: str) -> list[str]:
     """The cells of the first row of numbers, with decimal points; empty if there is none."""
-    line = next(filter(_is_data, head.splitlines()), "")
+    lines = [] if head.startswith(("<", "{", "[")) else head.splitlines()
+    line = next(filter(_is_data, lines), "")
     return [_plain(cell) for cell in _cells(line, _separator(line))]
 
 

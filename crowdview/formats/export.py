@@ -83,3 +83,9 @@ def distinct_tracks(table: BoxTable) -> Ints:
 def stand_in_name(frame: int) -> str:
     """For a frame with no name of its own, as MOTChallenge would call it."""
     return f"{frame:06d}.jpg"
+
+
+def size_losses(export: Export) -> list[str]:
+    if export.footage or all(export.info(frame).size for frame in export.frames):
+        return []
+    return ["Image sizes are not known, and some tools need them. Give --footage to add them."]

@@ -23,6 +23,7 @@ def _skips_frames(labels: Labels) -> bool:
 _HAS: dict[str, Callable[[Labels], object]] = {
     "tracks": lambda labels: (labels.boxes.track != NO_TRACK).any(),
     "visibility": lambda labels: not np.isnan(labels.boxes.visibility).all(),
+    "ignore flags": lambda labels: labels.boxes.ignore.any(),
     "ignore regions": lambda labels: labels.boxes.region.any(),
     "occluded flags": lambda labels: labels.boxes.occluded.any(),
     "visible boxes": lambda labels: not np.isnan(labels.boxes.visible_box).all(),

@@ -55,7 +55,7 @@ def read_labels(
     Without `need_pixels`, YOLO boxes on images of unknown size stay fractions, fit for counting.
     """
     path = Path(path)
-    name, files = recognise(path)
+    name, files = recognise(path, role)
     request = Request(path, files, footage, like, role, need_pixels)
     draft = READABLE[name].read(request)
     if name == "mot" and not len(draft.labels.boxes) and not allow_empty:

@@ -4,10 +4,13 @@ from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.formats.delimited import is_blank
+from crowdview.formats.draft import Role
+from crowdview.formats.folders import frame_list
 from crowdview.formats.registry import READABLE
 from crowdview.formats.source import read_head
 
 _SUFFIXES = (".xml", ".json", ".odgt", ".txt", ".csv")
+_OUR_FOLDERS = {".xml": "voc", ".json": "labelme", ".txt": "yolo"}
 _USUAL_SUBFOLDERS = (".", "gt", "Annotations", "annotations", "obj_train_data", "labels", "det")
 
 
@@ -15,10 +18,10 @@ class NotLabels(CrowdviewError):
     """The path holds something else, perhaps footage."""
 
 
-def recognise(path: Path) -> tuple[str, list[Path]]:
+def recognise(path: Path, role: Role | None = None) -> tuple[str, list[Path]]:
     """The name of the format, and the files to read. An empty file counts as MOT."""
     if path.is_dir():
-        return _recognise_folder(path)
+        return _recognise_folder(path, role)
     head = read_head(path)
     if name := "mot" if is_blank(head) else _format_of(head):
         return name, [path]
@@ -32,7 +35,13 @@ def _format_of(head: str) -> str | None:
     return next((name for name, entry in READABLE.items() if entry.recognises(head)), None)
 
 
-def _recognise_folder(path: Path) -> tuple[str, list[Path]]:
+def _recognise_folder(path: Path, role: Role | None) -> tuple[str, list[Path]]:
+    kind = "det" if role == "detections" else "gt"
+    for file in filter(Path.is_file, (path / kind / f"{kind}.txt", path / f"{kind}.txt")):
+        return recognise(file)
+    for suffix in {Path(file).suffix for file in frame_list(path)} & _OUR_FOLDERS.keys():
+        if files := [file for file in _candidates(path) if file.suffix == suffix]:
+            return _OUR_FOLDERS[suffix], files
     for folder in filter(Path.is_dir, (path / name for name in _USUAL_SUBFOLDERS)):
         files = _candidates(folder)
         formats = {file: _format_of(read_head(file)) for file in files}

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from crowdview.formats import cvml, mot
+from crowdview.formats import coco, cvat, cvml, labelme, mot, odgt, pascal_text, voc, yolo
 from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export
+from crowdview.formats.export import Export, size_losses
 
 
 @dataclass(frozen=True)
 class Format:
     title: str
     suffix: str
+    """Empty for a format with a file per image, which is a folder."""
     recognises: Callable[[str], bool]
     """Given the start of a file."""
     read: Callable[[Request], Draft]
@@ -23,7 +24,10 @@ class Format:
     """What it can never hold, in the words of `losses.py`."""
     losses: Callable[[Export], list[str]] = lambda export: []
     """What else it would lose of these labels."""
-    per_image: bool = False
+
+    @property
+    def per_image(self) -> bool:
+        return not self.suffix
 
 
 _NO_EXTRAS = ("ignore regions", "occluded flags", "visible boxes", "keyframes", "attributes")
@@ -38,6 +42,47 @@ READABLE = {
         lacks=("outside marks", "image names", "unlabelled frames"),
         losses=cvml.losses,
     ),
+    "cvat": Format("CVAT", ".xml", cvat.recognises, cvat.read, cvat.write, losses=cvat.losses),
+    "voc": Format(
+        "Pascal VOC",
+        "",
+        voc.recognises,
+        voc.read,
+        write_folder=voc.write,
+        lacks=("outside marks",),
+        losses=size_losses,
+    ),
+    "labelme": Format(
+        "labelme",
+        "",
+        labelme.recognises,
+        labelme.read,
+        write_folder=labelme.write,
+        lacks=("outside marks",),
+        losses=size_losses,
+    ),
+    "odgt": Format(
+        "CrowdHuman", ".odgt", odgt.recognises, odgt.read, odgt.write, lacks=("outside marks",)
+    ),
+    "coco": Format(
+        "COCO",
+        ".json",
+        coco.recognises,
+        coco.read,
+        coco.write,
+        lacks=("outside marks",),
+        losses=coco.losses,
+    ),
+    "pascal": Format("PASCAL 1.00", "", pascal_text.recognises, pascal_text.read),
+    "yolo": Format(
+        "YOLO",
+        "",
+        yolo.recognises,
+        yolo.read,
+        write_folder=yolo.write,
+        lacks=(*_NO_EXTRAS, "tracks", "ignore flags", "visibility", "outside marks"),
+        losses=yolo.losses,
+    ),
     "mot": Format(
         "MOT",
         ".txt",
@@ -50,5 +95,8 @@ READABLE = {
 }
 """In the order in which they are tried."""
 
-FORMATS = {name: READABLE[name] for name in ("mot", "cvml")}
+FORMATS = {
+    name: READABLE[name]
+    for name in ("mot", "cvml", "cvat", "coco", "voc", "yolo", "labelme", "odgt")
+}
 """Those that can also be written, in the order in which to offer them."""

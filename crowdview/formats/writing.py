@@ -7,6 +7,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 from crowdview.core.labels import Labels
 from crowdview.formats.export import Export
+from crowdview.formats.folders import write_folder
 from crowdview.formats.registry import FORMATS, Format
 
 if TYPE_CHECKING:
@@ -32,7 +33,9 @@ def write_labels(
     `footage` supplies the image names and sizes that the labels lack.
     """
     entry, export, path = writable(format), Export(labels, footage), Path(path)
-    if entry.write:
+    if entry.write_folder:
+        write_folder(path, entry.write_folder(export), replace=replace)
+    elif entry.write:
         with (
             atomic_output(path, replace=replace) as scratch,
             scratch.open("w", encoding="utf-8", newline="\n") as file,

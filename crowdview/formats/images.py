@@ -1,0 +1,182 @@
+"""Giving frames to labels that are kept by image."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.labels import FrameInfo, Labels
+from crowdview.footage.opening import IMAGE_SUFFIXES, natural_key
+from crowdview.formats.draft import Draft, Request
+from crowdview.formats.export import stand_in_name
+from crowdview.formats.limits import MAX_FRAME
+from crowdview.formats.values import counted, frame_number, image_size
+
+FRAME_KEY = "crowdview_frame"
+"""Our addition to an image's record in JSON, so that it reads back to the same frame."""
+
+Frames = dict[int, int]
+"""The frame for each position in a list of images."""
+
+
+@dataclass(frozen=True)
+class Image:
+    info: FrameInfo
+    frame: int | None = None
+    """Where the file itself says so."""
+
+
+def described(record: Mapping[str, Any], name: str, image_id: int | str | None = None) -> Image:
+    """An image from its record in JSON."""
+    frame = frame_number(record[FRAME_KEY]) if FRAME_KEY in record else None
+    is_stand_in = frame is not None and stem(name) == stem(stand_in_name(frame))
+    size = image_size(record.get("width"), record.get("height"))
+    return Image(FrameInfo(None if is_stand_in else name or None, size, image_id), frame)
+
+
+def base_name(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def stem(name: str) -> str:
+    start, dot, end = base_name(name).rpartition(".")
+    return start if dot + end.lower() in IMAGE_SUFFIXES else base_name(name)
+
+
+def on_frames(labels: Labels, images: Sequence[Image], request: Request) -> Draft:
+    """The frame column of `labels` holds positions in `images`; give it frame numbers."""
+    frames = _found_elsewhere(images, request)
+    draft = Draft(labels, pinned=True)
+    if not frames and images:
+        frames, guessed = _numbered(images, request)
+        draft = Draft(labels, offset=int(min(frames.values()) == 0), ambiguous=guessed)
+    numbers = np.array([frames.get(i, -1) for i in range(len(images))], np.int64)
+    boxes = replace(labels.boxes, frame=numbers[labels.boxes.frame])
+    if strays := len(images) - len(frames):
+        example = images[int(numbers.argmin())].info
+        request.notes.append(
+            f"Left out {counted((boxes.frame < 0).sum(), 'box')} on {counted(strays, 'image')} "
+            f"not found in the footage or the truth, such as {example.name or example.image_id}."
+        )
+    # A detector often lists only the images in which it found something.
+    partial = request.role == "detections" or request.like is not None
+    lists_all = not partial or all(image.frame for image in images)
+    labels = replace(
+        labels,
+        boxes=boxes.take(boxes.frame >= 0).in_frame_order(),
+        frames={frame: images[position].info for position, frame in frames.items()},
+        covered=np.sort(numbers[numbers >= 0]) if lists_all else None,
+    )
+    return replace(draft, labels=labels)
+
+
+def _found_elsewhere(images: Sequence[Image], request: Request) -> Frames:
+    """Frames taken from the footage or the truth. Empty if neither names its frames."""
+    footage, like = request.footage, request.like
+    if like and not any(image.info.name for image in images):
+        ids = {str(i.image_id): n for n, i in like.frames.items() if i.image_id is not None}
+        if ids and not any(image.frame for image in images):
+            wanted = (str(image.info.image_id) for image in images)
+            found = {position: ids[key] for position, key in enumerate(wanted) if key in ids}
+            return found if found or not images else _nothing_found(images, request)
+    if not any(image.info.name or isinstance(image.info.image_id, str) for image in images):
+        return {}
+    if footage and footage.frame_info(1).name:
+        known = {n: footage.frame_info(n) for n in range(1, footage.frame_count + 1)}
+        found = _by_name(images, known)
+        if not found and len(images) == footage.frame_count:
+            request.notes.append("Its images have other names than the footage's.")
+            return {}
+    elif like and any(info.name for info in like.frames.values()):
+        found = _by_name(images, like.frames)
+        if found and like.covered is None:
+            found |= _unlisted(images, found, like)
+    else:
+        return {}
+    if found or _stated(images) or _numbers_in_names(images, any_prefix=False):
+        return found
+    return _nothing_found(images, request)
+
+
+def _nothing_found(images: Sequence[Image], request: Request) -> Frames:
+    raise CrowdviewError(
+        f"None of the images in {request.path}, such as "
+        f"{images[0].info.name or images[0].info.image_id}, is in the footage or the truth. "
+        "Check that they belong together."
+    )
+
+
+def _by_name(images: Sequence[Image], known: Mapping[int, FrameInfo]) -> Frames:
+    """By ever looser forms of the name, wherever a form is unique on both sides."""
+    theirs = {frame: info.name for frame, info in known.items() if info.name}
+    ours = {i: image.info.name or str(image.info.image_id) for i, image in enumerate(images)}
+    found: Frames = {}
+    forms: list[Callable[[str], str]] = [str, base_name, stem, lambda name: stem(name).casefold()]
+    for form in forms:
+        frames = _unique(theirs, form)
+        for key, position in _unique(ours, form).items():
+            if key in frames:
+                found[position] = frames[key]
+                del ours[position], theirs[frames[key]]
+    return found
+
+
+def _unique(names: Mapping[int, str], form: Callable[[str], str]) -> dict[str, int]:
+    keys = {owner: form(name) for owner, name in names.items()}
+    counts = Counter(keys.values())
+    return {key: owner for owner, key in keys.items() if counts[key] == 1}
+
+
+def _unlisted(images: Sequence[Image], found: Frames, like: Labels) -> Frames:
+    """Frames for images that the truth omits because nobody is in them, as YOLO does."""
+    rest = [position for position in range(len(images)) if position not in found]
+    numbers = _numbers_in_names(images, any_prefix=True)
+    if numbers and len(shifts := {found[i] - numbers[i] for i in found}) == 1:
+        frames = {position: numbers[position] + min(shifts) for position in rest}
+        if all(frame >= 1 and frame not in like.frames for frame in frames.values()):
+            return frames
+    return {position: frame for frame, position in enumerate(rest, max(like.frames) + 1)}
+
+
+def _numbered(images: Sequence[Image], request: Request) -> tuple[Frames, bool]:
+    """Frames from the file alone, and whether they are a guess."""
+    if stated := _stated(images):
+        return stated, False
+    footage = request.footage
+    is_video = footage is not None and not footage.frame_info(1).name
+    if numbers := _numbers_in_names(images, any_prefix=is_video):
+        first, last = min(numbers.values()), max(numbers.values())
+        fills_footage = footage is not None and len(numbers) == footage.frame_count
+        if not fills_footage or last <= len(numbers):
+            request.notes.append("The number in an image's name or id is taken as its frame.")
+            return numbers, first > 0 and last != len(numbers)
+    keys = [natural_key(image.info.name or str(image.info.image_id)) for image in images]
+    order = sorted(range(len(images)), key=keys.__getitem__)
+    if len(images) > 1:
+        request.notes.append("Its images are taken as frames in the order of their names.")
+    return {position: frame for frame, position in enumerate(order, 1)}, footage is not None
+
+
+def _stated(images: Sequence[Image]) -> Frames | None:
+    frames = {i: image.frame for i, image in enumerate(images) if image.frame is not None}
+    return frames if len(set(frames.values())) == len(images) else None
+
+
+def _numbers_in_names(images: Sequence[Image], *, any_prefix: bool) -> Frames | None:
+    """For names such as 000012 or frame_12. A camera's IMG_4501 is no frame number."""
+    numbers, prefixes = {}, set()
+    for position, image in enumerate(images):
+        text = stem(image.info.name or str(image.info.image_id))
+        prefix = text.rstrip("0123456789")
+        digits = text[len(prefix) :]
+        if not 0 < len(digits) < 20 or int(digits) > MAX_FRAME:
+            return None
+        numbers[position] = int(digits)
+        prefixes.add(prefix)
+    if len(prefixes) != 1 or len(set(numbers.values())) != len(images):
+        return None
+    return numbers if any_prefix or re.search(r"(?i)^$|frame[ _-]?$", prefixes.pop()) else None

@@ -1,0 +1,105 @@
+"""Pascal VOC: an XML file per image. Corners count from 1 and include both ends."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from crowdview.core.labels import FrameInfo
+from crowdview.formats.attributes import as_text, is_marked, pack
+from crowdview.formats.classes import DIFFICULT
+from crowdview.formats.collector import Collector
+from crowdview.formats.draft import Draft, Request
+from crowdview.formats.export import Export, Row, corners
+from crowdview.formats.folders import files_for, image_file, read_each
+from crowdview.formats.markup import DECLARATION, at, leaves, read_xml, root_tag
+from crowdview.formats.values import BadValue, decimal, flag, image_size, name, pixels
+
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def recognises(head: str) -> bool:
+    return root_tag(head) == "annotation"
+
+
+def read(request: Request) -> Draft:
+    def belongs(file: Path, head: str) -> bool:
+        return root_tag(head) in ("annotation", None)
+
+    return read_each(request, belongs, _read_file, Collector())
+
+
+def inclusive_box(left: float, top: float, right: float, bottom: float) -> list[float]:
+    # A box under one pixel wide ends before it starts, without being reversed.
+    left, right = (right, left) if round(left - right, 6) > 1 else (left, right)
+    top, bottom = (bottom, top) if round(top - bottom, 6) > 1 else (top, bottom)
+    return [left - 1, top - 1, max(right - left + 1, 0), max(bottom - top + 1, 0)]
+
+
+def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
+    root = read_xml(file)
+    for element in root.iterfind("object"):
+        with at(file, element):
+            _add(found, position, element)
+    with at(file, root):
+        size = image_size(root.findtext("size/width"), root.findtext("size/height"))
+        return FrameInfo(name(root.findtext("filename", ""), "the image"), size)
+
+
+def _add(found: Collector, position: int, element: Element) -> None:
+    box = element.find("bndbox")
+    if box is None:
+        raise BadValue("the object has no <bndbox>")
+    attributes: dict[str, str | bool] = {
+        item.findtext("name", ""): item.findtext("value", "")
+        for item in element.iterfind("attributes/attribute")
+    }
+    for key in (DIFFICULT, "occluded", "truncated"):
+        if flag(element.findtext(key), key):
+            attributes[key] = True
+    if (pose := element.findtext("pose", "").strip()) not in ("", "Unspecified"):
+        attributes["pose"] = pose
+    if score := element.findtext("score") or element.findtext("confidence"):
+        attributes["score"] = score
+    if parts := len(element.findall("part")):
+        found.left_out["body part"] += parts
+    sides = (pixels(box.findtext(side), side) for side in _SIDES)
+    label = name(element.findtext("name"), "the object's name")
+    found.add(position, inclusive_box(*sides), label, attributes)
+
+
+def write(export: Export) -> Iterator[tuple[str, str]]:
+    return files_for(export, ".xml", partial(_document, export))
+
+
+def _document(export: Export, frame: int, info: FrameInfo, rows: list[Row]) -> str:
+    width, height = info.size or (0, 0)
+    return (
+        f"{DECLARATION}<annotation>\n  {leaves(filename=image_file(frame, info))}\n"
+        f"  <size>{leaves(width=width, height=height, depth=3)}</size>\n"
+        f"{''.join(_object(export.label(row), row) for row in rows)}</annotation>\n"
+    )
+
+
+def _object(label: str, row: Row) -> str:
+    left, top, right, bottom = corners(row)
+    # Many readers take these as integers, and fail on "12.00".
+    sides = (decimal(side).removesuffix(".00") for side in (left + 1, top + 1, right, bottom))
+    extras = pack(row, DIFFICULT, "occluded")
+    fields = leaves(
+        name=label,
+        pose=extras.pop("pose", "Unspecified"),
+        truncated=int(extras.pop("truncated", False) in (True, "1", "true")),
+        occluded=int(row["occluded"]),
+        difficult=int(is_marked(row, DIFFICULT)),
+    )
+    attributes = "".join(
+        f"<attribute>{leaves(name=key, value=as_text(value))}</attribute>"
+        for key, value in extras.items()
+    )
+    return (
+        f"  <object>\n    {fields}\n"
+        f"    <bndbox>{leaves(**dict(zip(_SIDES, sides, strict=True)))}</bndbox>\n"
+        + (f"    <attributes>{attributes}</attributes>\n" if attributes else "")
+        + "  </object>\n"
+    )
