@@ -12,6 +12,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import FrameInfo
 
 DEFAULT_FPS = 25.0
+MIN_FPS, MAX_FPS = 0.001, 100_000.0
 MAX_SIDE = 32_768
 MAX_PIXELS = 80_000_000
 

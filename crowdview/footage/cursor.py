@@ -25,6 +25,7 @@ class Cursor:
         self._path = path
         self._index = index
         self._threaded = True
+        self._first_wanted = 1
         self._source: Source | None = None
         self._frames: Iterator[Numbered] = iter(())
         self._current: Numbered | None = None
@@ -32,6 +33,7 @@ class Cursor:
 
     def go_to(self, frame: int, passed: Passed | None = None) -> Numbered:
         """That frame or, if it does not decode, the last one before it that does."""
+        self._first_wanted = 1 if passed else frame
         try:
             return self._go_to(frame, passed)
         except DamageError:
@@ -52,6 +54,8 @@ class Cursor:
         while self._current[0] < frame:
             self._ahead = self._ahead or next(self._frames, None)
             if self._ahead is None or self._ahead[0] > frame:
+                if self._threaded:
+                    raise DamageError
                 break
             if passed:
                 passed(*self._current)
@@ -72,7 +76,7 @@ class Cursor:
         while entry >= 0:
             key = int(self._index.entries[entry])
             if packets := packets_from(self._source, self._index, key):
-                self._frames = self._numbered(self._source.decode(packets, key), key)
+                self._frames = self._numbered(packets, key)
                 first = next(self._frames, None)
                 if first and first[0] <= frame:
                     self._current = first
@@ -80,20 +84,31 @@ class Cursor:
             entry, back = entry - back, back * 2
         self.close()
         self._source = Source(self._path, threaded=self._threaded)
-        self._frames = self._numbered(self._source.decode(self._source.packets()), None)
+        self._frames = self._numbered(self._source.packets(), None)
         self._current = next(self._frames, None)
         if self._current is None:
             raise unreadable(self._path)
 
-    def _numbered(self, decoded: Iterator[av.VideoFrame], key: int | None) -> Iterator[Numbered]:
-        """Number the frames decoded from a keyframe or, with None, from the start of the file."""
+    def _numbered(self, packets: Iterator[Packet], key: int | None) -> Iterator[Numbered]:
+        """Decode and number frames from a keyframe or, with None, from the start of the file."""
+        assert self._source
         frame_of = self._index.frame_of
+        if self._threaded and self._index.knows_order and self._source.codec.name == "h264":
+            packets = self._hurried(packets, key or 0)
+        decoded = self._source.decode(packets, key or 0)
         known = ((int(frame_of[s]), f) for f in decoded if (s := serial_of(f)) < len(frame_of))
         shown = (pair for pair in known if pair[0])
         numbered = shown if self._index.knows_order else self._counted(shown, key is None)
         # Frames shown before the keyframe refer to pictures that this decoder has not seen.
         first = 1 if key is None else frame_of[key]
         return (pair for pair in numbered if pair[0] >= first)
+
+    def _hurried(self, packets: Iterator[Packet], serial: int) -> Iterator[Packet]:
+        """Have the decoder skip frames that are neither wanted nor needed by other frames."""
+        assert self._source
+        for frame, packet in zip(self._index.frame_of[serial:], packets, strict=False):
+            self._source.codec.skip_frame = "NONREF" if frame < self._first_wanted else "DEFAULT"
+            yield packet
 
     def _counted(self, frames: Iterator[Numbered], from_start: bool) -> Iterator[Numbered]:
         """Number frames by counting from each keyframe, where timestamps do not give the order.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.footage.base import MAX_FPS, MIN_FPS
 from crowdview.footage.packets import UNKNOWN, PacketTable
 from crowdview.footage.source import Source
 
@@ -49,7 +50,7 @@ def build_index(source: Source, packets: PacketTable, shown: Flags) -> FrameInde
         is_findable &= packets.stamp != UNKNOWN
     entries = np.flatnonzero(packets.is_key & shown & is_findable)
     entry_frames = np.maximum.accumulate(frame_of[entries])
-    fps = _frame_rate(times, source.stated_fps)
+    fps = min(max(_frame_rate(times, source.stated_fps), MIN_FPS), MAX_FPS)
     return FrameIndex(packets, frame_of, knows_order, entries, entry_frames, times, fps)
 
 

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.footage.base import DEFAULT_FPS, Footage
+from crowdview.footage.base import DEFAULT_FPS, MAX_FPS, MIN_FPS, Footage
 
 IMAGE_SUFFIXES = frozenset(
     {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -95,7 +95,7 @@ def _sequence_info(folder: Path) -> tuple[str, float]:
         if path.is_file():
             info.read_string(path.read_text("utf-8-sig", errors="replace"))
         fps = info.getfloat("Sequence", "frameRate", fallback=DEFAULT_FPS)
-        if not 0.001 <= fps <= 100_000:
+        if not MIN_FPS <= fps <= MAX_FPS:
             raise ValueError(fps)
     except (configparser.Error, ValueError) as error:
         raise CrowdviewError(

@@ -57,12 +57,13 @@ def scan_packets(source: Source) -> PacketTable:
 def _follows_a_hole(stamps: Ints, positions: Ints, sizes: Ints) -> Flags:
     """Matroska's reader skips damage silently, which leaves a gap in both bytes and time."""
     unread = np.diff(positions) - sizes[:-1]
-    leaps = np.diff(np.maximum.accumulate(stamps))
-    usual_step = np.median(np.diff(np.sort(stamps)))
     # Sound and cluster headers also lie between packets, but in amounts that recur.
-    return (unread > 2 * np.quantile(unread, 0.98, method="lower") + 256) & (
-        leaps > 1.5 * usual_step
-    )
+    skips_bytes = unread > 2 * np.quantile(unread, 0.98, method="lower") + 256
+    in_order = np.sort(stamps)
+    steps = np.diff(in_order)
+    gap_ends = in_order[1:][steps > 1.5 * np.median(steps)]
+    gaps_passed = np.searchsorted(gap_ends, np.maximum.accumulate(stamps), "right")
+    return skips_bytes & (np.diff(gaps_passed) > 0)
 
 
 def _ends_early(source: Source, positions: Ints) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import av
 from av.stream import Disposition
@@ -24,11 +24,11 @@ _OPEN_OPTIONS = {
 _DECODE_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
 _MAX_THREADS = 4
 
-Packet: TypeAlias = "av.Packet[av.VideoStream]"
+Packet: TypeAlias = "av.Packet[Any]"
 
 
 class DamageError(Exception):
-    """Decoding on several threads met damage, which only one thread handles repeatably."""
+    """Fast decoding met damage, which only plain decoding on one thread handles repeatably."""
 
 
 class Source:
@@ -64,8 +64,9 @@ class Source:
 
     @property
     def stated_fps(self) -> float:
-        rate = self.stream.guessed_rate if self.has_timestamps else self.codec.framerate
-        return float(rate or DEFAULT_FPS)
+        of_codec = self.codec.framerate if self.is_streamed else None
+        of_container = self.stream.guessed_rate if self.has_timestamps else None
+        return float(of_codec or of_container or DEFAULT_FPS)
 
     def packets(self) -> Iterator[Packet]:
         """From the present position, as far as the file can be read."""

@@ -28,6 +28,7 @@ class VideoWriter:
         self._path = path
         self._size = (width, height)
         self._count = 0
+        self._is_open = True
         with self._plain_errors():
             self._container = av.open(f"file:{path.absolute()}", "w", _FORMATS[path.suffix.lower()])
             rate = Fraction(fps).limit_denominator(1001)
@@ -56,8 +57,10 @@ class VideoWriter:
             self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        with self._plain_errors(), self._container:
-            self._container.mux(self._stream.encode(None))
+        if self._is_open:
+            self._is_open = False
+            with self._plain_errors(), self._container:
+                self._container.mux(self._stream.encode(None))
 
     def __enter__(self) -> Self:
         return self

@@ -58,6 +58,7 @@ def write_clip(
     pixel_format="yuv420p",
     tuning="",
     muxer_options=None,
+    sound=False,
 ):
     """`times` are in seconds. `rotation` tags the clip, in degrees anticlockwise."""
     options = {"g": str(gop), "bf": str(b_frames)}
@@ -72,6 +73,7 @@ def write_clip(
         options |= {"qmax": "4", "sc_threshold": "1000000000"}
     format_name = RAW_FORMATS.get(path.suffix)
     with av.open(f"file:{path}", "w", format_name, container_options=muxer_options) as container:
+        audio = container.add_stream("mp2", 48000, layout="mono") if sound else None
         stream = container.add_stream(codec, Fraction(fps), options)
         context = stream.codec_context
         context.pix_fmt, context.thread_count = pixel_format, 1
@@ -88,6 +90,11 @@ def write_clip(
             frame.pts = count if times is None else round(times[count] * 1000)
             frame.time_base = context.time_base
             container.mux(stream.encode(frame))
+            if audio:
+                silence = np.zeros((1, 48000 // fps), np.int16)
+                samples = av.AudioFrame.from_ndarray(silence, "s16", "mono")
+                samples.sample_rate, samples.pts = 48000, count * silence.size
+                container.mux(audio.encode(samples))
         container.mux(stream.encode(None))
     return path
 

@@ -36,6 +36,7 @@ KINDS = {
         f"jpeg.{end}": {"codec": "mjpeg", "b_frames": 0, "pixel_format": "yuvj420p"}
         for end in ("avi", "mjpeg")
     },
+    **{f"sound.{end}": {"sound": True} for end in ("mov", "mkv", "avi", "ts", "m2ts", "mpg")},
     "sixteen-b-frames.h264": OPEN | {"b_frames": 16, "gop": 20},
     "one-keyframe.mp4": {"gop": 999},
     "intra-refresh.ts": {"b_frames": 0, "tuning": "intra-refresh=1"},
@@ -183,6 +184,14 @@ def test_a_seek_does_not_go_back_to_the_start(tmp_path, name):
         passed = []
         footage.picture(40, lambda frame, _: passed.append(frame))
         assert passed == list(range(31, 40))
+
+
+@pytest.mark.parametrize("stride", [2, 3, 7])
+def test_reading_on_or_back_after_a_stride_that_skipped_frames(clip, stride):
+    frames = [n + step for n in range(2, 50, stride) for step in (0, 1, -1, 0)]
+    with open_footage(clip) as footage:
+        assert numbers(footage, frames) == frames
+        assert footage.notes == ()
 
 
 def test_the_first_frame_needs_no_pass_over_the_file(tmp_path, monkeypatch):
