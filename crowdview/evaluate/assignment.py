@@ -1,12 +1,12 @@
-"""One-to-one matching by the Hungarian method, for the MOTChallenge measures."""
+"""One-to-one matching by the Hungarian method: no member stays in more than one pair."""
 
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
 
 
-def assign(first: Ints, second: Ints, gain: Floats) -> Flags:
-    """Which of the pairs to keep so that no member is in two and the total gain is greatest."""
+def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
+    """Which pairs to keep for the greatest total gain. It suits many members with few pairs."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 

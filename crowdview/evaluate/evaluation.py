@@ -29,10 +29,12 @@ class Evaluation:
     """Of every detection, falling. Ties are in frame order, then in the order given."""
     outcomes: Ints
     """Shape (IoUs, detections), in the order of `scores`."""
+    sequence_count: int = 1
+    """More than one where sequences were joined end to end, and `frames` runs through them all."""
 
     @classmethod
     def of(cls, matches: Matches) -> "Evaluation":
-        order = np.argsort(-matches.detections.score, kind="stable")
+        order = matches.by_score
         return cls(
             matches.protocol,
             matches.frames,
@@ -57,6 +59,8 @@ class Evaluation:
 
     @property
     def frames_text(self) -> str:
+        if self.sequence_count > 1:
+            return f"{len(self.frames):,} frames of {self.sequence_count} sequences"
         return describe_frames(self.frames)
 
     @property
@@ -122,6 +126,12 @@ class Evaluation:
         # No cut-off can fall between two equal scores.
         f1[:-1][curve.scores[:-1] == curve.scores[1:]] = -1
         return self.at(float(curve.scores[f1.argmax()]))
+
+
+def ap_if(matches: Matches, outcome: Ints, people: int) -> float | None:
+    """The AP that the detections would have with other outcomes, or among other people."""
+    precision = _precision_at_hits(outcome[matches.by_score])
+    return matches.protocol.average_precision(precision, people) if people else None
 
 
 def _precision_at_hits(outcome: Ints) -> Floats:

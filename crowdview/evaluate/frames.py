@@ -3,8 +3,11 @@
 import numpy as np
 
 from crowdview.core.arrays import Ints
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
+
+MOST_FRAMES = 10_000_000
 
 
 def scored_frames(truth: Labels, detections: Labels, frames: range = ALL_FRAMES) -> Ints:
@@ -14,8 +17,14 @@ def scored_frames(truth: Labels, detections: Labels, frames: range = ALL_FRAMES)
     """
     listed = [labels.covered for labels in (truth, detections) if labels.covered is not None]
     if not listed:
-        last = max(_last_frame(truth), _last_frame(detections))
-        return np.arange(frames.start, min(frames.stop, last + 1), frames.step)
+        last = max(last_frame(truth), last_frame(detections))
+        frames = range(frames.start, min(frames.stop, last + 1), frames.step)
+        if len(frames) > MOST_FRAMES:
+            raise CrowdviewError(
+                f"The labels run to frame {last:,}, and at most {MOST_FRAMES:,} frames can be "
+                "scored at once. Choose some with --frames."
+            )
+        return np.arange(frames.start, frames.stop, frames.step)
     both = np.intersect1d(listed[0], listed[-1]).astype(np.int64)
     both = both[(both >= frames.start) & (both < frames.stop)]
     return both[(both - frames.start) % frames.step == 0]
@@ -32,5 +41,5 @@ def describe_frames(frames: Ints) -> str:
     return f"{count:,} frames from {first} to {last}"
 
 
-def _last_frame(labels: Labels) -> int:
+def last_frame(labels: Labels) -> int:
     return max(int(labels.boxes.frame.max(initial=0)), max(labels.frames, default=0))

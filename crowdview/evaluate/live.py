@@ -75,7 +75,7 @@ class LiveScore:
         frames = np.insert(old.frames[kept], places, batch.frames)
         self._people_per_frame = np.insert(self._people_per_frame[kept], places, people)
 
-        order = np.argsort(-batch.detections.score, kind="stable")
+        order = batch.by_score
         new_scores, new_frames = batch.detections.score[order], batch.detections.frame[order]
         new_outcomes = batch.outcomes.take(order, axis=1)
         stale = np.flatnonzero(_among(self._frame_by_rank, changed))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -49,6 +50,11 @@ class Matches:
         """Per detection: the id of the truth that it hit, or NO_MATCH."""
         return np.append(self.truth.id, NO_MATCH)[self.truth_row]
 
+    @cached_property
+    def by_score(self) -> Ints:
+        """The rows of `detections` by falling score. Ties keep their order."""
+        return np.argsort(-self.detections.score, kind="stable")
+
     def found(self, cutoff: float = -np.inf) -> Flags:
         """Per truth: whether a detection scoring `cutoff` or more hit it."""
         return self.found_score >= cutoff
@@ -84,10 +90,9 @@ def match(
 ) -> Matches:
     """Match the boxes that lie on `frames`. Only `mot17` reads the names of the truth's classes."""
     truth, detections = on_frames(truth, frames), on_frames(detections, frames)
-    score = np.where(np.isnan(detections.score), SCORE_IF_NONE, detections.score)
-    detections = replace(detections, score=score)
+    detections = with_scores(detections)
     contest = protocol.prepare(truth, detections, classes)
-    order = _choosing_order(contest, protocol.cap)
+    order = best_on_each_frame(detections, contest.entered, protocol.cap)
     least = min(*protocol.ious, protocol.region_share or 1)
     pairs = find_overlaps(contest.detections, contest.truth, least)
     if contest.absent is not None:
@@ -104,10 +109,15 @@ def match(
     hit = outcomes[0] == Outcome.HIT
     truth_row = np.where(hit, choices[0], NO_MATCH)
     found_score = np.full(len(truth), np.nan)
-    found_score[truth_row[hit]] = score[hit]
+    found_score[truth_row[hit]] = detections.score[hit]
     return Matches(
         protocol, frames, truth, detections, outcomes, truth_row, contest.counted, found_score
     )
+
+
+def with_scores(detections: BoxTable) -> BoxTable:
+    score = np.where(np.isnan(detections.score), SCORE_IF_NONE, detections.score)
+    return replace(detections, score=score)
 
 
 def on_frames(table: BoxTable, frames: Ints) -> BoxTable:
@@ -115,10 +125,9 @@ def on_frames(table: BoxTable, frames: Ints) -> BoxTable:
     return table if wanted.all() else table.take(wanted)
 
 
-def _choosing_order(contest: Contest, cap: int | None) -> Ints:
-    """The detections that take part, frame by frame and best first. Ties keep their order."""
-    detections = contest.detections
-    rows = np.flatnonzero(contest.entered & ~detections.ignore)
+def best_on_each_frame(detections: BoxTable, wanted: Flags, cap: int | None) -> Ints:
+    """The wanted rows, frame by frame and best first, up to `cap` each. Ties keep their order."""
+    rows = np.flatnonzero(wanted & ~detections.ignore)
     order = rows[np.lexsort((-detections.score[rows], detections.frame[rows]))]
     if cap is None:
         return order

@@ -17,7 +17,7 @@ THINGS = {
     "car",
     "bicycle",
     "motorbike",
-    "other vehicle",
+    "non motorized vehicle",
     "occluder",
     "occluder on the ground",
     "occluder full",

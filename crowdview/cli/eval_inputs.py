@@ -1,0 +1,116 @@
+"""Reading and scoring what `crowdview eval` was given: one sequence, or a folder of them."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crowdview.cli.labels import load_labels
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import FrameInfo, Labels
+from crowdview.evaluate import Evaluation, scored_frames, sequences
+from crowdview.evaluate.notices import mismatch
+from crowdview.evaluate.report import Row
+from crowdview.evaluate.study import Study
+from crowdview.footage import open_footage
+
+Curves = list[tuple[str, Evaluation]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    footage: Path | None
+    person: str | None
+    truth_offset: int | None
+    detections_offset: int | None
+
+    def read(self, truth_path: Path, run_paths: Sequence[Path]) -> list[Labels]:
+        """The truth and then each run, with their frames lined up."""
+        with open_footage(self.footage) if self.footage else nullcontext() as footage:
+            truth = load_labels(
+                truth_path, footage, self.person, self.truth_offset, role="truth", allow_empty=True
+            )
+            runs = [
+                load_labels(
+                    path,
+                    footage,
+                    self.person,
+                    self.detections_offset,
+                    role="detections",
+                    like=truth,
+                    allow_empty=True,
+                )
+                for path in run_paths
+            ]
+            if footage:
+                # Naming the last frame makes the empty ones at the end count.
+                frames = {footage.frame_count: FrameInfo(), **truth.frames}
+                truth = replace(truth, frames=frames)
+        return [truth, *runs]
+
+
+def score_inputs(
+    study: Study, reader: Reader, truth: Path, runs: Sequence[Path]
+) -> tuple[Row, Curves]:
+    if not sequences.holds_one_sequence(truth, runs[0]):
+        return _score_folder(study, reader, truth, runs)
+    report, evaluations = _score(study, reader.read(truth, runs), runs)
+    return report, list(zip(_run_names(runs), evaluations, strict=True))
+
+
+def _score(
+    study: Study, labels: Sequence[Labels], runs: Sequence[Path]
+) -> tuple[Row, list[Evaluation]]:
+    doubts = []
+    for path, run in zip(runs, labels[1:], strict=True):
+        if doubt := mismatch(labels[0], run, study.frames):
+            if not len(scored_frames(labels[0], run, study.frames)):
+                raise CrowdviewError(f"{path}: {doubt}")
+            doubts.append(f"{path}: {doubt}")
+    report, evaluations = study.run(*labels)
+    report["notices"][:0] = doubts
+    return report, evaluations
+
+
+def _score_folder(
+    study: Study, reader: Reader, truth: Path, runs: Sequence[Path]
+) -> tuple[Row, Curves]:
+    if reader.footage:
+        raise CrowdviewError("--footage goes with one sequence, not with a folder of them.")
+    truths = sequences.find_sequences(truth, sequences.TRUTH_FILES)
+    found = [sequences.find_sequences(run, sequences.DETECTION_FILES) for run in runs]
+    names = sorted(set(truths).intersection(*found))
+    if not names:
+        raise CrowdviewError(
+            f"No sequence of {truth} has detections in {' and '.join(map(str, runs))}. "
+            f"Name each file after its sequence, such as {min(truths)}.txt."
+        )
+    labels, reports, curves, notices = [], [], [], []
+    for name in names:
+        paths = [run[name] for run in found]
+        labels.append(reader.read(truths[name], paths))
+        report, evaluations = _score(study, labels[-1], paths)
+        reports.append({"sequence": name, **report})
+        curves.append((name, evaluations[0]))
+        notices += [f"{name}: {notice}" for notice in report["notices"]]
+    if unpaired := sorted(set(truths).union(*found) - set(names)):
+        notices.append(f"Not scored, for want of truth or detections: {', '.join(unpaired)}.")
+
+    joined = sequences.join_sequences(labels, study.frames)
+    overall, evaluations = replace(study, frames=ALL_FRAMES).run(*joined)
+    evaluations = [replace(evaluation, sequence_count=len(names)) for evaluation in evaluations]
+    # Frame numbers mean something only within a sequence.
+    overall.pop("errors_per_frame", None)
+    overall |= {"frames": evaluations[0].frames_text, "notices": notices, "sequences": reports}
+    if "comparison" in overall:
+        overall["comparison"]["compared_frames"] = overall["frames"]
+        return {"sequence": "overall", **overall}, list(
+            zip(_run_names(runs), evaluations, strict=True)
+        )
+    return {"sequence": "overall", **overall}, [("overall", evaluations[0]), *curves]
+
+
+def _run_names(runs: Sequence[Path]) -> list[str]:
+    names = [path.resolve().stem for path in runs]
+    return names if len(set(names)) == len(names) else list(map(str, runs))

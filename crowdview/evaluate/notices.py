@@ -1,0 +1,120 @@
+"""What to tell people before they trust a score."""
+
+import numpy as np
+
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
+from crowdview.core.table import BoxTable
+from crowdview.evaluate.evaluation import Evaluation
+from crowdview.evaluate.matching import Matches, Outcome
+from crowdview.evaluate.scoring import match_labels
+
+HOPELESS_AP = 0.05
+FEWEST_FOR_A_TREND = 20
+
+
+def mismatch(truth: Labels, detections: Labels, frames: range = ALL_FRAMES) -> str | None:
+    """Why the labels and the detections seem not to belong together, if they do."""
+    matches = match_labels(truth, detections, frames=frames)
+    people, found = matches.truth.take(matches.counted), matches.detections
+    if not len(matches.frames):
+        wanted = "" if frames == ALL_FRAMES else " of those chosen"
+        spans = _spans(truth.boxes, detections.boxes)
+        return f"No frame{wanted} is both labelled and analysed. {spans}"
+    if sizes := _unlike_sizes(truth, detections):
+        return f"The truth is for {sizes[0]} frames, and the detections are for {sizes[1]}."
+    if not len(people) or not len(found):
+        return None
+    if not np.isin(found.frame, people.frame).any():
+        return (
+            f"The truth and the detections share no frame. {_spans(people, found)} "
+            "Check that they are of the same footage, or set --frame-offset."
+        )
+    if (Evaluation.of(matches).ap or 0) < HOPELESS_AP and (doubt := _misplaced(matches)):
+        return doubt
+    if _mostly_beyond(found, people) and truth.covered is None:
+        return (
+            f"{_spans(people, found)} Frames without truth count as having nobody on them. "
+            "If they were not labelled, leave them out with --frames."
+        )
+    if _mostly_beyond(people, found) and detections.covered is None:
+        return (
+            f"{_spans(people, found)} Frames without detections count as analysed. "
+            "If they were not, leave them out with --frames."
+        )
+    return None
+
+
+def caveats(matches: Matches) -> list[str]:
+    """What would make the figures of this protocol surprising."""
+    notes = []
+    protocol, detections = matches.protocol, matches.detections
+    left_out = int((~matches.counted & ~matches.truth.ignore).sum())
+    if left_out:
+        people = left_out + int(matches.counted.sum())
+        notes.append(
+            f"The {protocol.name} protocol leaves out {left_out:,} of the {people:,} labelled "
+            "people. The paper protocol counts them all."
+        )
+    if protocol.cap is not None:
+        excess = np.unique(detections.frame, return_counts=True)[1] - protocol.cap
+        if over := int(excess.clip(0).sum()):
+            notes.append(
+                f"The {protocol.name} protocol has a cap of {protocol.cap} detections a frame, "
+                f"which leaves out {over:,}. The paper protocol has no cap."
+            )
+    if matches.false_alarms().any() and len(detections) > 1 and np.ptp(detections.score) == 0:
+        notes.append(
+            "All detections have the same score, so AP depends on their order. "
+            "Go by precision and recall."
+        )
+    return notes
+
+
+def _spans(truth: BoxTable, detections: BoxTable) -> str:
+    def span(table: BoxTable) -> str:
+        if not len(table):
+            return "no frames"
+        first, last = table.frame[[0, -1]]
+        return f"frame {first}" if first == last else f"frames {first} to {last}"
+
+    return f"The truth has boxes on {span(truth)}, and the detections on {span(detections)}."
+
+
+def _unlike_sizes(truth: Labels, detections: Labels) -> tuple[str, str] | None:
+    named = truth.frames.keys() | detections.frames.keys()
+    for frame in sorted(named) or [1]:
+        ours, theirs = _size(truth, frame), _size(detections, frame)
+        if ours and theirs and ours != theirs:
+            return f"{ours[0]}x{ours[1]}", f"{theirs[0]}x{theirs[1]}"
+    return None
+
+
+def _size(labels: Labels, frame: int) -> tuple[int, int] | None:
+    info = labels.frames.get(frame)
+    return (info and info.size) or labels.size
+
+
+def _mostly_beyond(table: BoxTable, other: BoxTable) -> bool:
+    """Whether a quarter or more of the boxes come before or after all of the others."""
+    beyond = int(((table.frame < other.frame[0]) | (table.frame > other.frame[-1])).sum())
+    return beyond >= max(FEWEST_FOR_A_TREND, len(table) / 4)
+
+
+def _misplaced(matches: Matches) -> str | None:
+    """None if the score is low only because there are few detections."""
+    judged = matches.outcome[matches.by_score]
+    best = judged[judged != Outcome.IGNORED][: int(matches.counted.sum())]
+    if not len(best) or (best == Outcome.HIT).mean() >= 0.25:
+        return None
+    ours = np.median(matches.truth.box[matches.counted, 3])
+    theirs = np.median(matches.detections.box[:, 3])
+    if max(ours, theirs) > 1.3 * min(ours, theirs):
+        return (
+            f"Hardly any detection meets a person. People are about {ours:.4g} px tall and "
+            f"detections {theirs:.4g}, so they may be for another image size."
+        )
+    return (
+        "Hardly any detection meets a person. Check that they are of the same footage and image "
+        "size, and that their frames line up (--frame-offset)."
+    )

@@ -1,0 +1,138 @@
+"""Every figure of an evaluation as plain rows, ready for JSON, CSV or the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.evaluate.breakdown import OF_PEOPLE, Breakdown, by_category
+from crowdview.evaluate.coco import coco_summary
+from crowdview.evaluate.comparison import Comparison
+from crowdview.evaluate.curve import Curve
+from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
+from crowdview.evaluate.evaluation import Evaluation
+from crowdview.evaluate.matching import Matches
+from crowdview.evaluate.tracking import score_tracks
+
+Row = dict[str, Any]
+
+
+def context_row(evaluation: Evaluation) -> Row:
+    """What every exported figure must be read with. `iou` is that of the curve and the counts."""
+    return {
+        "protocol": evaluation.protocol,
+        "iou": evaluation.iou,
+        "frames": evaluation.frames_text,
+    }
+
+
+def summary_row(matches: Matches, classes: Sequence[str] = (), cutoff: float = -np.inf) -> Row:
+    """The cut-off applies to counts and tracks. AP always covers the whole curve."""
+    evaluation = Evaluation.of(matches)
+    point, best, people = evaluation.at(cutoff), evaluation.best_f1(), evaluation.people
+    row = context_row(evaluation) | {
+        "frame_count": len(evaluation.frames),
+        "people": people,
+        "ap": evaluation.ap,
+        "ap_iou": evaluation.iou_text,
+        "log_average_miss_rate": evaluation.log_average_miss_rate,
+        "cutoff": cutoff if np.isfinite(cutoff) else None,
+        "true_positives": point.true_positives,
+        "false_positives": point.false_positives,
+        "missed": point.missed,
+        "precision": point.precision if point.true_positives + point.false_positives else None,
+        "recall": point.recall if people else None,
+        "f1": point.f1 if people else None,
+        "best_f1": best.f1 if people else None,
+        "best_f1_cutoff": best.cutoff if best.true_positives else None,
+    }
+    if evaluation.protocol == "coco":
+        row |= coco_summary(matches)
+    if tracks := score_tracks(matches, classes, cutoff):
+        row |= asdict(tracks)
+    return row
+
+
+def break_down(matches: Matches, by: str, cutoff: float = -np.inf) -> Breakdown:
+    """`by` is visibility, height, crowding, or the name of an attribute of the detections."""
+    if by in OF_PEOPLE:
+        return OF_PEOPLE[by](matches, cutoff)
+    attributes = [given or {} for given in matches.detections.attributes]
+    known = sorted(set().union(*attributes))
+    if attributes and by not in known:
+        raise CrowdviewError(
+            f"The detections have no attribute '{by}'. "
+            f"Choose from {', '.join([*OF_PEOPLE, *known[:20]])}."
+        )
+    return by_category(
+        matches, by, [str(given.get(by, "not given")) for given in attributes], cutoff
+    )
+
+
+def breakdown_rows(breakdown: Breakdown) -> list[Row]:
+    return [
+        {
+            "by": breakdown.by,
+            "group": group.name,
+            "people": group.people,
+            "true_positives": group.true_positives,
+            "false_positives": group.false_positives,
+            "recall": group.recall,
+            "precision": group.precision,
+            "ap": group.ap,
+            "estimated": breakdown.estimated > 0,
+        }
+        for group in breakdown.groups
+    ]
+
+
+def error_tables(matches: Matches, cutoff: float = -np.inf) -> dict[str, list[Row]]:
+    analysis = ErrorAnalysis(matches)
+    costs = analysis.ap_costs()
+    frames, counts = analysis.at(cutoff).per_frame()
+    keys = [kind.name.lower() for kind in ErrorKind]
+    return {
+        "errors": [
+            {"kind": kind.label, "count": int(counts[:, kind].sum()), "ap_cost": costs.get(kind)}
+            for kind in ErrorKind
+        ],
+        "errors_per_frame": [
+            {"frame": frame, **dict(zip(keys, row, strict=True))}
+            for frame, row in zip(frames.tolist(), counts.tolist(), strict=True)
+        ],
+    }
+
+
+def comparison_row(comparison: Comparison) -> Row:
+    low, high = comparison.interval or (None, None)
+    return {
+        "compared_frames": comparison.run.frames_text,
+        "ap": comparison.run.ap,
+        "baseline_ap": comparison.baseline.ap,
+        "ap_difference": comparison.difference,
+        "interval_low": low,
+        "interval_high": high,
+        "block_frames": comparison.block_frames,
+        "gained": len(comparison.gained),
+        "lost": len(comparison.lost),
+        "cutoff": comparison.cutoffs[0],
+        "baseline_cutoff": comparison.cutoffs[1],
+    }
+
+
+def curve_rows(curve: Curve) -> list[Row]:
+    """One row for each cut-off that makes a difference."""
+    columns = {
+        "cutoff": curve.scores,
+        "true_positives": curve.true_positives,
+        "false_positives": curve.false_positives,
+        "precision": curve.precision,
+        "recall": curve.recall,
+        "miss_rate": curve.miss_rate,
+        "fppi": curve.fppi,
+    }
+    last_of_tie = np.diff(curve.scores, append=-np.inf) != 0
+    values = zip(*(column[last_of_tie].tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]

@@ -1,0 +1,102 @@
+"""Folders of sequences: finding their files, and joining them for one overall score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.core.arrays import Ints
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
+from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.evaluate.frames import scored_frames
+from crowdview.evaluate.matching import on_frames
+from crowdview.formats.recognise import recognise
+from crowdview.formats.registry import READABLE
+
+TRUTH_FILES = ("gt/gt.txt", "gt.txt")
+DETECTION_FILES = ("det/det.txt", "det.txt")
+_SUFFIXES = {".txt", ".csv", ".xml", ".json", ".odgt", ".crowdview"}
+
+
+def holds_one_sequence(truth: Path, detections: Path) -> bool:
+    """False for two folders of sequences, as against a sequence's own or one file per image."""
+    if not (truth.is_dir() and detections.is_dir()):
+        return True
+    if any((truth / name).is_file() for name in TRUTH_FILES):
+        return True
+    if any(_inside(entry, TRUTH_FILES) for entry in _entries(truth)):
+        return False
+    try:
+        name, _ = recognise(truth)
+    except CrowdviewError:
+        return not find_sequences(truth, TRUTH_FILES)
+    shared = find_sequences(truth, TRUTH_FILES).keys() & find_sequences(detections, DETECTION_FILES)
+    return READABLE[name].per_image or not shared
+
+
+def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
+    """Each sequence's labels by its name: a file NAME.*, or one of `usual_files` under NAME/."""
+    found: dict[str, Path] = {}
+    for entry in _entries(folder):
+        if entry.is_file() and entry.suffix.lower() in _SUFFIXES:
+            if entry.stem in found:
+                raise CrowdviewError(
+                    f"Both {found[entry.stem]} and {entry} are named after one sequence. "
+                    "Move one of them out of the folder."
+                )
+            found[entry.stem] = entry
+    inside = {
+        entry.name: path for entry in _entries(folder) if (path := _inside(entry, usual_files))
+    }
+    return inside | found
+
+
+def join_sequences(
+    sequences: Sequence[Sequence[Labels]], frames: range = ALL_FRAMES
+) -> list[Labels]:
+    """Each sequence is its truth and then its runs. Returns the same for all of them end to end."""
+    parts: list[list[Labels]] = []
+    start = 0
+    for truth, *runs in sequences:
+        scored = [scored_frames(truth, run, frames) for run in runs]
+        labelled = np.unique(np.concatenate(scored))
+        pieces = zip((truth, *runs), (labelled, *scored), strict=True)
+        parts.append([_moved(labels, covered, start) for labels, covered in pieces])
+        start += int(labelled.max(initial=0))
+    return [_joined(column) for column in zip(*parts, strict=True)]
+
+
+def _moved(labels: Labels, covered: Ints, start: int) -> Labels:
+    boxes = on_frames(labels.people(), covered)
+    return replace(labels, boxes=replace(boxes, frame=boxes.frame + start), covered=covered + start)
+
+
+def _joined(parts: Sequence[Labels]) -> Labels:
+    """The parts hold only rows that scoring sees, so every class may pass for a person."""
+    classes = tuple(dict.fromkeys(name for part in parts for name in part.classes))
+    tables, tracks_so_far = [], 0
+    for part in parts:
+        boxes = part.boxes
+        tracks, numbers = np.unique(boxes.track, return_inverse=True)
+        track = np.where(boxes.track == NO_TRACK, NO_TRACK, numbers + tracks_so_far)
+        tracks_so_far += len(tracks)
+        class_index = np.array([classes.index(name) for name in part.classes], np.int32)
+        tables.append(replace(boxes, track=track, class_index=class_index[boxes.class_index]))
+    boxes = BoxTable.concatenate(tables)
+    covered = np.concatenate([part.covered for part in parts if part.covered is not None])
+    boxes = replace(boxes, id=np.arange(1, len(boxes) + 1))
+    return Labels(boxes, classes, frozenset(classes), covered=covered)
+
+
+def _inside(folder: Path, names: Sequence[str]) -> Path | None:
+    return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        raise CrowdviewError(f"Cannot read {folder}: {error.strerror}.") from error

@@ -1,0 +1,122 @@
+"""A report as text for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crowdview.evaluate.comparison import CONFIDENCE
+from crowdview.evaluate.report import Row
+
+_TITLES = {
+    "ap": "AP",
+    "ap50": "AP50",
+    "ap75": "AP75",
+    "ap_cost": "AP cost",
+    "log_average_miss_rate": "log-avg miss rate",
+    "true_positives": "hits",
+    "false_positives": "false alarms",
+    "f1": "F1",
+    "mota": "MOTA",
+    "idf1": "IDF1",
+}
+_SIZES = ("small", "medium", "large")
+_COUNTS = ("true_positives", "false_positives", "missed", "precision", "recall")
+
+
+def as_text(report: Row) -> str:
+    parts = [_summary(report)]
+    if sequences := report.get("sequences"):
+        wanted = (
+            "sequence",
+            "frames",
+            "ap",
+            "ap50",
+            "log_average_miss_rate",
+            *_COUNTS,
+            "mota",
+            "idf1",
+        )
+        parts.append(_table(sequences, wanted))
+    groups = report.get("breakdown", [])
+    for by in dict.fromkeys(row["by"] for row in groups):
+        rows = [row for row in groups if row["by"] == by]
+        title = f"by {by}" + " (estimated)" * rows[0]["estimated"]
+        columns = (
+            title,
+            "people",
+            "true_positives",
+            "false_positives",
+            "recall",
+            "precision",
+            "ap",
+        )
+        parts.append(_table([row | {title: row["group"]} for row in rows], columns))
+    if "errors" in report:
+        parts.append(_table(report["errors"], ("kind", "count", "ap_cost")))
+    if "comparison" in report:
+        parts.append(_comparison(report["comparison"]))
+    if "curve" in report:
+        parts.append(_table(report["curve"], ("cutoff", "precision", "recall", "fppi")))
+    return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def _summary(row: Row) -> Iterator[str]:
+    yield f"{row['protocol']} protocol, IoU {row['ap_iou']}, {row['frames']}"
+    if not row["people"]:
+        yield "AP: no truth"
+    else:
+        yield _figures(row, "ap", "ap50", "ap75", "log_average_miss_rate")
+    if row["protocol"] == "coco" and row["people"]:
+        yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in _SIZES)
+        yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in _SIZES)
+        yield "AR with the best " + ", ".join(f"{n}: {_value(row[f'ar{n}'])}" for n in (1, 10, 100))
+    shown = "All detections" if row["cutoff"] is None else f"Cut-off {row['cutoff']:g}"
+    yield f"{shown}, IoU {row['iou']:g}: {_figures(row, 'people', *_COUNTS)}"
+    if row["best_f1_cutoff"] is not None:
+        yield f"Best F1 {_value(row['best_f1'])} at cut-off {row['best_f1_cutoff']}"
+    if "mota" in row:
+        yield f"Tracks: {_figures(row, 'mota', 'idf1', 'identity_switches')}"
+
+
+def _comparison(row: Row) -> Iterator[str]:
+    yield f"Against the baseline, {row['compared_frames']}"
+    if row["ap_difference"] is None:
+        return
+    interval = "too few frames for an interval"
+    if row["interval_low"] is not None:
+        interval = (
+            f"{CONFIDENCE:.0%} interval {row['interval_low']:+.4f} to {row['interval_high']:+.4f}, "
+            f"from {row['block_frames']}-frame blocks"
+        )
+    aps = f"AP {row['ap']:.4f} against {row['baseline_ap']:.4f}"
+    yield f"{aps}: {row['ap_difference']:+.4f} ({interval})"
+    yield (
+        f"People gained {row['gained']:,}, lost {row['lost']:,}, "
+        f"at cut-offs {row['cutoff']:g} and {row['baseline_cutoff']:g}"
+    )
+
+
+def _figures(row: Row, *names: str) -> str:
+    known = [name for name in names if row.get(name) is not None]
+    return ", ".join(f"{_title(name)} {_value(row[name])}" for name in known)
+
+
+def _table(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[str]:
+    names = [name for name in wanted if any(row.get(name) is not None for row in rows)]
+    lines = [list(map(_title, names)), *([_value(row.get(name)) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = ["<" if isinstance(rows[0].get(name), str) else ">" for name in names]
+    for line in lines:
+        cells = zip(line, sides, widths, strict=True)
+        yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)
+
+
+def _title(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " "))
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, str):
+        return "".join(letter if letter.isprintable() else "?" for letter in value)
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if isinstance(value, float) else f"{value:,}"
