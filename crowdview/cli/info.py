@@ -1,6 +1,7 @@
 """`crowdview info`: what footage or labels hold."""
 
 import json
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,7 +38,8 @@ def info(
         facts = _folder_facts(path, footage, person, frame_offset)
     for note in facts["notes"]:
         say(f"{path}: {note}")
-    print(json.dumps(facts) if as_json else _as_text(facts))
+    text = json.dumps(facts) if as_json else _as_text(facts)
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
 def _folder_facts(

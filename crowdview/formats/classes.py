@@ -1,5 +1,6 @@
 """Which classes mean a person."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,11 +38,15 @@ def used_classes(labels: Labels) -> list[str]:
 
 def with_people(labels: Labels, wanted: str | None, request: Request) -> Labels:
     """Set `person_classes`, which stays empty if nothing says which they are."""
-    people = {name for name in labels.classes if name.casefold() in USUAL_NAMES}
+    people = {name for name in labels.classes if _is_usual(name)}
     if wanted is not None:
         people = _chosen(labels, wanted.strip(), people, request)
     labels = replace(labels, person_classes=frozenset(people))
     return _ignoring_difficult_people(labels)
+
+
+def _is_usual(name: str) -> bool:
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .,;") in USUAL_NAMES
 
 
 def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> set[str]:
@@ -50,9 +55,7 @@ def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> s
     if named or numbered:
         return named or numbered
     # One --person serves every file of a command, so it may be meant for another of them.
-    meant_for_another = (
-        request.role == "detections" or wanted.isdigit() or wanted.casefold() in USUAL_NAMES
-    )
+    meant_for_another = request.role == "detections" or wanted.isdigit() or _is_usual(wanted)
     if set(used_classes(labels)) <= usual:
         return usual
     if usual and meant_for_another:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,18 @@ class Rows:
 
     def place(self, row: int) -> str:
         return f"line {self.line_numbers[row]}"
+
+    def text_columns(self) -> list[int]:
+        """The positions under the header at which the first row has no number."""
+        cells = dict(enumerate(_cells(self.lines[0], self.separator)))
+        return [i for i in range(len(self.header)) if not _is_number(cells.get(i, ""))]
+
+    def without(self, columns: list[int]) -> "Rows":
+        def kept(cells: list[str]) -> list[str]:
+            return [cell for i, cell in enumerate(cells) if i not in columns]
+
+        lines = ["\t".join(kept(_cells(line, self.separator))) for line in self.lines]
+        return replace(self, header=kept(self.header), lines=lines, separator="\t")
 
     def ragged(self) -> list[list[float]]:
         """Every row, each as long as it is."""
@@ -102,9 +114,13 @@ def is_blank(text: str) -> bool:
     return not text.strip(_BLANK + "\r\n")
 
 
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(_plain(cell)))
+
+
 def _is_data(line: str) -> bool:
     cells = [cell for cell in _cells(line, _separator(line)) if cell]
-    numeric = sum(bool(_NUMBER.fullmatch(_plain(cell))) for cell in cells)
+    numeric = sum(map(_is_number, cells))
     return 2 * numeric > len(cells) and not line.lstrip().startswith("#")
 
 

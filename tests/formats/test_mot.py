@@ -20,6 +20,7 @@ SAVED_AS = {
     "header": HEADER + CLEAN,
     "title": "Camera 2, 2024\n\n" + HEADER.upper() + CLEAN,
     "unknown header": "a,b,c,d,e,f,g,h,i,j\n" + CLEAN,
+    "remarks": "Remark," + HEADER + "".join(f'"ok, seen",{row}\n' for row in CLEAN.split()),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n,,,,,,,,,\n\n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -131,6 +132,7 @@ def test_an_empty_file_is_an_error_unless_allowed(tmp_path):
     with pytest.raises(CrowdviewError, match="is empty"):
         read(tmp_path / "det.txt", "\n")
     assert len(read(tmp_path / "det.txt", "", allow_empty=True).labels.boxes) == 0
+    assert len(read(tmp_path / "det.txt", HEADER, allow_empty=True).labels.boxes) == 0
 
 
 def test_untracked_truth_gets_distinct_ids_and_detections_get_minus_one(tmp_path):

@@ -72,8 +72,9 @@ def test_datumaro_reads_our_exports(tmp_path, format, tracked, place, importer, 
     boxes = replace(labels.boxes, ignore=np.zeros(6, bool), visibility=np.ones(6))
     labels = replace(labels, boxes=boxes if tracked else replace(boxes, track=np.full(6, -1)))
     (tmp_path / place).parent.mkdir(exist_ok=True)
-    write_labels(labels, tmp_path / place, format)
     stems = [f"{frame:06d}" for frame in range(1, 5)]
+    footage = image_folder(tmp_path / "images", [f"{stem}.jpg" for stem in stems], labels.size)
+    write_labels(labels, tmp_path / place, format, footage=footage)
     if format == "voc":
         (tmp_path / "ImageSets/Main").mkdir(parents=True)
         (tmp_path / "ImageSets/Main/train.txt").write_text("\n".join(stems))
@@ -82,15 +83,12 @@ def test_datumaro_reads_our_exports(tmp_path, format, tracked, place, importer, 
         (tmp_path / "gt/labels.txt").write_text("person\nperson on vehicle\ncar\n")
     elif format == "coco":
         (tmp_path / "images/default").mkdir(parents=True)
-    elif format == "cvat":
-        image_folder(tmp_path / "images", [f"frame_{n:06d}.png" for n in range(4)], labels.size)
     elif format == "yolo":
-        image_folder(tmp_path / "images", [f"{stem}.jpg" for stem in stems], labels.size)
         shutil.move(tmp_path / "labels/classes.txt", tmp_path / "obj.names")
     command = [os.environ["CROWDVIEW_DATUMARO"], "-c", LIST_BOXES, tmp_path, importer]
     output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     found = sorted(json.loads(output), key=lambda row: row[2])
     assert [row[1] for row in found] == [labels.classes[i] for i in boxes.class_index]
-    numbers = [int(row[0].removeprefix("frame_")) + (format == "cvat") for row in found]
+    numbers = [int(row[0].removeprefix("frame_")) + ("frame_" in row[0]) for row in found]
     assert numbers == boxes.frame.tolist()
     np.testing.assert_allclose([row[2:] for row in found], boxes.box + shift, atol=0.01)

@@ -38,13 +38,17 @@ _HEADINGS = {
     "centre x": "xc cx xcenter centerx xcentre centrex",
     "centre y": "yc cy ycenter centery ycentre centrey",
     "score": "score conf confidence flag mark consider notignored",
-    "class": "class classid cls category categoryid",
+    "class": "class classid classname cls category categoryid label type",
     "visibility": "visibility vis visibilityratio",
 }
 
 
-def read_columns(rows: Rows) -> dict[str, Floats]:
+_KNOWN_HEADINGS = set(" ".join(_HEADINGS.values()).split())
+
+
+def read_columns(rows: Rows, notes: list[str]) -> dict[str, Floats]:
     """Checked columns, under the names of `_ORDER`. The first six are always there."""
+    rows = _without_remarks(rows, notes)
     table = rows.table()
     columns = _by_heading(rows.header, table) or _by_position(rows, table)
     columns.setdefault("id", np.full(len(table), -1.0))
@@ -63,6 +67,21 @@ def read_columns(rows: Rows) -> dict[str, Floats]:
             for name in _ORDER[2:6]:
                 pixels(columns[name][row].item(), f"the box's {name}")
     return columns
+
+
+def _word(heading: str) -> str:
+    letters = re.sub(r"\(.*\)|\[.*\]|[^a-z0-9]", "", heading[:80].lower())
+    return re.sub(r"^(?:bbox|box|bb)", "", letters)
+
+
+def _without_remarks(rows: Rows, notes: list[str]) -> Rows:
+    """Drop the columns of text that someone added under headings of their own."""
+    known = [_word(cell) in _KNOWN_HEADINGS for cell in rows.header]
+    remarks = [position for position in rows.text_columns() if not known[position]]
+    if sum(known) < 5 or not remarks:
+        return rows
+    notes += [f"Left out the column {rows.header[i][:40]!r}." for i in remarks if rows.header[i]]
+    return rows.without(remarks)
 
 
 def _not_whole(values: Floats, limit: int) -> Flags:
@@ -84,8 +103,7 @@ def _by_position(rows: Rows, table: Floats) -> dict[str, Floats]:
 def _by_heading(header: list[str], table: Floats) -> dict[str, Floats] | None:
     if len(header) != table.shape[1]:
         return None
-    words = [re.sub(r"\(.*\)|\[.*\]|[^a-z0-9]", "", cell[:80].lower()) for cell in header]
-    words = [re.sub(r"^(?:bbox|box|bb)", "", word) for word in words]
+    words = [_word(cell) for cell in header]
     columns = {}
     for name, spellings in _HEADINGS.items():
         # In order of preference: x and y after left and top are world coordinates.
@@ -104,6 +122,6 @@ def _by_heading(header: list[str], table: Floats) -> dict[str, Floats] | None:
         return None
     # A heading that we do not know keeps the meaning of its position.
     for position, name in enumerate(_ORDER[: min(len(words), 9 if len(words) < 10 else 7)]):
-        if not any(words[position] in known.split() for known in _HEADINGS.values()):
+        if words[position] not in _KNOWN_HEADINGS:
             columns.setdefault(name, table[:, position])
     return columns

@@ -18,7 +18,8 @@ from crowdview.formats.values import BadValue, image_size
 
 
 def recognises(head: str) -> bool:
-    return len(first_row(head)) >= 2
+    only_a_header = head.lower().lstrip('#" ').startswith("frame") and "\n" not in head.strip()
+    return only_a_header or len(first_row(head)) >= 2
 
 
 def read(request: Request) -> Draft:
@@ -26,7 +27,7 @@ def read(request: Request) -> Draft:
     rows = split_rows(read_text(path), path)
     if not rows.lines:
         return Draft(Labels(BoxTable.build()))
-    columns = read_columns(rows)
+    columns = read_columns(rows, request.notes)
     frame = columns["frame"]
     from_zero = bool(frame.min() == 0)
     given: dict[str, Any] = {"track": np.maximum(columns["id"], NO_TRACK)}
