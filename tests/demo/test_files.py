@@ -56,8 +56,8 @@ def test_people_cross_every_border_and_are_ignored_when_nearly_gone(rows):
 def test_tracks_move_smoothly(rows):
     for track in np.unique(rows[:, 1]):
         own = rows[rows[:, 1] == track]
-        steps = np.diff(own[:, 2:6], axis=0)[np.diff(own[:, 0]) == 1]
-        assert np.abs(steps).max(initial=0) < 12
+        steps = np.diff(own[:, 2:4] + own[:, 4:6] / 2, axis=0) / own[1:, 5:6]
+        assert np.abs(steps[np.diff(own[:, 0]) == 1]).max(initial=0) < 0.1
 
 
 def test_an_existing_file_is_kept_unless_forced(tmp_path, crowdview, short_scene):

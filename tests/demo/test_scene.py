@@ -75,4 +75,4 @@ def test_a_planted_foot_stays_where_it_is():
 def test_ground_under_undoes_projection():
     pixels = np.array([[0, 0], [480, 270], [900, 700]])
     points = np.vstack([camera.ground_under(pixels).T, np.zeros(3)])
-    assert camera.project(points)[:2].T == pytest.approx(pixels, abs=0.01)
+    assert np.allclose(camera.project(points)[:2].T, pixels, atol=0.01)
