@@ -1,0 +1,100 @@
+import csv
+import json
+
+import pytest
+
+
+def write_mot(path, *rows):
+    """Each row is frame, left and score."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{n},-1,{x},1,40,100,{score},-1,-1,-1\n" for n, x, score in rows))
+    return path
+
+
+@pytest.fixture
+def truth(tmp_path):
+    return write_mot(tmp_path / "truth/a/gt/gt.txt", (1, 1, 1), (2, 1, 1))
+
+
+@pytest.fixture
+def detections(tmp_path):
+    return write_mot(tmp_path / "run/a.txt", (1, 1, 0.9), (1, 500, 0.8))
+
+
+def figures(process):
+    assert process.returncode == 0, process.stderr
+    return json.loads(process.stdout)
+
+
+def test_score_one_sequence_and_plot_it_with_no_display(crowdview, truth, detections, tmp_path):
+    plot = tmp_path / "curve.pdf"
+    report = figures(crowdview("eval", truth, detections, "--json", "--plot", plot))
+    expected = {"protocol": "paper", "iou": 0.5, "frames": "frames 1 to 2", "ap": 0.5}
+    expected |= {"true_positives": 1, "false_positives": 1, "missed": 1}
+    assert report.items() >= expected.items()
+    assert plot.read_bytes().startswith(b"%PDF")
+
+
+def test_read_every_analysis_as_text(crowdview, truth, detections):
+    options = ["--protocol", "coco", "--frames", "1:1", "--by", "visibility", "--errors", "--curve"]
+    process = crowdview("eval", truth, detections, "--compare", truth, *options)
+    for words in (
+        "coco protocol, IoU 0.50:0.95, frame 1",
+        "AP 1.0000, AP50 1.0000",
+        "precision 0.5000",
+        "by visibility (estimated)",
+        "badly placed",
+        "gained 0, lost 0",
+    ):
+        assert words in process.stdout
+
+
+def test_score_a_folder_into_a_spreadsheet(crowdview, truth, detections, tmp_path):
+    write_mot(tmp_path / "truth/=1+1/gt.txt", (1, 1, 1), (1, 200, 1))
+    write_mot(tmp_path / "run/=1+1.txt", (1, 1, 0.95), (1, 200, -0.5))
+    write_mot(tmp_path / "truth/unrun/gt.txt", (1, 1, 1))
+    sheet = tmp_path / "figures.csv"
+    process = crowdview("eval", tmp_path / "truth", tmp_path / "run", "--json", "--csv", sheet)
+    report = figures(process)
+    assert [row["ap"] for row in report["sequences"]] == [1, 0.5]
+    assert (report["frames"], report["ap"]) == ("3 frames of 2 sequences", (2 + 3 / 4) / 4)
+    assert "Not scored, for want of truth or detections: unrun" in process.stderr
+    with sheet.open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["table"] == "summary"]
+    assert [row["sequence"] for row in rows] == ["'=1+1", "a", "overall"]
+    assert rows[0]["best_f1_cutoff"] == "-0.5"
+
+
+def test_a_detector_that_found_nobody(crowdview, truth, tmp_path):
+    nobody = write_mot(tmp_path / "nobody.txt")
+    report = figures(crowdview("eval", truth, nobody, "--protocol", "caltech", "--json"))
+    assert (report["log_average_miss_rate"], report["missed"]) == (1, 2)
+
+
+def test_no_truth_is_not_a_number(crowdview, truth, tmp_path):
+    detections = write_mot(tmp_path / "late.txt", (3, 1, 0.5))
+    assert "AP: no truth" in crowdview("eval", truth, detections, "--frames", "3").stdout
+
+
+def test_detections_on_other_frames_get_a_message_and_can_be_lined_up(crowdview, truth, tmp_path):
+    late = write_mot(tmp_path / "late.txt", (101, 1, 0.5), (102, 1, 0.5))
+    assert "share no frame" in crowdview("eval", truth, late).stderr
+    assert figures(crowdview("eval", truth, late, "--frame-offset", "100", "--json"))["ap"] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--protocol", "kitti"], "Choose from paper"),
+        (["--frames", "50:60"], "No frame of those chosen"),
+        (["--compare", "absent.txt"], "absent.txt"),
+        (["--plot", "curve.gif"], ".png"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(
+    crowdview, truth, detections, tmp_path, options, words
+):
+    process = crowdview("eval", truth, detections, "--csv", tmp_path / "figures.csv", *options)
+    assert (process.returncode, process.stdout) == (1, "")
+    assert words in process.stderr.splitlines()[-1]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "truth"]
