@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.evaluate.evaluation import ap_if
-from crowdview.evaluate.matching import Matches, Outcome
+from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.overlaps import find_overlaps
+from crowdview.evaluate.rules import Outcome
 from crowdview.evaluate.visibility import estimated_visibility, labelled_visibility
 
 VISIBILITY_BINS = {"under 25%": 0, "25 to 50%": 0.25, "50 to 75%": 0.5, "75% or more": 0.75}

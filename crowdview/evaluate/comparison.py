@@ -9,7 +9,8 @@ from crowdview.core.arrays import Floats, Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.matching import Matches, Outcome, match
+from crowdview.evaluate.matching import Matches, match
+from crowdview.evaluate.rules import Outcome
 
 CONFIDENCE = 0.95
 RESAMPLES = 400

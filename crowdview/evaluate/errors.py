@@ -8,8 +8,9 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.columns import Columns
 from crowdview.evaluate.evaluation import ap_if
-from crowdview.evaluate.matching import NO_MATCH, Matches, Outcome
-from crowdview.evaluate.overlaps import find_overlaps
+from crowdview.evaluate.matching import NO_MATCH, Matches
+from crowdview.evaluate.overlaps import attainable, find_overlaps
+from crowdview.evaluate.rules import Outcome
 
 BACKGROUND_IOU = 0.1
 
@@ -59,7 +60,7 @@ class ErrorAnalysis:
         self._aimed_at[strays[nearest.first]] = nearest.second
 
         taken = matches.found_score[pairs.second] >= detections.score[strays[pairs.first]]
-        close = pairs.iou >= min(matches.protocol.ious[0], 1 - 1e-10)
+        close = pairs.iou >= attainable(matches.protocol.ious[0])
         self._kind = np.full(len(detections), -1)
         self._kind[strays] = ErrorKind.BACKGROUND
         self._kind[strays[nearest.first]] = ErrorKind.BADLY_PLACED

@@ -10,8 +10,8 @@ import numpy as np
 from crowdview.core.arrays import Floats, Ints
 from crowdview.evaluate.curve import Curve, OperatingPoint
 from crowdview.evaluate.frames import describe_frames
-from crowdview.evaluate.matching import Matches, Outcome
-from crowdview.evaluate.rules import Protocol
+from crowdview.evaluate.matching import Matches
+from crowdview.evaluate.rules import Outcome, Protocol
 
 # NumPy compares an array with a plain int several times faster than with an enum member.
 _HIT, _IGNORED = int(Outcome.HIT), int(Outcome.IGNORED)

@@ -38,33 +38,45 @@ def take_greedily(
     starts: Ints,
     candidate: Ints,
     overlap: Floats,
+    reach: Ints,
     preferred: Flags,
     shared: Flags,
+    if_taken: Ints,
     second_choice: bool,
     later_wins: bool,
+    outcomes: Ints,
 ) -> Ints:
-    """The truth row that each detection takes, or -1, as detections choose in `order`.
+    """Let detections choose in `order`, at each threshold. Returns their rows at the first, or -1.
 
-    Detection `d` chooses among `candidate[starts[d]:starts[d + 1]]`, those with an overlap above
-    0: the preferred first, then by overlap. Only a `shared` box can be taken twice.
+    Detection `d` chooses among `candidate[starts[d]:starts[d + 1]]`, each of which meets the first
+    `reach` thresholds: the preferred first, then by overlap. Only a `shared` box can be taken
+    twice. Taking a box sets the detection's outcome at that threshold to the box's `if_taken`.
     """
     choice = np.full(len(starts) - 1, -1, np.int64)
-    taken = np.zeros(len(preferred), np.bool_)
+    taken = np.zeros((len(preferred), len(outcomes)), np.bool_)
     for detection in order:
-        best, best_overlap, best_preferred = -1, 0.0, False
-        for pair in range(starts[detection], starts[detection + 1]):
-            row, value = candidate[pair], overlap[pair]
-            if value <= 0 or (second_choice and taken[row]):
-                continue
-            if preferred[row] != best_preferred:
-                better = preferred[row]
-            else:
-                better = value > best_overlap or (later_wins and value == best_overlap)
-            if better:
-                best, best_overlap, best_preferred = row, value, preferred[row]
-        if best >= 0 and not taken[best]:
-            choice[detection] = best
-            taken[best] = not shared[best]
+        for level in range(len(outcomes)):
+            best, best_overlap, best_preferred, any_in_reach = -1, 0.0, False, False
+            for pair in range(starts[detection], starts[detection + 1]):
+                if reach[pair] <= level:
+                    continue
+                any_in_reach = True
+                row, value = candidate[pair], overlap[pair]
+                if second_choice and taken[row, level]:
+                    continue
+                if preferred[row] != best_preferred:
+                    better = preferred[row]
+                else:
+                    better = value > best_overlap or (later_wins and value == best_overlap)
+                if better:
+                    best, best_overlap, best_preferred = row, value, preferred[row]
+            if not any_in_reach:
+                break
+            if best >= 0 and not taken[best, level]:
+                taken[best, level] = not shared[best]
+                outcomes[level, detection] = if_taken[best]
+                if level == 0:
+                    choice[detection] = best
     return choice
 
 

@@ -6,7 +6,8 @@ from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.matching import Matches, Outcome
+from crowdview.evaluate.matching import Matches
+from crowdview.evaluate.rules import Outcome
 from crowdview.evaluate.scoring import match_labels
 
 HOPELESS_AP = 0.05

@@ -28,6 +28,11 @@ class Overlaps(Columns):
         return ranked.take(np.diff(ranked.first, prepend=-1) > 0)
 
 
+def attainable(iou: float) -> float:
+    """Rounding can leave two equal boxes just short of an IoU of 1."""
+    return min(iou, 1 - 1e-10)
+
+
 def find_overlaps(first: BoxTable, second: BoxTable, least: float = 0.0) -> Overlaps:
     """The overlapping pairs on each frame with `least` or more of the first box in the second.
 

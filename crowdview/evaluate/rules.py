@@ -2,9 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 from crowdview.core.arrays import Flags, Floats
 from crowdview.core.table import BoxTable
+
+
+class Outcome(IntEnum):
+    FALSE_ALARM = 0
+    HIT = 1
+    IGNORED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +30,6 @@ class Contest:
     """The detections that take part. The others are ignored."""
     absent: Flags | None = None
     """The truth that no detection may take."""
-    excused: Flags | None = None
-    """The detections that are ignored, rather than false alarms, if they take nothing."""
 
 
 Prepare = Callable[[BoxTable, BoxTable, Sequence[str]], Contest]
@@ -39,7 +44,7 @@ class Protocol:
     average_precision: Callable[[Floats, int], float]
     """From the precision at each hit, by falling score, and the number of people."""
     ious: tuple[float, ...] = (0.5,)
-    """AP is the mean over these. Curves, counts and marks are for the first."""
+    """Rising. AP is the mean over these. Curves, counts and marks are for the first."""
     strict: bool = False
     """An overlap must exceed the threshold, and the earlier of two equal boxes is taken."""
     second_choice: bool = True

@@ -11,7 +11,7 @@ from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.assignment import assign_by_gain, assign_by_iou
 from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.mot17 import assigned_to, distractors
-from crowdview.evaluate.overlaps import Overlaps, find_overlaps
+from crowdview.evaluate.overlaps import Overlaps, attainable, find_overlaps
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _identities(table: BoxTable) -> Ints:
 
 def _meeting(first: BoxTable, second: BoxTable, iou: float) -> Overlaps:
     pairs = find_overlaps(first, second, iou)
-    return pairs.take(pairs.iou >= min(iou, 1 - 1e-10))
+    return pairs.take(pairs.iou >= attainable(iou))
 
 
 def _absorbed(shown: BoxTable, regions: BoxTable, people: BoxTable, iou: float) -> Flags:

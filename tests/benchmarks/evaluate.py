@@ -18,21 +18,24 @@ def timed(work, *arguments):
     return time.perf_counter() - start, result
 
 
+def best_of_three(work, *arguments):
+    return min((timed(work, *arguments) for _ in range(3)), key=lambda run: run[0])
+
+
 def full_coco(truth, detections):
     return list(coco_summary(match_labels(truth, detections, protocol="coco")).values())
 
 
 def against_the_peer(small, large):
     """Both start from labels that are already in memory, and end with the twelve figures."""
-    full_coco(*walking_crowd(100))
-    ours, figures = min(timed(full_coco, *small) for _ in range(3))
+    ours, figures = best_of_three(full_coco, *small)
     loaded = load_coco(COCO, *as_coco(*small))
-    theirs, expected = timed(coco_figures, COCOeval_faster, *loaded)
+    theirs, expected = best_of_three(coco_figures, COCOeval_faster, *loaded)
     gap = max(abs(a - b) for a, b in zip(figures, expected, strict=True))
     print(f"coco, 100,000 truth boxes and 200,000 detections: {ours:.2f} s")
     print(f"  faster-coco-eval {theirs:.2f} s: {theirs / ours:.1f} times as long (target 5)")
     print(f"  greatest difference in a figure: {gap:.0e}")
-    tenfold, _ = timed(full_coco, *large)
+    tenfold, _ = best_of_three(full_coco, *large)
     print(f"  ten times the data: {tenfold / ours:.1f} times as long (target about 10)")
 
 
