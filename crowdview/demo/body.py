@@ -14,6 +14,9 @@ from crowdview.demo.wardrobe import Look
 Piece = tuple[Mesh, Floats]
 """A mesh, and each bone's pull on its points, shape (bones, n)."""
 
+_CLOTHED_DEPTH = 1.08
+"""Girth deepens the body here and not in the bones, where it would lengthen the stride."""
+
 # Rows of z, y, half width, half depth.
 _TORSO = np.array([
     (0.58, 0, 0.225, 0.160), (0.72, 0, 0.212, 0.148), (0.82, -0.004, 0.196, 0.135),
@@ -53,9 +56,10 @@ def build_body(look: Look, random: np.random.Generator) -> Body:
     creased = [(_creased(mesh, random), pull) for mesh, pull in clothes]
     head = join(list(_head(look)))
     # A little larger than life, which reads better from this far away.
-    head = replace(head, points=head.points * [[1.1], [1.08], [1]])
+    head = replace(head, points=head.points * [[1.1], [0.96], [1]])
     pieces = [*creased, _rigid(head, Bone.HEAD), *_bag(look)]
     rest = join([mesh for mesh, _ in pieces])
+    rest.points[1] *= _CLOTHED_DEPTH * look.girth
     pull = np.hstack([pull for _, pull in pieces], dtype=np.float32)[:, None]
     points = np.vstack([rest.points, np.ones_like(rest.points[:1])])
     return Body(rest, np.vstack(list(pull * points)), np.vstack(list(pull * rest.normals)))

@@ -9,9 +9,9 @@ WIDTH, HEIGHT = 960, 540
 FPS = 25
 FRAME_COUNT = 300
 
-POSITION = np.array([0.0, -23.0, 9.5], np.float32)
-_FOCAL_LENGTH = 1340
-_PITCH = np.radians(22)
+POSITION = np.array([0.0, -29.5, 11.3], np.float32)
+_FOCAL_LENGTH = 1700
+_PITCH = np.radians(21)
 _CENTRE = np.array([WIDTH / 2, HEIGHT / 2], np.float32)
 _RIGHT_DOWN_AHEAD = np.array(
     [[1, 0, 0], [0, -np.sin(_PITCH), -np.cos(_PITCH)], [0, np.cos(_PITCH), -np.sin(_PITCH)]],

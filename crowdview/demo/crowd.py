@@ -16,9 +16,9 @@ _PARTIES = (
     (2, (420, 380), (230, 700)),
     (1, (660, 450), (470, 40)),
     (3, (590, 215), (800, 700)),
-    (1, (130, 470), (960, 300)),
-    (2, (830, 350), (0, 520)),
-    (1, (385, 325), (960, 470)),
+    (1, (200, 480), (720, 230)),
+    (2, (800, 300), (330, 620)),
+    (1, (385, 325), (760, 600)),
     (2, (440, 120), (540, 600)),
     (1, (520, 62), (520, -40)),
     (1, (625, 262), (0, 240)),
@@ -26,12 +26,12 @@ _PARTIES = (
     (2, (290, 585), (560, 40)),
     (1, (690, 520), (400, 60)),
     (1, (470, 12), (440, 500)),
-    (2, (1130, 400), (200, 230)),
-    (1, (-190, 560), (900, 400)),
+    (2, (1090, 470), (400, 170)),
+    (1, (-60, 680), (560, 220)),
     (1, (800, 850), (520, 100)),
-    (1, (-200, 225), (900, 275)),
-    (2, (-650, 600), (900, 420)),
-    (1, (1500, 470), (200, 440)),
+    (1, (-150, 205), (900, 300)),
+    (2, (150, 1050), (520, 300)),
+    (1, (1400, 760), (400, 250)),
 )
 _SHOULDER_TO_SHOULDER = 0.72
 _WARM_UP = 15
@@ -58,7 +58,7 @@ def _set_out(random: np.random.Generator) -> tuple[Floats, Floats]:
         start, goal = camera.ground_under(pixels)
         ahead = (goal - start) / np.linalg.norm(goal - start)
         beside = np.array([ahead[1], -ahead[0]]) * _SHOULDER_TO_SHOULDER
-        speed = random.uniform(1.1, 1.4)
+        speed = random.uniform(1.05, 1.3)
         for place in np.arange(size) - (size - 1) / 2:
             positions.append(start + place * beside + (random.uniform(-0.3, 0.3) - 0.7) * ahead)
             velocities.append(speed * ahead)
@@ -91,7 +91,7 @@ def _walker(number: int, path: Floats, random: np.random.Generator) -> Walker:
     on_the_phone = number % 7 == 3
     relaxed = random.uniform(12, 24)
     elbows = (95 if on_the_phone else relaxed, 4 if look.bag == "case" else relaxed)
-    swing = 8 if look.bag == "case" else random.uniform(14, 22)
+    swing = 8 if look.bag == "case" else random.uniform(11, 17)
     heading = np.degrees(np.arctan2(-steps[:, 0], steps[:, 1]))
     place = rotation(2, heading) @ np.diag([size * look.girth, size, size, 1])
     place[:, :2, 3] = path

@@ -12,7 +12,7 @@ from crowdview.core.files import atomic_output
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 
-SCENE_VERSION = 1
+SCENE_VERSION = 2
 """Raise it with every change to the picture or the truth, so that cached copies are not reused."""
 
 Report = Callable[[str, int, int], None]

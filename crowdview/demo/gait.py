@@ -8,7 +8,7 @@ from crowdview.core.arrays import Floats
 from crowdview.demo.mesh import rotation
 
 REST_HEIGHT = 1.75
-STRIDE = 1.36
+STRIDE = 1.22
 """Metres covered in one cycle of two steps."""
 
 ANKLE, KNEE, HIP, WAIST, ELBOW, SHOULDER, NECK = 0.08, 0.49, 0.92, 1.06, 1.10, 1.38, 1.50
@@ -36,8 +36,8 @@ _LIMB_BONES = 5
 BONE_COUNT = len(Bone) + _LIMB_BONES
 
 # Degrees at each tenth of a cycle, from the moment that the heel lands.
-_THIGH_FORWARD = (21, 18, 9, -1, -10, -16, -11, 6, 20, 24)
-_KNEE_BEND = (3, 12, 11, 6, 4, 10, 33, 56, 47, 16)
+_THIGH_FORWARD = (19, 16, 8, -1, -9, -14, -10, 5, 17, 21)
+_KNEE_BEND = (3, 10, 9, 5, 4, 9, 29, 49, 41, 14)
 _TOES_UP = (18, 2, 0, 0, -4, -18, -52, -52, -22, 8)
 
 
@@ -49,7 +49,7 @@ def poses(phase: Floats, swing: float, elbows: tuple[float, float], gaze: Floats
     bones = np.empty((len(phase), BONE_COUNT, 4, 4))
     twist, sway = np.cos(2 * np.pi * phase), np.sin(2 * np.pi * phase)
     bones[:, Bone.PELVIS] = _joint(0, HIP, rotation(2, -5 * twist) @ rotation(1, 2 * sway))
-    chest = _joint(0, WAIST, rotation(0, -3) @ rotation(2, 5 * twist) @ rotation(1, -1.2 * sway))
+    chest = _joint(0, WAIST, rotation(0, -2) @ rotation(2, 5 * twist) @ rotation(1, -1.2 * sway))
     bones[:, Bone.CHEST] = chest
     bones[:, Bone.HEAD] = chest @ _joint(0, NECK, rotation(2, gaze - 5 * twist))
     for side, elbow, own_phase in zip((-1, 1), elbows, (phase, phase + 0.5), strict=True):

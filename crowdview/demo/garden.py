@@ -61,11 +61,12 @@ def _bench() -> Mesh:
 
 
 def _tree(colour: str, random: np.random.Generator) -> Mesh:
-    girths = ((0, 0.17), (0.2, 0.11), (1.8, 0.09))
+    """Its crown hangs low, because a tall trunk passes for a pair of legs."""
+    girths = ((0, 0.22), (0.15, 0.16), (1.2, 0.14))
     trunk = loft([(z, 0, 0, girth, girth) for z, girth in girths], paint("5c4836"))
-    boughs = unit(random.normal(size=(3, 34))).T * (1.15, 1.15, 0.7) + (0, 0, 2)
-    heart = ball((0, 0, 2), (0.9, 0.9, 0.6), paint(colour) * 0.55)
-    inner = _leaves((0, 0, 2), 1.25, colour, 2500, 0.1, random)
+    boughs = unit(random.normal(size=(3, 34))).T * (1.3, 1.3, 0.65) + (0, 0, 1.5)
+    heart = ball((0, 0, 1.5), (0.9, 0.9, 0.6), paint(colour) * 0.55)
+    inner = _leaves((0, 0, 1.5), 1.25, colour, 2500, 0.1, random)
     outer = [_leaves(bough, 0.52, colour, 400, 0.09, random) for bough in boughs]
     return join([trunk, heart, inner, *outer])
 

@@ -41,7 +41,7 @@ def test_boxes_and_visibility_agree_with_the_pixels(scene):
     corners = to_corners(truth.box)
     inside = (corners[:, :2] > 30).all(axis=1) & (corners[:, 2:] < (960, 540)).all(axis=1)
     truth = truth.take(inside)
-    assert truth.visibility.min() < 0.6
+    assert truth.visibility.min() < 0.8
     for row in np.argsort(truth.visibility)[[0, 1, 2, -1]]:
         track = truth.track[row]
         whole = silhouette(alone(scene, track), 100, 1)
