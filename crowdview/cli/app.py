@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdview.cli import convert, demo, info
+from crowdview.cli import convert, demo, detect, info
 from crowdview.cli import eval as eval_command
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(demo.demo)
+app.command()(detect.detect)
 app.command("eval")(eval_command.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)

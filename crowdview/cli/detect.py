@@ -1,0 +1,114 @@
+"""`crowdview detect`: find people, and write them as MOT."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crowdview.cli import detector
+from crowdview.cli.console import progress_bar, say
+from crowdview.cli.options import Force, Frames, Output, chosen_frames
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
+from crowdview.core.frames import within_footage
+
+if TYPE_CHECKING:
+    from crowdview.jobs.finder import Finder
+
+Inputs = Annotated[
+    list[Path], typer.Argument(metavar="FOOTAGE...", help="Videos, or folders of images.")
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=256, metavar="N", help="Frames to scan at once.")
+]
+Rescan = Annotated[bool, typer.Option("--rescan", help="Neither use nor keep stored scans.")]
+
+
+def detect(
+    inputs: Inputs,
+    output: Output,
+    frames: Frames = None,
+    workers: Workers = None,
+    method: detector.Method = None,
+    model: detector.Model = None,
+    min_height: detector.MinHeight = None,
+    max_height: detector.MaxHeight = None,
+    threshold: detector.Threshold = None,
+    exact: detector.Exact = False,
+    settings: detector.SettingsFile = None,
+    rescan: Rescan = False,
+    force: Force = False,
+) -> None:
+    """Find people. Writes a MOT .txt file or, for several inputs, a folder of them."""
+    from crowdview.jobs.finder import Finder
+
+    wanted, outputs = chosen_frames(frames), _output_paths(inputs, output)
+    finder = Finder(
+        detector.chosen_settings(method, model, min_height, max_height, threshold, exact, settings)
+    )
+    failures = []
+    for source, target in zip(inputs, outputs, strict=True):
+        try:
+            with progress_bar() as report:
+                say(_detect_one(source, target, wanted, finder, workers, rescan, force, report))
+        except CrowdviewError as error:
+            failures.append(str(error))
+    if failures:
+        count = [f"{len(failures)} of {len(inputs)} inputs failed."] if len(inputs) > 1 else []
+        raise CrowdviewError("\n".join(count + failures))
+
+
+def _output_paths(inputs: list[Path], output: Path) -> list[Path]:
+    if len(inputs) == 1 and not output.is_dir():
+        if output.suffix.lower() != ".txt":
+            raise CrowdviewError(
+                f"{output} must end in .txt, for MOT. 'crowdview convert' makes other formats."
+            )
+        return [output]
+    # Recorders often give every camera's file the same name, so add folders until they differ.
+    paths = [path.resolve() for path in inputs]
+    for depth in range(max(len(path.parts) for path in paths)):
+        names = [
+            "-".join([*path.parent.parts[1:][::-1][:depth][::-1], path.stem]) for path in paths
+        ]
+        if len({name.casefold() for name in names}) == len(names):
+            break
+    else:
+        names = [f"{path.stem}-{number}" for number, path in enumerate(paths, 1)]
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CrowdviewError(f"Cannot make the folder {output}: {error.strerror}.") from error
+    return [output / f"{name}.txt" for name in names]
+
+
+def _detect_one(
+    source: Path,
+    target: Path,
+    wanted: range,
+    finder: "Finder",
+    workers: int | None,
+    rescan: bool,
+    force: bool,
+    report: Callable[[str, int, int], None],
+) -> str:
+    from crowdview.footage import open_footage
+    from crowdview.formats.mot import format_rows
+    from crowdview.jobs.detection import detect_frames
+
+    with (
+        open_footage(source) as footage,
+        atomic_output(target, replace=force) as scratch,
+        scratch.open("w", encoding="ascii") as file,
+    ):
+        for note in footage.notes:
+            say(note)
+        frames, boxes = within_footage(wanted, footage.frame_count), 0
+        finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
+        results = detect_frames(footage, frames, finder, workers, reuse=not rescan)
+        for done, result in enumerate(results, 1):
+            file.write(format_rows(result.table()))
+            boxes += len(result.detections)
+            report(f"Detecting in {footage.name}", done, len(frames))
+    return f"Wrote {boxes:,} detections on {len(frames):,} frames to {target}."

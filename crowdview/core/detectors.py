@@ -1,0 +1,39 @@
+"""The paper's six detector types."""
+
+from enum import IntEnum
+
+from crowdview.core.errors import CrowdviewError
+
+
+class Detector(IntEnum):
+    """Left and right are as seen in the picture."""
+
+    FULL_BODY = 0
+    UPPER_BODY = 1
+    LOWER_BODY = 2
+    HEAD_SHOULDER = 3
+    LEFT_UPPER_BODY = 4
+    RIGHT_UPPER_BODY = 5
+
+    @property
+    def key(self) -> str:
+        """The name in files and JSON."""
+        return self.name.lower().replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        """The name in sentences."""
+        return self.key.replace("-", " ") if self is not Detector.HEAD_SHOULDER else self.key
+
+    @property
+    def parent(self) -> "Detector":
+        """The smallest detector that holds this one (Figure 4). Full body is its own."""
+        return Detector.UPPER_BODY if self >= Detector.HEAD_SHOULDER else Detector.FULL_BODY
+
+    @classmethod
+    def from_key(cls, key: str) -> "Detector":
+        for detector in cls:
+            if detector.key == key.lower():
+                return detector
+        keys = ", ".join(detector.key for detector in cls)
+        raise CrowdviewError(f"There is no detector '{key}'. Choose from {keys}.")

@@ -1,0 +1,1 @@
+"""One module per method: from hypotheses to detections, with the trace."""

@@ -1,0 +1,62 @@
+"""The paper's two baselines: a part model, then non-maximum suppression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdview.core.detectors import Detector
+from crowdview.core.errors import CrowdviewError
+from crowdview.decide import constants
+from crowdview.decide.formation import (
+    FORCED_IN,
+    end_stage,
+    forced_in,
+    keep_responses,
+    suppress_overlaps,
+)
+from crowdview.decide.method import Method, needs_one_component
+from crowdview.decide.question import Question
+from crowdview.decide.trace import Outcome, Trace
+from crowdview.scan.model import Model
+
+SURVIVED = Outcome("accepted", "Accepted", "Accepted: nothing better overlaps it.", accepted=True)
+
+MIXTURE_ADVICE = (
+    "The mixture method needs the published VOC2007 person model. Get VOC2007/person_final.mat "
+    "from voc-release 5 (https://github.com/rbgirshick/voc-dpm) and give it with --model."
+)
+
+
+@dataclass(frozen=True)
+class BaselineConstants(constants.Constants):
+    threshold: float = constants.threshold(-1.2)
+    suppression_overlap: float = constants.overlap(0.6)
+
+
+def decide(question: Question, limits: BaselineConstants) -> Trace:
+    trace = Trace(question, limits)
+    keep_responses(trace, np.full(len(Detector), limits.threshold))
+    rows = trace.undecided()
+    suppress_overlaps(trace, rows, limits.suppression_overlap)
+    kept = trace.undecided()
+    sentence = (
+        f"{len(rows) - len(kept):,} lie more than {limits.suppression_overlap:.0%} inside a "
+        f"better one. The other {len(kept):,} are accepted."
+    )
+    trace.decide(kept, SURVIVED)
+    trace.decide(forced_in(trace), FORCED_IN)
+    end_stage(trace, "suppression", sentence, rows)
+    return trace
+
+
+def _needs_mixture(model: Model) -> None:
+    if len(model.components) == 1:
+        raise CrowdviewError(MIXTURE_ADVICE)
+
+
+FULL_BODY = Method(
+    "full-body", BaselineConstants(), (Detector.FULL_BODY,), needs_one_component, decide
+)
+MIXTURE = Method(
+    "mixture", BaselineConstants(suppression_overlap=0.5), tuple(Detector), _needs_mixture, decide
+)

@@ -1,0 +1,33 @@
+"""The method of Wang et al. (2014): form hypotheses, then choose among them from the front."""
+
+from crowdview.core.detectors import Detector
+from crowdview.core.errors import CrowdviewError
+from crowdview.decide.method import Method, needs_one_component
+from crowdview.decide.overlap import part_weights
+from crowdview.decide.paper.constants import PaperConstants
+from crowdview.decide.paper.listing import list_hypotheses
+from crowdview.decide.paper.optimisation import optimise
+from crowdview.decide.question import Question
+from crowdview.decide.trace import Trace
+from crowdview.scan.model import Model
+
+
+def decide(question: Question, limits: PaperConstants) -> Trace:
+    trace = Trace(question, limits)
+    weights = part_weights(question.hypotheses, question.model)
+    list_hypotheses(trace, weights, limits)
+    optimise(trace, weights, limits)
+    return trace
+
+
+def _needs_six_detectors(model: Model) -> None:
+    needs_one_component(model)
+    if model.detectors != tuple(Detector):
+        raise CrowdviewError(
+            "This model has no bias split, which the part detectors need. Estimate one with "
+            "'crowdview train --start MODEL --split-only --crops FOLDER --empty FOLDER -o NEW.npz' "
+            "and use the new file, or choose --method full-body."
+        )
+
+
+PAPER = Method("paper", PaperConstants(), tuple(Detector), _needs_six_detectors, decide)

@@ -1,0 +1,107 @@
+"""Hypothesis formation (section 4.1): threshold, suppress, merge and nominate."""
+
+import numpy as np
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.detectors import Detector
+from crowdview.decide.cover import Cover
+from crowdview.decide.formation import (
+    by_detector,
+    end_stage,
+    forced_in,
+    keep_responses,
+    suppress_overlaps,
+    yield_to_winners,
+)
+from crowdview.decide.overlap import attraction, merge
+from crowdview.decide.paper.constants import PaperConstants
+from crowdview.decide.trace import Outcome, Trace
+
+MERGED = Outcome(
+    "merged",
+    "Merged",
+    "Merged into {by}: their parts coincide, with an attraction of {amount:.2f}.",
+)
+NOT_NOMINATED = Outcome(
+    "not-nominated",
+    "Not nominated",
+    "Not nominated: the parts that it lacks are {amount:.0%} hidden, "
+    "and {constants.nomination_cover:.0%} is needed.",
+)
+
+
+def list_hypotheses(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
+    """Leave undecided only the paper's list of hypotheses."""
+    thresholds = np.full(len(Detector), float(limits.threshold))
+    thresholds[Detector.HEAD_SHOULDER] += limits.head_shoulder_extra
+    keep_responses(trace, thresholds, limits.least_inside)
+    _suppress(trace, limits)
+    _merge(trace, weights, limits)
+    _nominate(trace, weights, limits)
+
+
+def _suppress(trace: Trace, limits: PaperConstants) -> None:
+    before = trace.undecided()
+    by_detector(trace, lambda rows: suppress_overlaps(trace, rows, limits.suppression_overlap))
+    left = len(trace.undecided())
+    sentence = (
+        f"{len(before) - left:,} lie more than {limits.suppression_overlap:.0%} inside a better "
+        f"response of the same detector. {left:,} remain."
+    )
+    end_stage(trace, "suppression", sentence, before)
+
+
+def _merge(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
+    def merge_rows(rows: Ints) -> None:
+        part_boxes, protected = trace.hypotheses.part_boxes[rows], forced_in(trace)[rows]
+        winners, pull = merge(part_boxes, weights[rows], protected, float(limits.merge_attraction))
+        yield_to_winners(trace, rows, winners, pull, MERGED)
+
+    before = trace.undecided()
+    by_detector(trace, merge_rows)
+    left = len(trace.undecided())
+    sentence = (
+        f"{len(before) - left:,} merge into a better response of the same detector, with an "
+        f"attraction above {limits.merge_attraction:g}. {left:,} remain."
+    )
+    end_stage(trace, "merging", sentence, before)
+
+
+def _nominate(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
+    """Full bodies first, then partial hypotheses by score. Each one listed may explain the next."""
+    rows = trace.undecided()
+    hypotheses, weights, protected = (
+        trace.hypotheses.take(rows),
+        weights[rows],
+        forced_in(trace)[rows],
+    )
+    layout = trace.question.model.layout
+    has_part = layout.membership[:, layout.parts]
+    lacks = (has_part[[detector.parent for detector in Detector]] & ~has_part)[hypotheses.detector]
+    is_partial = hypotheses.detector != Detector.FULL_BODY
+    feet = hypotheses.box[:, 1] + hypotheses.box[:, 3]
+    in_front_from = np.where(is_partial, feet + limits.in_front * hypotheses.box[:, 3], np.inf)
+
+    cover = Cover(hypotheses.part_boxes, trace.question.frame_size)
+    hidden = np.full(len(rows), np.nan)
+    for index in np.argsort(is_partial, kind="stable"):
+        if is_partial[index]:
+            lacking = cover.shares(index)[lacks[index]]
+            hidden[index] = lacking.sum() / len(lacking)
+            if hidden[index] < limits.nomination_cover and not protected[index]:
+                trace.decide(rows[index], NOT_NOMINATED, amount=hidden[index])
+                continue
+        behind = np.flatnonzero(in_front_from < feet[index])
+        # A rival reading of the same person does not hide that person.
+        behind = behind[
+            attraction(hypotheses.part_boxes, weights, index, behind) <= limits.group_attraction
+        ]
+        cover.add(hypotheses.id[index], hypotheses.part_boxes[index, weights[index] > 0], behind)
+
+    listed = ~trace.rejected(rows)
+    sentence = (
+        f"All {np.sum(~is_partial):,} full bodies are listed, and {np.sum(listed & is_partial):,} "
+        f"of {np.sum(is_partial):,} partial hypotheses: those whose lacking parts are at least "
+        f"{limits.nomination_cover:.0%} hidden."
+    )
+    end_stage(trace, "nomination", sentence, rows, {"lacking parts hidden": hidden})

@@ -1,0 +1,138 @@
+"""The record of one frame's decisions. Nothing here is particular to one method."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.decide.constants import Constants
+from crowdview.decide.question import Question
+from crowdview.scan.hypotheses import Hypotheses
+
+NOBODY = 0
+"""In place of a hypothesis id. Ids count from 1."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One way in which a hypothesis can end."""
+
+    key: str
+    label: str
+    sentence: str
+    """A template that may use `by`, `amount`, `score` and `constants`."""
+    accepted: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    sentence: str
+    step: int
+    """The index of the step that decided it."""
+    by: int
+    """The id of the hypothesis that caused it, or `NOBODY`."""
+
+
+@dataclass(frozen=True)
+class PartCover:
+    role: str
+    box: Boxes
+    used: bool
+    """Whether the hypothesis's detector has this part."""
+    cover: float
+    visible: bool
+    by: int
+    """The id of the hypothesis that hides most of it; `NOBODY` for the border or for nothing."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One decision. `kind` and the names in `groups` are open sets."""
+
+    kind: str
+    title: str
+    sentence: str
+    groups: Mapping[str, Ints]
+    """Hypothesis ids by the part that they play, from least to most prominent."""
+    candidates: Ints
+    """The ids that were weighed."""
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    """The figures that they were weighed by, one entry per candidate."""
+    remarks: Mapping[int, str] = field(default_factory=dict)
+    subject: int = NOBODY
+    """The id of the one hypothesis that this step decides."""
+    parts: tuple[PartCover, ...] = ()
+    """The subject's parts."""
+    hidden_region: Boxes = field(default_factory=lambda: np.empty((0, 4)))
+
+
+class Trace:
+    """A method writes to this as it goes, and its detections are read from it.
+
+    Writing is cheap: a step is put into words only when somebody asks for it.
+    """
+
+    def __init__(self, question: Question, constants: Constants) -> None:
+        hypotheses = question.hypotheses
+        self.question, self.hypotheses, self.constants = question, hypotheses, constants
+        self.outcomes: list[Outcome] = []
+        self.outcome_index = np.full(len(hypotheses), -1, np.int8)
+        """Into `outcomes`, for each hypothesis; -1 until it is decided."""
+        self.step_index = np.zeros(len(hypotheses), np.int32)
+        self._by = np.full(len(hypotheses), NOBODY, np.int64)
+        self._amount = np.zeros(len(hypotheses))
+        self._steps: list[Callable[[], Step]] = []
+
+    def decide(
+        self,
+        rows: Ints | Flags | int,
+        outcome: Outcome,
+        by: Ints | int = NOBODY,
+        amount: Floats | float = 0.0,
+    ) -> None:
+        """Settle hypotheses, in the step that is now open."""
+        if outcome not in self.outcomes:
+            self.outcomes.append(outcome)
+        self.outcome_index[rows] = self.outcomes.index(outcome)
+        self.step_index[rows] = len(self._steps)
+        self._by[rows], self._amount[rows] = by, amount
+
+    def end_step(self, describe: Callable[[], Step]) -> None:
+        self._steps.append(describe)
+
+    def undecided(self) -> Ints:
+        return np.flatnonzero(self.outcome_index < 0)
+
+    def rejected(self, rows: Ints) -> Flags:
+        return (self.outcome_index[rows] >= 0) & ~self.accepted[rows]
+
+    @property
+    def accepted(self) -> Flags:
+        # The entry at the end is for -1, the undecided.
+        return np.array([*(outcome.accepted for outcome in self.outcomes), False])[
+            self.outcome_index
+        ]
+
+    @property
+    def detections(self) -> Hypotheses:
+        return self.hypotheses.take(self.accepted)
+
+    @property
+    def step_count(self) -> int:
+        return len(self._steps)
+
+    def step(self, index: int) -> Step:
+        return self._steps[index]()
+
+    def verdict(self, hypothesis_id: int) -> Verdict:
+        row = self.hypotheses.rows_of(hypothesis_id)
+        outcome, by = self.outcomes[self.outcome_index[row]], int(self._by[row])
+        sentence = outcome.sentence.format(
+            by="the border" if by == NOBODY else f"#{by}",
+            amount=self._amount[row],
+            score=self.hypotheses.score[row],
+            constants=self.constants,
+        )
+        return Verdict(outcome, sentence, int(self.step_index[row]), by)

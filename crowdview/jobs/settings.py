@@ -1,0 +1,110 @@
+"""Everything that decides a run's result besides the footage, and the file that holds it."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from crowdview.core.detectors import Detector
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
+from crowdview.decide.constants import Constants
+from crowdview.decide.method import Method
+from crowdview.decide.registry import DEFAULT_METHOD, METHODS
+from crowdview.scan.heights import Heights
+
+FORMAT_VERSION = 1
+_MAX_FILE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    method_name: str = DEFAULT_METHOD.name
+    model: Path | None = None
+    """None for the bundled model."""
+    heights: Heights = field(default_factory=Heights)
+    exact: bool = False
+    changed: dict[str, float] = field(default_factory=dict)
+    """The method's constants that are not left at their defaults."""
+    switched_off: frozenset[Detector] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.method_name not in METHODS:
+            raise CrowdviewError(
+                f"There is no method '{self.method_name}'. Choose from {', '.join(METHODS)}."
+            )
+        known = self.method.defaults.described()
+        if unknown := set(self.changed) - set(known):
+            raise CrowdviewError(
+                f"The {self.method_name} method has no constant '{min(unknown)}'. "
+                f"It has {', '.join(known)}."
+            )
+        _ = self.constants  # Checks their ranges.
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.method_name]
+
+    @property
+    def constants(self) -> Constants:
+        return replace(self.method.defaults, **self.changed)
+
+    def with_method(self, name: str) -> Self:
+        """Constants belong to a method, so another method starts from its own defaults."""
+        return self if name == self.method_name else replace(self, method_name=name, changed={})
+
+    def with_constants(self, **values: float) -> Self:
+        return replace(self, changed=self.changed | values)
+
+    def to_json(self) -> dict[str, Any]:
+        """Every constant is written, so that the record outlives a change of defaults."""
+        return {
+            "version": FORMAT_VERSION,
+            "method": self.method_name,
+            "model": self.model and str(self.model.resolve()),
+            "min_height": self.heights.smallest,
+            "max_height": self.heights.largest,
+            "exact": self.exact,
+            "switched_off": [detector.key for detector in sorted(self.switched_off)],
+            "constants": asdict(self.constants),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], folder: Path = Path()) -> Self:
+        """Any entry may be left out. A relative model path starts at `folder`."""
+        if stored.get("version", 1) > FORMAT_VERSION:
+            raise CrowdviewError("These settings are from a newer crowdview.")
+        usual: dict[str, Any] = cls().to_json() | {"constants": {}}
+        if unknown := set(stored) - set(usual):
+            raise CrowdviewError(f"'{min(unknown)}' is not a setting. Use {', '.join(usual)}.")
+        stored = usual | stored
+        if not isinstance(stored["exact"], bool):
+            raise CrowdviewError("exact must be true or false.")
+        return cls(
+            stored["method"],
+            folder / stored["model"] if stored["model"] else None,
+            Heights(stored["min_height"], stored["max_height"]),
+            stored["exact"],
+            dict(stored["constants"]),
+            frozenset(map(Detector.from_key, stored["switched_off"])),
+        )
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise CrowdviewError("It is too large to be a settings file.")
+        return Settings.from_json(json.loads(path.read_bytes()), path.parent)
+    except OSError as error:
+        raise CrowdviewError(f"Cannot open the settings {path}: {error.strerror}.") from error
+    except CrowdviewError as error:
+        raise CrowdviewError(f"{path}: {error}") from error
+    except json.JSONDecodeError as error:
+        raise CrowdviewError(f"{path}, line {error.lineno}, is not JSON: {error.msg}.") from error
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise CrowdviewError(f"{path} does not hold crowdview settings.") from error
+
+
+def save_settings(settings: Settings, path: Path, *, replace: bool = False) -> None:
+    with atomic_output(path, replace=replace) as scratch:
+        scratch.write_text(json.dumps(settings.to_json(), indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The model, features and filters: from pixels to hypotheses."""

@@ -1,0 +1,33 @@
+"""The sizes of people to search for."""
+
+import math
+from dataclasses import dataclass
+
+from crowdview.core.errors import CrowdviewError
+
+_USUAL_SMALLEST = 40
+_USUAL_SMALLEST_SHARE = 40 / 576
+"""Of a larger frame's shorter side, so that the work is the same at any resolution."""
+_LARGEST_SHARE = 1.25
+
+
+@dataclass(frozen=True)
+class Heights:
+    """In pixels. None leaves that end to crowdview."""
+
+    smallest: float | None = None
+    largest: float | None = None
+
+    def __post_init__(self) -> None:
+        for height in (self.smallest, self.largest):
+            if height is not None and not 0 < height < math.inf:
+                raise CrowdviewError(f"A height must be a number of pixels above 0, not {height}.")
+        if self.smallest and self.largest and self.smallest > self.largest:
+            raise CrowdviewError(
+                f"The smallest height, {self.smallest:g}, is above the largest, {self.largest:g}."
+            )
+
+    def for_frame(self, width: int, height: int) -> tuple[float, float]:
+        usual = max(_USUAL_SMALLEST, min(width, height) * _USUAL_SMALLEST_SHARE)
+        smallest = self.smallest or min(usual, self.largest or usual)
+        return smallest, max(smallest, min(self.largest or math.inf, _LARGEST_SHARE * height))

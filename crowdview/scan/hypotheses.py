@@ -1,0 +1,35 @@
+"""Possible people, as the scan hands them to a method."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.columns import Columns
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses(Columns):
+    """One row for each detector that responded in each window, from the highest score down."""
+
+    id: Ints
+    """The rank by score, from 1. Lowering the threshold adds rows and renumbers none."""
+    detector: Ints
+    box: Boxes
+    """The whole person, whichever detector responded."""
+    score: Floats
+    mirrored: Flags
+    detector_scores: Floats
+    """Shape (n, 6): every detector in this window. NaN for those that the model lacks."""
+    block_scores: Floats
+    """Shape (n, blocks), without bias; parts are net of deformation."""
+    part_boxes: Boxes
+    """Shape (n, parts, 4): every part, including those that this detector does not use."""
+    part_moves: Floats
+    """Shape (n, parts, 2): how far each part lies from its rest, in pixels."""
+
+    def rows_of(self, ids: ArrayLike) -> Any:
+        """The row, or rows, of ids that are in this table."""
+        return np.searchsorted(self.id, np.asarray(ids))

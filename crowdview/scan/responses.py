@@ -1,0 +1,113 @@
+"""The scan's result in compact form: the windows where a detector's score peaks."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.detectors import Detector
+from crowdview.scan.deformation import unpack_moves
+from crowdview.scan.hypotheses import Hypotheses
+from crowdview.scan.model import Model
+from crowdview.scan.scores import ScoreMaps
+
+Responses = NDArray[np.void]
+"""Records of `response_type`."""
+
+
+def response_type(model: Model) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("component", "u1"),
+            ("side", "u1"),
+            ("detector", "u1"),
+            ("cell", "<f8"),
+            ("corner", "<i2", 2),
+            ("score", "<f4"),
+            ("detector_scores", "<f4", len(Detector)),
+            ("block_scores", "<f4", len(model.layout.block_names)),
+            ("moves", "u1", len(model.layout.part_roles)),
+        ]
+    )
+
+
+def find_responses(model: Model, levels: Iterable[ScoreMaps], floors: Floats | float) -> Responses:
+    """The peaks above each detector's floor.
+
+    A peak is not beaten by its mirror image, nor by the windows just above and below. Those
+    overlap it almost wholly, so suppression would drop them anyway. Windows beside it stay: in a
+    crowd they may be the next person.
+    """
+    floors = np.full(len(Detector), floors, np.float64)
+    found = [np.empty(0, response_type(model))]
+    for maps in levels:
+        found.append(responses_at(model, maps, *_peaks(maps.detectors, floors).T))
+    return np.concatenate(found)
+
+
+def responses_at(
+    model: Model, maps: ScoreMaps, side: Ints, detector: Ints, row: Ints, column: Ints
+) -> Responses:
+    """Chosen detectors in chosen windows, whatever they score."""
+    found = np.empty(len(side), response_type(model))
+    found["component"], found["cell"] = model.components.index(maps.component), maps.cell
+    found["side"], found["detector"] = side, detector
+    found["corner"] = maps.corners(row, column)
+    found["score"] = maps.detectors[side, detector, row, column]
+    found["detector_scores"] = maps.detectors[side, :, row, column]
+    found["block_scores"] = maps.blocks[side, :, row, column]
+    found["moves"] = maps.moves[side, :, row, column]
+    return found
+
+
+def to_hypotheses(model: Model, responses: Responses) -> Hypotheses:
+    """Rank responses by score, and work out where they and their parts lie in the frame."""
+    ranked = responses.take(np.argsort(-responses["score"], kind="stable"))
+    cell, corner, kind = (
+        ranked["cell"][:, None],
+        ranked["corner"],
+        (ranked["component"], ranked["side"]),
+    )
+    moves = unpack_moves(ranked["moves"]) / 2
+    box = np.array([component.person_boxes for component in model.components])[kind]
+    part_boxes = np.array([component.part_rests for component in model.components])[kind]
+    box[:, :2] += corner
+    part_boxes[..., :2] += corner[:, None] + moves
+
+    def column(name: str) -> Any:
+        return np.ascontiguousarray(ranked[name])
+
+    return Hypotheses(
+        id=np.arange(1, len(ranked) + 1),
+        detector=column("detector"),
+        box=box * cell,
+        score=ranked["score"].astype(np.float64),
+        mirrored=ranked["side"] == 1,
+        detector_scores=column("detector_scores"),
+        block_scores=column("block_scores"),
+        part_boxes=(part_boxes * cell[:, None]).astype(np.float32),
+        part_moves=(moves * cell[:, None]).astype(np.float32),
+    )
+
+
+@njit(nogil=True, cache=True)
+def _peaks(scores: Floats, floors: Floats) -> Ints:
+    """Shape (n, 4): side, detector, row and column."""
+    sides, detectors, rows, columns = scores.shape
+    found = [0][:0]
+    for side in range(sides):
+        for detector in range(detectors):
+            flat, floor = scores[side, detector].ravel(), floors[detector]
+            for window in range(len(flat)):
+                if flat[window] > floor:
+                    y, x = divmod(window, columns)
+                    beaten = False
+                    for near_y in range(max(y - 1, 0), min(y + 2, rows)):
+                        for near_side in range(sides):
+                            beaten |= scores[near_side, detector, near_y, x] > flat[window]
+                    if not beaten:
+                        found.extend((side, detector, y, x))
+    return np.array(found).reshape(-1, 4)

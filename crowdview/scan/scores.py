@@ -1,0 +1,95 @@
+"""Block and detector scores of every window in one level (Eq. 1 and 2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.detectors import Detector
+from crowdview.scan.deformation import movement_costs, place_parts
+from crowdview.scan.filtering import FilterBank, correlate
+from crowdview.scan.model import REACH, Component
+from crowdview.scan.pyramid import Level
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreMaps:
+    """Maps are indexed by side (as trained, or mirrored) and by the window's top left cell."""
+
+    component: Component
+    cell: float
+    margin: tuple[int, int]
+    blocks: Floats
+    """Shape (2, blocks, rows, columns)."""
+    moves: NDArray[np.uint8]
+    """Shape (2, parts, rows, columns)."""
+    detectors: Floats
+    """Shape (2, 6, rows, columns). NaN for detectors that were not scored."""
+
+    @property
+    def person_height(self) -> float:
+        return self.cell * self.component.person_rows
+
+    def corners(self, row: Ints, column: Ints) -> Ints:
+        """The windows' top left corners, as x and y in cells from the picture's."""
+        return np.stack([column, row], axis=-1) - self.margin
+
+    def boxes(self, side: Ints, row: Ints, column: Ints) -> Boxes:
+        """The whole person's box in each of the windows."""
+        boxes = self.component.person_boxes[side]
+        boxes[..., :2] += self.corners(row, column)
+        return boxes * self.cell
+
+
+class Scorer:
+    """One component, made ready to score levels. Threads may share it."""
+
+    def __init__(self, component: Component, detectors: tuple[Detector, ...]) -> None:
+        self._component = component
+        self._root_banks = [
+            FilterBank.fold(
+                component.root[None, b.y : b.y + b.height, b.x : b.x + b.width],
+                component.root.shape[1],
+                b.x,
+                b.y,
+            )
+            for b in component.layout.root_blocks
+        ]
+        self._part_bank = FilterBank.fold(component.parts, component.parts.shape[2])
+        self._costs = movement_costs(component)
+        wanted = np.isin(list(Detector), detectors)
+        self._membership = component.layout.membership & wanted[:, None]
+        self._bias = np.where(wanted, component.detector_bias, np.nan).astype(np.float32)
+
+    def score(self, level: Level) -> ScoreMaps:
+        component, sides = self._component, self._component.layout.sides
+        rows, columns = (
+            max(0, size - window + 1)
+            for size, window in zip(level.root.shape[1:], component.root.shape, strict=False)
+        )
+        blocks = np.empty((*sides.shape, rows, columns), np.float32)
+        moves = np.empty((2, len(component.parts), rows, columns), np.uint8)
+        detectors = np.empty((2, len(Detector), rows, columns), np.float32)
+        if rows and columns:
+            for index, bank in enumerate(self._root_banks):
+                for side, response in enumerate(correlate(level.root, bank, rows)[0]):
+                    blocks[side, sides[side, index]] = response[:rows, :columns]
+            part_rows = 2 * rows + int(component.anchors[:, 1].max()) + 2 * REACH - 1
+            responses = correlate(level.parts, self._part_bank, part_rows)
+            place_parts(responses, component.side_anchors, self._costs, sides, blocks, moves)
+            _sum_blocks(blocks, self._membership, self._bias, detectors)
+        return ScoreMaps(component, level.cell, level.margin, blocks, moves, detectors)
+
+
+@njit(nogil=True, cache=True)
+def _sum_blocks(blocks: Floats, membership: Flags, bias: Floats, out: Floats) -> None:
+    for side in range(2):
+        for detector in range(len(membership)):
+            total = out[side, detector].ravel()
+            total[:] = bias[side, detector]
+            for block in np.flatnonzero(membership[detector]):
+                scores = blocks[side, block].ravel()
+                for window in range(len(total)):
+                    total[window] += scores[window]

@@ -1,0 +1,1 @@
+"""Training: the latent SVM and the bias split."""
