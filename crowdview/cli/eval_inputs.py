@@ -31,6 +31,10 @@ class Reader:
             truth = load_labels(
                 truth_path, footage, self.person, self.truth_offset, role="truth", allow_empty=True
             )
+            if not len(truth.boxes) and not truth.frames:
+                raise CrowdviewError(
+                    f"{truth_path} is empty, so there is no truth to score against."
+                )
             runs = [
                 load_labels(
                     path,

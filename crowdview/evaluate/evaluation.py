@@ -26,7 +26,7 @@ class Evaluation:
     people: int
     """The truth boxes that count."""
     scores: Floats
-    """Of every detection, falling. Ties are in frame order, then in the order given."""
+    """Of every detection, falling."""
     outcomes: Ints
     """Shape (IoUs, detections), in the order of `scores`."""
     sequence_count: int = 1

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.protocols import choose_protocol
+from crowdview.evaluate.protocols import choose_protocol, suited_to
 from crowdview.evaluate.rules import Protocol
 
 
@@ -35,6 +36,13 @@ class LiveScore:
         self._frame_by_rank: Ints = nothing
         outcomes = np.zeros((len(self._rules.ious), 0), np.int8)
         self._evaluation = Evaluation(self._rules, nothing, 0, np.zeros(0), outcomes)
+
+    @classmethod
+    def for_truth(
+        cls, truth: Labels, protocol: str | Protocol = "paper", iou: float | None = None
+    ) -> "LiveScore":
+        """No frames yet, but with the truth's class names and image ids, as in `evaluate`."""
+        return cls(suited_to(truth, choose_protocol(protocol, iou)), classes=truth.classes)
 
     def evaluation(self) -> Evaluation:
         """The score as it stands. Later changes leave the returned object alone."""
@@ -88,8 +96,7 @@ class LiveScore:
             if len(stale):
                 scores, by_rank = np.delete(scores, stale), np.delete(by_rank, stale)
                 outcomes = np.delete(outcomes, stale, axis=1)
-            # Complex numbers sort by the real part and then the imaginary: by score, then frame.
-            ranks = np.searchsorted(_keys(scores, by_rank), _keys(new_scores, new_frames))
+            ranks = np.searchsorted(self._keys(scores, by_rank), self._keys(new_scores, new_frames))
             scores = np.insert(scores, ranks, new_scores)
             outcomes = np.stack(
                 [np.insert(o, ranks, n) for o, n in zip(outcomes, new_outcomes, strict=True)]
@@ -97,6 +104,12 @@ class LiveScore:
             self._frame_by_rank = np.insert(by_rank, ranks, new_frames)
         total = int(self._people_per_frame.sum())
         self._evaluation = Evaluation(self._rules, frames, total, scores, outcomes)
+
+    def _keys(self, scores: Floats, frames: Ints) -> NDArray[np.complex128]:
+        """Complex numbers sort by the real part and then the imaginary: by score, then frame."""
+        keys, tie_key = np.empty(len(scores), np.complex128), self._rules.tie_key
+        keys.real, keys.imag = -scores, tie_key(frames) if tie_key else frames
+        return keys
 
 
 def _among(values: Ints, frames: Ints) -> Flags:
@@ -107,9 +120,3 @@ def _among(values: Ints, frames: Ints) -> Flags:
     rows = np.flatnonzero(among)
     among[rows] = np.isin(values[rows], frames)
     return among
-
-
-def _keys(scores: Floats, frames: Ints) -> NDArray[np.complex128]:
-    keys = np.empty(len(scores), np.complex128)
-    keys.real, keys.imag = -scores, frames
-    return keys

@@ -46,6 +46,8 @@ class Matches:
     @cached_property
     def by_score(self) -> Ints:
         """The rows of `detections` by falling score. Ties keep their order."""
+        if tie_key := self.protocol.tie_key:
+            return np.lexsort((tie_key(self.detections.frame), -self.detections.score))
         return np.argsort(-self.detections.score, kind="stable")
 
     def found(self, cutoff: float = -np.inf) -> Flags:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.average_precision import (
     area_under_envelope,
@@ -81,3 +83,20 @@ def choose_protocol(protocol: str | Protocol, iou: float | None = None) -> Proto
     if not 0 < iou <= 1:
         raise CrowdviewError(f"An IoU of {iou:g} is not possible. Give one above 0, up to 1.")
     return replace(protocol, ious=(float(iou),))
+
+
+def suited_to(truth: Labels, protocol: Protocol) -> Protocol:
+    """pycocotools ranks equal scores by image id, and frames need not be in that order."""
+    if protocol.name != "coco":
+        return protocol
+    ids = {n: info.image_id for n, info in truth.frames.items() if info.image_id is not None}
+    if not ids:
+        return protocol
+    frames = np.array(sorted(ids))
+    ranks = np.unique([ids[frame] for frame in frames.tolist()], return_inverse=True)[1]
+
+    def tie_key(frame: Ints) -> Ints:
+        row = np.searchsorted(frames, frame).clip(max=len(frames) - 1)
+        return np.where(frames[row] == frame, ranks[row], len(frames) + frame)
+
+    return replace(protocol, tie_key=tie_key)

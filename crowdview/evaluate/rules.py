@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from crowdview.core.arrays import Flags, Floats
+from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.table import BoxTable
 
 
@@ -55,3 +55,5 @@ class Protocol:
     """The most detections scored on one frame."""
     by_miss_rate: bool = False
     """The headline figure is the log-average miss rate rather than AP."""
+    tie_key: Callable[[Ints], Ints] | None = None
+    """From frames, the order in which their equal scores are ranked, if that is not frame order."""

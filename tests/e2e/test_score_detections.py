@@ -74,6 +74,9 @@ def test_a_detector_that_found_nobody(crowdview, truth, tmp_path):
 def test_no_truth_is_not_a_number(crowdview, truth, tmp_path):
     detections = write_mot(tmp_path / "late.txt", (3, 1, 0.5))
     assert "AP: no truth" in crowdview("eval", truth, detections, "--frames", "3").stdout
+    empty = crowdview("eval", write_mot(tmp_path / "empty.txt"), detections)
+    assert empty.returncode == 1
+    assert "is empty, so there is no truth" in empty.stderr
 
 
 def test_detections_on_other_frames_get_a_message_and_can_be_lined_up(crowdview, truth, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from crowdview.evaluate import match_labels
+from crowdview.evaluate import LiveScore, match_labels
 from crowdview.evaluate.coco import coco_summary
 from crowdview.formats import read_labels
 from tests.evaluate.cases import random_crowd, walking_crowd
@@ -34,6 +34,22 @@ def test_labelled_areas_decide_the_sizes():
     attributes = np.array([{"area": 300 * row} for row in range(len(truth.boxes))])
     truth = replace(truth, boxes=replace(truth.boxes, attributes=attributes))
     assert_equals_pycocotools(truth, detections)
+
+
+def test_ties_follow_image_ids_even_where_frames_do_not(tmp_path):
+    dataset, results = as_coco(*random_crowd(3))
+    for image, name in zip(dataset["images"], "caebd", strict=True):
+        image |= {"file_name": f"{name}.jpg", "width": 200, "height": 200}
+    for name, content in (("truth.json", dataset), ("results.json", results)):
+        (tmp_path / name).write_text(json.dumps(content))
+    truth = read_labels(tmp_path / "truth.json").labels
+    detections = read_labels(tmp_path / "results.json", like=truth).labels
+    ours = assert_equals_pycocotools(truth, detections, (dataset, results))
+
+    live = LiveScore.for_truth(truth, "coco")
+    for frame in range(1, 6):
+        live.set_frame(frame, truth.people(), detections.people())
+    assert live.evaluation().ap == ours["ap"]
 
 
 def test_the_coco_sample(real_data):
