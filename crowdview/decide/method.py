@@ -13,6 +13,18 @@ from crowdview.scan.model import Model
 
 
 @dataclass(frozen=True)
+class ScoreRange:
+    """The usual span of scores, and the cut-off under which results are hidden at first."""
+
+    low: float
+    high: float
+    cutoff: float
+
+
+SVM_SCORES = ScoreRange(-1.5, 3.0, 0.0)
+
+
+@dataclass(frozen=True)
 class Method:
     name: str
     defaults: Constants
@@ -22,6 +34,7 @@ class Method:
     """Raises a `CrowdviewError` for a model that the method cannot use."""
     decide: Callable[[Question, Any], Trace]
     """Takes constants of the same class as `defaults`."""
+    scores: ScoreRange = SVM_SCORES
 
 
 def needs_one_component(model: Model) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdview.core.arrays import Floats, Image
-from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.scan.heights import Heights
 from crowdview.scan.model import Model
@@ -27,9 +26,10 @@ _SIDE_MARGIN, _END_MARGIN = 0.4, 0.27
 class Scanner:
     """A model, made ready to scan. Threads may share it."""
 
-    def __init__(self, model: Model, detectors: tuple[Detector, ...] = tuple(Detector)) -> None:
+    def __init__(self, model: Model, detector_bias: Floats | None = None) -> None:
+        """`detector_bias`, shape (6,), replaces the model's. NaN leaves a detector unscored."""
         self.model = model
-        self._scorers = [Scorer(component, detectors) for component in model.components]
+        self._scorers = [Scorer(component, detector_bias) for component in model.components]
         rows, columns, _ = np.max([c.root.shape for c in model.components], axis=0)
         self._margin = (round(_SIDE_MARGIN * columns), round(_END_MARGIN * rows))
 

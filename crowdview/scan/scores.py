@@ -36,6 +36,19 @@ class ScoreMaps:
         """The windows' top left corners, as x and y in cells from the picture's."""
         return np.stack([column, row], axis=-1) - self.margin
 
+    def windows_near(self, person: Boxes, reach: int) -> tuple[Ints, ...]:
+        """Side, row and column of the windows whose person is centred within `reach` cells."""
+        usual = self.component.person_boxes[0]
+        offset = (person[:2] + person[2:] / 2) / self.cell - (usual[:2] + usual[2:] / 2)
+        x, y = np.round(offset).astype(int) + self.margin
+        _, _, rows, columns = self.detectors.shape
+        near = np.mgrid[
+            :2,
+            np.clip(y - reach, 0, rows) : np.clip(y + reach + 1, 0, rows),
+            np.clip(x - reach, 0, columns) : np.clip(x + reach + 1, 0, columns),
+        ]
+        return tuple(near.reshape(3, -1))
+
     def boxes(self, side: Ints, row: Ints, column: Ints) -> Boxes:
         """The whole person's box in each of the windows."""
         boxes = self.component.person_boxes[side]
@@ -46,7 +59,7 @@ class ScoreMaps:
 class Scorer:
     """One component, made ready to score levels. Threads may share it."""
 
-    def __init__(self, component: Component, detectors: tuple[Detector, ...]) -> None:
+    def __init__(self, component: Component, detector_bias: Floats | None) -> None:
         self._component = component
         self._root_banks = [
             FilterBank.fold(
@@ -59,9 +72,9 @@ class Scorer:
         ]
         self._part_bank = FilterBank.fold(component.parts, component.parts.shape[2])
         self._costs = movement_costs(component)
-        wanted = np.isin(list(Detector), detectors)
-        self._membership = component.layout.membership & wanted[:, None]
-        self._bias = np.where(wanted, component.detector_bias, np.nan).astype(np.float32)
+        bias = component.detector_bias if detector_bias is None else np.tile(detector_bias, (2, 1))
+        self._bias = bias.astype(np.float32)
+        self._membership = component.layout.membership & np.isfinite(bias[0])[:, None]
 
     def score(self, level: Level) -> ScoreMaps:
         component, sides = self._component, self._component.layout.sides

@@ -23,7 +23,7 @@ class PaperConstants(constants.Constants):
         1.5, "Merge attraction", _FORCE, "Responses of one detector merge above this attraction."
     )
     nomination_cover: float = constant(
-        0.7,
+        0.8,
         "Nomination cover",
         _SHARE,
         "A partial hypothesis is listed if this share of the parts that it lacks is hidden.",
