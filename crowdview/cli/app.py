@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdview.cli import convert, demo, detect, info
+from crowdview.cli import convert, demo, detect, info, train
 from crowdview.cli import eval as eval_command
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
@@ -20,6 +20,7 @@ app.command()(detect.detect)
 app.command("eval")(eval_command.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
+app.command()(train.train)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import typer
 
 from crowdview.cli import detector
 from crowdview.cli.console import progress_bar, say
-from crowdview.cli.options import Force, Frames, Output, chosen_frames
+from crowdview.cli.options import Force, Frames, Output, Workers, chosen_frames
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 from crowdview.core.frames import within_footage
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
 Inputs = Annotated[
     list[Path], typer.Argument(metavar="FOOTAGE...", help="Videos, or folders of images.")
-]
-Workers = Annotated[
-    int | None, typer.Option(min=1, max=256, metavar="N", help="Frames to scan at once.")
 ]
 Rescan = Annotated[bool, typer.Option("--rescan", help="Neither use nor keep stored scans.")]
 

@@ -14,6 +14,9 @@ Frames = Annotated[
     str | None,
     typer.Option(metavar="FIRST:LAST[:STEP]", help="Only these frames, from 1, ends included."),
 ]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=256, metavar="N", help="Pictures to scan at once.")
+]
 FootageOfLabels = Annotated[
     Path | None, typer.Option("--footage", help="The footage that the labels belong to.")
 ]

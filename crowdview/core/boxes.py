@@ -39,3 +39,11 @@ def share_inside(a: Boxes, b: Boxes) -> Floats:
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
     return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
+
+
+def with_aspect(boxes: Boxes, aspect: float) -> Boxes:
+    """Boxes of the same height and centre, `aspect` times as wide as they are tall."""
+    result = np.array(boxes, np.float64)
+    result[..., 2] = aspect * boxes[..., 3]
+    result[..., 0] += (boxes[..., 2] - result[..., 2]) / 2
+    return result

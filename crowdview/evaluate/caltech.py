@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdview.core.arrays import Boxes
-from crowdview.core.boxes import to_corners
+from crowdview.core.boxes import to_corners, with_aspect
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.average_precision import area_under_envelope
@@ -49,8 +48,10 @@ def caltech_protocol(subset: str = "reasonable", *, bounded: bool = False) -> Pr
             corners = to_corners(truth.box)
             counted &= np.all((corners[:, :2] >= BOUNDS[:2]) & (corners[:, 2:] <= BOUNDS[2:]), 1)
         return Contest(
-            replace(truth, box=np.where(counted[:, None], _reshaped(truth.box), truth.box)),
-            replace(detections, box=_reshaped(detections.box)),
+            replace(
+                truth, box=np.where(counted[:, None], with_aspect(truth.box, ASPECT), truth.box)
+            ),
+            replace(detections, box=with_aspect(detections.box, ASPECT)),
             counted=counted,
             region=~counted,
             shared=~counted,
@@ -60,8 +61,3 @@ def caltech_protocol(subset: str = "reasonable", *, bounded: bool = False) -> Pr
     summary = f"Caltech, {subset} subset" + (", within its 640x480 bounds" if bounded else "")
     name = "caltech" + ("" if subset == "reasonable" else f"-{subset}") + "-bounded" * bounded
     return Protocol(name, summary, prepare, area_under_envelope, by_miss_rate=True)
-
-
-def _reshaped(boxes: Boxes) -> Boxes:
-    x, y, width, height = boxes.T
-    return np.stack([x + (width - ASPECT * height) / 2, y, ASPECT * height, height], axis=1)

@@ -1,0 +1,135 @@
+"""Find the windows to learn from: each person's best one, and the best ones on nobody."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.boxes import iou, share_inside, with_aspect
+from crowdview.core.detectors import Detector
+from crowdview.scan.heights import Heights
+from crowdview.scan.model import Model
+from crowdview.scan.pyramid import LEVELS_PER_OCTAVE, Level
+from crowdview.scan.responses import (
+    Responses,
+    find_responses,
+    response_type,
+    responses_at,
+    to_hypotheses,
+)
+from crowdview.scan.scanner import Scanner
+from crowdview.scan.scores import ScoreMaps
+from crowdview.train.data import Picture
+from crowdview.train.examples import Examples, Vectors
+
+_ON_PERSON, _OFF_PERSON = 0.7, 0.35
+"""IoU with a person, above which a window may be a positive and under which it is a negative."""
+_TOO_TALL = 1.28
+"""A window this much taller than a person is a negative: suppression would not remove it."""
+_SCALE_STEP = 2 ** (1 / LEVELS_PER_OCTAVE)
+_NEGATIVES_PER_PICTURE = np.array([24 if d is Detector.FULL_BODY else 4 for d in Detector])
+_MOST_HIDDEN = np.array([0.3 if d is Detector.FULL_BODY else 0.15 for d in Detector])
+_MARGIN = -1.0
+
+
+@dataclass(frozen=True)
+class Found:
+    positives: Examples
+    negatives: Examples
+
+
+class Miner:
+    """Threads may share it."""
+
+    def __init__(self, model: Model, detector_bias: Floats) -> None:
+        """`detector_bias` is the SVM's own, with NaN for detectors that are not being trained."""
+        self._model, self._component = model, model.components[0]
+        self._scanner, self._vectors = Scanner(model, detector_bias), Vectors(self._component)
+
+    def in_patch(self, patch: Picture) -> Found:
+        """The person and, as a negative, the best window that is much too large for them."""
+        person = patch.people[0]
+        heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**3)
+        levels, maps = self._scan(patch, heights)
+        wrong = self._ranked_responses(maps)
+        wrong = wrong.compress(wrong["detector"] == Detector.FULL_BODY)
+        boxes = to_hypotheses(self._model, wrong).box
+        around = (boxes[:, 3] > _TOO_TALL * person[3]) & (share_inside(person, boxes) > _ON_PERSON)
+        return Found(
+            self._positives(patch, levels, maps), self._negatives(levels, wrong[around][:1])
+        )
+
+    def in_scene(self, scene: Picture, smallest: float) -> Found:
+        """Negatives, and the people too if the scene is a pasted crowd."""
+        levels, maps = self._scan(scene, Heights(smallest))
+        positives = self._positives(
+            scene if scene.owner is not None else Picture(scene.image), levels, maps
+        )
+        return Found(positives, self._negatives(levels, self._hardest(scene, maps)))
+
+    def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[ScoreMaps]]:
+        levels = list(self._scanner.levels(picture.image, heights))
+        return levels, [self._scanner.score(level)[0] for level in levels]
+
+    def _people(self, picture: Picture) -> Boxes:
+        return with_aspect(picture.people, np.divide(*self._component.person_boxes[0, 2:]))
+
+    def _positives(self, picture: Picture, levels: list[Level], maps: list[ScoreMaps]) -> Examples:
+        best = [best_window(self._model, maps, person) for person in self._people(picture)]
+        windows = np.concatenate([np.empty(0, response_type(self._model)), *best])
+        numbers = np.flatnonzero([len(window) for window in best]) + 1
+        counts = self._sees_enough(picture, windows, numbers)
+        useful = counts.any(axis=1)
+        return self._vectors.examples(levels, windows[useful], counts[useful])
+
+    def _negatives(self, levels: list[Level], windows: Responses) -> Examples:
+        return self._vectors.examples(levels, windows, np.ones((len(windows), len(Detector)), bool))
+
+    def _sees_enough(self, picture: Picture, windows: Responses, numbers: Ints) -> Flags:
+        """A detector learns from a person only if those in front leave its parts in view."""
+        hidden = np.zeros((len(windows), len(self._component.parts)))
+        if picture.owner is not None:
+            for index, number in enumerate(numbers):
+                parts = to_hypotheses(self._model, windows[index : index + 1]).part_boxes[0]
+                for part, (x, y, width, height) in enumerate(
+                    np.maximum(parts, 0).round().astype(int)
+                ):
+                    seen = picture.owner[y : y + height, x : x + width]
+                    hidden[index, part] = np.mean(seen > number) if seen.size else 1
+        layout = self._component.layout
+        has_part = layout.membership[:, layout.parts]
+        return hidden @ has_part.T <= _MOST_HIDDEN * has_part.sum(axis=1)
+
+    def _ranked_responses(self, maps: list[ScoreMaps]) -> Responses:
+        responses = find_responses(self._model, maps, _MARGIN)
+        return responses.take(np.argsort(-responses["score"], kind="stable"))
+
+    def _hardest(self, scene: Picture, maps: list[ScoreMaps]) -> Responses:
+        responses, people = self._ranked_responses(maps), self._people(scene)
+        chosen = []
+        for detector, most in enumerate(_NEGATIVES_PER_PICTURE):
+            best = responses.compress(responses["detector"] == detector)[: 30 * most]
+            boxes = to_hypotheses(self._model, best).box[:, None]
+            wrong = (iou(boxes, people) < _OFF_PERSON) | (boxes[..., 3] > _TOO_TALL * people[:, 3])
+            avoided = (
+                np.maximum(iou(boxes, scene.avoid), share_inside(boxes, scene.avoid)) > _OFF_PERSON
+            )
+            chosen.append(best[wrong.all(axis=1) & ~avoided.any(axis=1)][:most])
+        found = np.concatenate(chosen)
+        places = np.column_stack([found["cell"], found["side"], found["corner"]])
+        return found[np.unique(places, axis=0, return_index=True)[1]]
+
+
+def best_window(model: Model, levels: list[ScoreMaps], person: Boxes) -> Responses:
+    """The latent positive: the full body's best window on the person. Empty if none fits."""
+    best, best_score = np.empty(0, response_type(model)), -np.inf
+    for maps in levels:
+        side, row, column = maps.windows_near(person, 2)
+        overlap = iou(maps.boxes(side, row, column), person)
+        # The overlap breaks ties, so that an untrained model starts from the labelled place.
+        score = maps.detectors[side, Detector.FULL_BODY, row, column] + overlap
+        score[overlap < _ON_PERSON] = -np.inf
+        if len(score) and score.max() > best_score:
+            at, best_score = score.argmax(keepdims=True), score.max()
+            best = responses_at(model, maps, side[at], np.zeros(1, int), row[at], column[at])
+    return best

@@ -1,0 +1,157 @@
+"""The convex step of the latent SVM: squared hinge loss, summed over the six detectors.
+
+Every detector is a sum of the same blocks with a bias of its own. Training them together makes
+each group of blocks able to tell a person alone, while the scan stays one pass.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.optimize import Bounds, minimize
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.parallel import ordered_map
+from crowdview.scan.model import Component
+from crowdview.train.examples import FEATURE_STEPS, Examples, Vectors
+
+_LEAST_QUADRATIC_COST = 0.01
+# The solver works in these units, in which all variables matter about equally.
+_DEFORMATION_UNIT, _BIAS_UNIT = 0.1, 3.0
+_CHUNK = 8192
+_ITERATIONS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    component: Component
+    detector_bias: Floats
+    """Shape (6,). NaN for detectors that were not trained."""
+
+
+def block_scores(component: Component, examples: Examples) -> Floats:
+    """Shape (n, blocks), in the order of the component's own filters."""
+    vectors = Vectors(component)
+    scores = np.zeros((len(examples), len(component.layout.block_names)))
+    scores[:, component.layout.parts] = _deformation_scores(examples.moves, component.deformation)
+    weights = vectors.flatten(component.root, component.parts) / FEATURE_STEPS
+    _add_block_scores(examples.features, vectors.block_starts, weights.astype(np.float32), scores)
+    return scores
+
+
+def solve(
+    start: Solution,
+    positives: Examples,
+    negatives: Examples,
+    loss_weights: Floats,
+    anchor: Component | None,
+    workers: int | None,
+) -> Solution:
+    """`loss_weights` is C for each detector. Weights are drawn toward `anchor`, or toward zero."""
+    component, vectors = start.component, Vectors(start.component)
+    layout, starts = component.layout, vectors.block_starts
+    filters, costs = slice(starts[-1]), slice(starts[-1], -len(loss_weights))
+    membership = layout.membership.astype(np.float64)
+    # Scores are measured from the mean example's, which makes the problem far better conditioned.
+    mean = (positives.features[::8].mean(axis=0) + negatives.features[::32].mean(axis=0)) / 2
+    mean /= FEATURE_STEPS
+    chunks = [
+        (examples.take(slice(first, first + _CHUNK)), sign)
+        for examples, sign in ((positives, 1.0), (negatives, -1.0))
+        for first in range(0, len(examples), _CHUNK)
+    ]
+
+    def pack(of: Component) -> Floats:
+        return np.r_[vectors.flatten(of.root, of.parts), of.deformation.ravel() / _DEFORMATION_UNIT]
+
+    def mean_scores(weights: Floats) -> Floats:
+        return np.add.reduceat(weights * mean, starts[:-1])
+
+    rest = pack(anchor) if anchor else np.zeros(len(pack(component)))
+
+    def objective(values: Floats) -> tuple[float, Floats]:
+        weights, deformation = values[filters], values[costs].reshape(-1, 4) * _DEFORMATION_UNIT
+        bias = values[costs.stop :] * _BIAS_UNIT - membership @ mean_scores(weights)
+        byte_weights = (weights / FEATURE_STEPS).astype(np.float32)
+
+        def chunk_loss(chunk: tuple[Examples, float]) -> tuple[float, Floats]:
+            examples, sign = chunk
+            scores = np.zeros((len(examples), len(starts) - 1))
+            scores[:, layout.parts] = _deformation_scores(examples.moves, deformation)
+            _add_block_scores(examples.features, starts, byte_weights, scores)
+            totals = np.einsum("nb,db->nd", scores, membership) + bias
+            shortfall = np.maximum(1 - sign * totals, 0) * examples.counts
+            slopes = -2 * sign * loss_weights * shortfall
+            by_block = np.einsum("nd,db->nb", slopes, membership)
+            pull = _weighted_sum(examples.features, starts, by_block) / FEATURE_STEPS
+            pull = pull - mean * np.repeat(by_block.sum(axis=0), np.diff(starts))
+            by_cost = -np.einsum("np,npk->pk", by_block[:, layout.parts], _moved(examples.moves))
+            gradient = np.r_[
+                pull, by_cost.ravel() * _DEFORMATION_UNIT, slopes.sum(axis=0) * _BIAS_UNIT
+            ]
+            return float(np.sum(loss_weights * shortfall**2)), gradient
+
+        gradient = np.r_[values[: len(rest)] - rest, np.zeros(len(loss_weights))]
+        loss = float(np.sum(gradient**2) / 2)
+        for more_loss, more_gradient in ordered_map(chunk_loss, chunks, workers):
+            loss, gradient = loss + more_loss, gradient + more_gradient
+        return loss, gradient
+
+    first = pack(component)
+    first_bias = np.nan_to_num(start.detector_bias + membership @ mean_scores(first[filters]))
+    first = np.r_[first, first_bias / _BIAS_UNIT]
+    lowest = np.full(len(first), -np.inf)
+    lowest[costs][::2] = _LEAST_QUADRATIC_COST / _DEFORMATION_UNIT
+    options = {"maxiter": _ITERATIONS, "ftol": 1e-5}
+    best = minimize(
+        objective, first, jac=True, method="L-BFGS-B", bounds=Bounds(lowest), options=options
+    ).x
+
+    bias = best[costs.stop :] * _BIAS_UNIT - membership @ mean_scores(best[filters])
+    deformation = best[costs].reshape(-1, 4) * _DEFORMATION_UNIT
+    trained = replace(
+        vectors.with_weights(best[filters]), deformation=deformation, bias=float(bias[0])
+    )
+    return Solution(trained, np.where(loss_weights > 0, bias, np.nan))
+
+
+def _moved(moves: Ints) -> Floats:
+    """Shape (n, parts, 4): dx², dx, dy², dy."""
+    return np.stack([moves * moves, moves], axis=-1).reshape(*moves.shape[:2], 4).astype(np.float64)
+
+
+def _deformation_scores(moves: Ints, deformation: Floats) -> Floats:
+    return -np.einsum("npk,pk->np", _moved(moves), deformation)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _add_block_scores(
+    features: NDArray[np.uint8], starts: Ints, weights: Floats, out: Floats
+) -> None:
+    for row in range(len(features)):
+        for block in range(len(starts) - 1):
+            values, filters = (
+                features[row, starts[block] : starts[block + 1]],
+                weights[starts[block] :],
+            )
+            total = np.float32(0)
+            for index in range(len(values)):
+                total += np.float32(values[index]) * filters[index]
+            out[row, block] += total
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _weighted_sum(features: NDArray[np.uint8], starts: Ints, factors: Floats) -> Floats:
+    total = np.zeros(features.shape[1], np.float32)
+    for row in range(len(features)):
+        for block in range(len(starts) - 1):
+            factor = np.float32(factors[row, block])
+            if factor:
+                values, sums = (
+                    features[row, starts[block] : starts[block + 1]],
+                    total[starts[block] :],
+                )
+                for index in range(len(values)):
+                    sums[index] += factor * np.float32(values[index])
+    return total

@@ -1,0 +1,167 @@
+"""The latent SVM's rounds: place the positives, mine negatives, solve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from crowdview.core.arrays import Floats
+from crowdview.core.detectors import Detector
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.parallel import ordered_map
+from crowdview.scan.model import Model
+from crowdview.train.bias_split import split_bias
+from crowdview.train.checkpoint import Progress, load_progress, save_progress
+from crowdview.train.data import Picture, TrainingData
+from crowdview.train.examples import Examples
+from crowdview.train.mining import Found, Miner
+from crowdview.train.recipe import Recipe
+from crowdview.train.start import untrained, with_parts
+from crowdview.train.surveillance import degrade, paste_crowd, person_height, vary_person
+from crowdview.train.svm import Solution, block_scores, solve
+
+Task = Callable[[Miner, Generator], Found]
+_MOST_POSITIVES = 30_000
+_KEPT_ABOVE = -1.1
+"""A negative that every detector scores under this no longer shapes the solution."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    data: TrainingData
+    recipe: Recipe
+    report: Callable[[str, int, int], None]
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.data.patches:
+            raise CrowdviewError("There are no people to learn from. Give --crops or --labels.")
+        if not self.data.scenes:
+            raise CrowdviewError("There is no background to learn from. Give --empty or --labels.")
+
+    def train(self, checkpoint: Path, start: Model | None = None) -> Model:
+        """From scratch, or fine-tune `start`. An interrupted job resumes from `checkpoint`."""
+        recipe, cell = self.recipe, start.cell if start else self.recipe.cell
+        anchor = start.components[0] if start else None
+        first = anchor or untrained(recipe)
+        root_rounds = 0 if start else recipe.root_rounds
+        rounds = root_rounds + recipe.part_rounds
+        job = f"{recipe} {self.data.fingerprint()} {start and start.weights_hash}"
+        progress = load_progress(checkpoint, job, first) or Progress(
+            0, Solution(first, first.detector_bias[0]), None
+        )
+
+        for number in range(progress.rounds_done, rounds):
+            solution, negatives = progress.solution, progress.negatives
+            weights = np.full(len(Detector), recipe.partial_weight * (number >= root_rounds))
+            weights[Detector.FULL_BODY] = 1
+            if number == root_rounds and not start:
+                solution = replace(
+                    solution, component=with_parts(solution.component, recipe.part_size)
+                )
+                negatives = None
+            stage = f"Round {number + 1} of {rounds}"
+            effort = 0.3 if number < root_rounds else 1
+            found = self._mine(
+                Miner(Model(cell, (solution.component,)), solution.detector_bias),
+                self._tasks(effort),
+                number,
+                stage,
+            )
+            negatives = self._hardest(
+                solution, [found.negatives, *([negatives] if negatives else [])]
+            )
+            self.report(f"{stage}: solving", 0, 1)
+            solution = solve(
+                solution,
+                found.positives,
+                negatives,
+                recipe.loss_weight * weights,
+                anchor,
+                self.workers,
+            )
+            progress = Progress(
+                number + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
+            )
+            save_progress(progress, checkpoint, job)
+        return self.with_bias_split(Model(cell, (progress.solution.component,)))
+
+    def with_bias_split(self, model: Model) -> Model:
+        """Estimate the split from each person's best window and the hardest negatives."""
+        component = replace(model.components[0], bias_split=None)
+        tasks: list[Task] = [partial(_as_it_is, patch) for patch in self.data.patches]
+        tasks += [partial(_scene, scene) for scene in self.data.scenes]
+        # With no bias to speak of, even easy pictures yield their best windows.
+        bias = np.where(np.isfinite(component.detector_bias[0]), component.bias + 1, np.nan)
+        found = self._mine(Miner(model, bias), tasks, -1, "Splitting the bias")
+        scores = (block_scores(component, e) for e in (found.positives, found.negatives))
+        split = split_bias(next(scores), next(scores), component.bias)
+        return replace(model, components=(replace(component, bias_split=split),))
+
+    def _tasks(self, effort: float) -> list[Task]:
+        data, recipe = self.data, self.recipe
+        copies = max(1, min(round(effort * recipe.copies), _MOST_POSITIVES // len(data.patches)))
+        tasks: list[Task] = [partial(_person, patch) for patch in data.patches] * copies
+        tasks += [partial(_scene, scene) for scene in data.scenes[:: round(1 / effort)]]
+        empty = [scene for scene in data.scenes if not len(scene.people) + len(scene.avoid)]
+        if data.cutouts and empty:
+            tasks += [partial(_crowd, data, empty)] * round(effort * recipe.crowds)
+        return tasks
+
+    def _mine(self, miner: Miner, tasks: list[Task], round_number: int, stage: str) -> Found:
+        def run(index: int) -> Found:
+            return tasks[index](
+                miner, np.random.default_rng([self.recipe.seed, round_number + 1, index])
+            )
+
+        found = []
+        for one in ordered_map(run, range(len(tasks)), self.workers):
+            found.append(one)
+            self.report(stage, len(found), len(tasks))
+        positives = Examples.concatenate([one.positives for one in found])
+        if not len(positives):
+            raise CrowdviewError("No window fits any labelled person. Check the boxes.")
+        return Found(positives, Examples.concatenate([one.negatives for one in found]))
+
+    def _hardest(
+        self, solution: Solution, pools: list[Examples], above: float = -np.inf
+    ) -> Examples:
+        hardness = [_hardness(solution, pool) for pool in pools]
+        ranked = np.sort(np.concatenate(hardness))[::-1]
+        floor = max([above, *ranked[self.recipe.most_negatives :][:1]])
+        return Examples.concatenate(
+            [p.take(h > floor) for p, h in zip(pools, hardness, strict=True)]
+        )
+
+
+def _hardness(solution: Solution, negatives: Examples) -> Floats:
+    """The highest score that any trained detector gives each negative."""
+    membership = solution.component.layout.membership
+    totals = block_scores(solution.component, negatives) @ membership.T + solution.detector_bias
+    return np.nanmax(totals, axis=1)
+
+
+def _as_it_is(patch: Picture, miner: Miner, _: Generator) -> Found:
+    return miner.in_patch(patch)
+
+
+def _person(patch: Picture, miner: Miner, random: Generator) -> Found:
+    return miner.in_patch(vary_person(patch, random))
+
+
+def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
+    if len(scene.people):
+        scene = scene.scaled(min(1, person_height(random) / np.median(scene.people[:, 3])))
+        # Much smaller people may have been left unlabelled.
+        smallest = max(24, 0.55 * np.median(scene.people[:, 3]))
+    else:
+        scene, smallest = scene.scaled(random.uniform(0.5, 1)), random.uniform(40, 60)
+    return miner.in_scene(degrade(scene, random), smallest)
+
+
+def _crowd(data: TrainingData, empty: list[Picture], miner: Miner, random: Generator) -> Found:
+    crowd = paste_crowd(empty[random.integers(len(empty))].image, data.cutouts, random)
+    return miner.in_scene(crowd, 0.55 * np.median(crowd.people[:, 3]))

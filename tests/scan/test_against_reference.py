@@ -1,0 +1,72 @@
+import os
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crowdview.core.detectors import Detector
+from crowdview.scan.features import gradients, histograms, normalise
+from crowdview.scan.heights import Heights
+from crowdview.scan.responses import responses_at, to_hypotheses
+from crowdview.scan.scanner import Scanner
+from tests.scan import reference
+from tests.scan.models import random_model
+
+
+def texture(height, width, seed=0):
+    noise = np.random.default_rng(seed).integers(0, 256, (height, width, 3), np.uint8)
+    return cv2.GaussianBlur(noise, (0, 0), 1.2)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([2, 3, 4, 8]), st.integers(0, 99))
+def test_features_equal_the_reference_at_any_size(height, width, cell, seed):
+    image = texture(height, width, seed)
+    cells = histograms(gradients(np.ascontiguousarray(image.transpose(2, 0, 1))), cell)
+    found = np.empty((32, *cells.shape[1:]), np.float32)
+    normalise(cells, 0, 0, found)
+    np.testing.assert_allclose(found.transpose(1, 2, 0), reference.features(image, cell), atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(8, 15, 5, 6), (6, 14, 6, 5)])
+@pytest.mark.parametrize("octave", [0, 1])
+def test_scores_and_parts_equal_the_reference(shape, octave):
+    model = random_model(1, *shape)
+    (component,), cell = model.components, model.cell
+    image = texture(104 << octave, 54 << octave)
+    height = cell * len(component.root)
+    levels = Scanner(model).score_maps(image, Heights(height))
+    maps = next(m for m in levels if m.cell == cell << octave)
+    small = cv2.resize(image, None, fx=0.5**octave, fy=0.5**octave)
+    root_cells = reference.features(small, cell)
+    part_cells = reference.features(image, cell if octave else cell // 2)
+
+    _, _, rows, columns = maps.blocks.shape
+    for side, row, column in [(0, 0, 0), (1, rows // 2, columns // 2), (1, rows - 1, columns - 1)]:
+        x, y = np.subtract((column, row), maps.margin)
+        scores, places = reference.window(component, root_cells, part_cells, x, y, side)
+        window = (np.array([value]) for value in (side, Detector.LEFT_UPPER_BODY, row, column))
+        found = to_hypotheses(model, responses_at(model, maps, *window))
+
+        names = component.layout.block_names
+        np.testing.assert_allclose(found.block_scores[0], [scores[n] for n in names], atol=1e-3)
+        expected_corners = [places[role] for role in component.layout.part_roles]
+        np.testing.assert_allclose(found.part_boxes[0, :, :2] * 2 / maps.cell, expected_corners)
+        np.testing.assert_allclose(found.box[0], np.array([x, y, *shape[2:0:-1]]) * maps.cell)
+        assert found.detector_scores[0, 0] == pytest.approx(
+            sum(scores.values()) + component.bias, abs=1e-3
+        )
+        left = component.layout.detectors[Detector.LEFT_UPPER_BODY]
+        own = [name.replace("left", "right") if side else name for name in left]
+        bias = sum(component.bias_split[names.index(name)] for name in own)
+        assert found.score[0] == pytest.approx(sum(scores[n] for n in left) + bias, abs=1e-3)
+
+
+def test_a_processor_without_wide_vectors_gives_the_same_scores(tmp_path):
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", __file__, "-q", "-k", "scores_and_parts"]
+    finished = subprocess.run(command, env=os.environ | generic, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout
