@@ -20,6 +20,11 @@ def from_corners(corners: Floats) -> Boxes:
     return np.concatenate([np.minimum(first, second), np.abs(second - first)], axis=-1)
 
 
+def interpolate(start: Boxes, end: Boxes, share: Floats) -> Boxes:
+    """The boxes that lie `share` of the way from `start` to `end`."""
+    return start + (end - start) * share[..., None]
+
+
 def intersection(a: Boxes, b: Boxes) -> Floats:
     start = np.maximum(a[..., :2], b[..., :2])
     end = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])

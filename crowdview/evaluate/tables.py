@@ -5,7 +5,7 @@ A report is a summary row whose lists are further tables. Those of a folder are 
 
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,11 @@ def as_json(report: Row) -> str:
 def write_csv(path: Path, report: Row) -> None:
     """One sheet. Each row names its table, protocol, IoU and frames."""
     rows = list(_flatten(report))
-    columns = dict.fromkeys(name for row in rows for name in row)
+    write_sheet(path, dict.fromkeys(name for row in rows for name in row), rows)
+
+
+def write_sheet(path: Path, columns: Collection[str], rows: Iterable[Row]) -> None:
+    """CSV that is safe to open in a spreadsheet."""
     # Without the byte order mark, Excel misreads names that are not ASCII.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.DictWriter(file, columns)

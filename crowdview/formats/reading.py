@@ -61,7 +61,7 @@ def read_labels(
     if name == "mot" and not len(draft.labels.boxes) and not allow_empty:
         raise CrowdviewError(f"{path} is empty. Choose a file that holds labels.")
     offset = _offset(draft, frame_offset, request.notes)
-    labels = _shifted(_upright(draft.labels, request.notes), offset, request)
+    labels = shifted(_upright(draft.labels, request.notes), offset, request)
     labels = with_people(labels, person, request)
     if need_people and not labels.person_classes and not labels.boxes.ignore.all():
         raise PersonClassNeeded(path, used_classes(labels))
@@ -103,7 +103,7 @@ def _upright(labels: Labels, notes: list[str]) -> Labels:
     return replace(labels, boxes=replace(labels.boxes, box=box))
 
 
-def _shifted(labels: Labels, offset: int, request: Request) -> Labels:
+def shifted(labels: Labels, offset: int, request: Request) -> Labels:
     def shift(table: BoxTable) -> BoxTable:
         start = int(np.searchsorted(table.frame, 1 - offset))
         return replace(table, frame=table.frame + offset).take(slice(start, None))

@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from crowdview.core.arrays import Flags
+from crowdview.core.boxes import interpolate
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.formats.export import Row, rows
@@ -37,7 +38,7 @@ def between_marks(marks: BoxTable, outside: Flags, step: int) -> BoxTable:
         start,
         id=len(marks) + 1 + np.arange(total),
         frame=start.frame + advance,
-        box=start.box + (marks.box[after[gap]] - start.box) * (advance / span[gap])[:, None],
+        box=interpolate(start.box, marks.box[after[gap]], advance / span[gap]),
         visible_box=np.full((total, 4), np.nan),
         keyframe=np.zeros(total, bool),
     )

@@ -1,0 +1,31 @@
+"""The project file, edits and history. Nothing here needs a window."""
+
+from crowdview.project import commands
+from crowdview.project.edit import Edit
+from crowdview.project.errors import FootageDiffers, FootageMissing, ProjectInUse
+from crowdview.project.files import SUFFIX, is_project
+from crowdview.project.footage_link import fingerprint
+from crowdview.project.history import Change
+from crowdview.project.project import Project
+from crowdview.project.runs import DetectedRun, ImportedRun, Run
+from crowdview.project.truth import Truth
+from crowdview.project.unnamed import Unnamed, unnamed_projects
+
+__all__ = [
+    "SUFFIX",
+    "Change",
+    "DetectedRun",
+    "Edit",
+    "FootageDiffers",
+    "FootageMissing",
+    "ImportedRun",
+    "Project",
+    "ProjectInUse",
+    "Run",
+    "Truth",
+    "Unnamed",
+    "commands",
+    "fingerprint",
+    "is_project",
+    "unnamed_projects",
+]

@@ -1,0 +1,98 @@
+"""Keyframes, outside marks and gaps."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.table import BoxTable
+from crowdview.formats.values import counted
+from crowdview.project.blocks import joined
+from crowdview.project.commands.building import build, combine, in_context, whole_track
+from crowdview.project.commands.placing import place
+from crowdview.project.edit import Edit
+from crowdview.project.keyframes import (
+    beside,
+    by_track,
+    ends,
+    fewest_keys,
+    followed,
+    gap_fillers,
+    needed_keys,
+    pinned,
+    places,
+)
+from crowdview.project.swap import NO_ROWS
+from crowdview.project.truth import Truth
+
+
+def toggle_keyframe(truth: Truth, rows: BoxTable) -> Edit:
+    """All become keyframes where they stand or, if all are already, are interpolated."""
+    old, chosen = in_context(truth, rows)
+    if not old.keyframe[chosen].all():
+        new = replace(old, keyframe=old.keyframe | chosen)
+        return build(truth, "Set keyframe", rows.frame.min(), (old, new))
+    freed = chosen & ~needed_keys(old, truth.step)
+    if not freed.any():
+        is_end = ends(old, truth.step)[chosen].any()
+        cause = "its track starts or stops" if is_end else "its class or flags change"
+        raise CrowdviewError(f"This box must stay a keyframe, since {cause} here.")
+    new = followed(replace(old, keyframe=old.keyframe & ~freed), truth.step, freed)
+    return build(truth, "Remove keyframe", rows.frame.min(), (old, new))
+
+
+def toggle_outside(truth: Truth, track: int, frame: int) -> Edit:
+    """Take a track out of the picture until its next keyframe or, if it is out, bring it back."""
+    old, marks = whole_track(truth, track), truth.outside.of_tracks([track])
+    here = old.on_frame(frame)
+    if not len(here):
+        return _bring_back(truth, old, marks, frame)
+    back = old.frame[(old.frame > frame) & (old.keyframe | ends(old, truth.step))]
+    gone = (old.frame >= frame) & (old.frame < back.min(initial=ALL_FRAMES.stop))
+    if gone.all():
+        raise CrowdviewError(f"This is the only box of track {track}. Delete it instead.")
+    new = pinned(old.take(~gone), truth.step, beside(old, gone)[~gone])
+    mark = replace(here.take(slice(1)), id=truth.new_ids(1), keyframe=np.ones(1, bool))
+    new_marks = joined([marks.take(marks.frame != frame), mark])
+    return build(truth, "Mark as outside", frame, (old, new), (marks, new_marks))
+
+
+def fill_gaps(truth: Truth, track: int, frames: range = ALL_FRAMES) -> Edit:
+    """Interpolate over each of the track's gaps that reaches into `frames`, marked or not."""
+    old, marks = whole_track(truth, track), truth.outside.of_tracks([track])
+    wanted = (old.frame + 1 < frames.stop) & (np.roll(old.frame, -1) > frames.start)
+    fillers = gap_fillers(old, truth.step, wanted)
+    new = joined([old, replace(fillers, id=truth.new_ids(len(fillers)))])
+    kept = marks.take(~np.isin(places(marks), places(fillers)))
+    go_to = fillers.frame[0] if len(fillers) else old.frame[0]
+    return build(truth, f"Fill gaps in track {track}", go_to, (old, new), (marks, kept))
+
+
+def thin(truth: Truth, tracks: Iterable[int], tolerance: float) -> Edit:
+    """Keep only the keyframes needed for no edge to move by more than `tolerance` pixels."""
+    if not tolerance >= 0:
+        raise CrowdviewError("The tolerance must be 0 pixels or more.")
+    old = by_track(truth.boxes.of_tracks(tracks))
+    if not len(old):
+        raise CrowdviewError("Select a track to thin.")
+    keys = fewest_keys(old, truth.step, tolerance)
+    new = followed(replace(old, keyframe=keys), truth.step, old.keyframe != keys)
+    label = f"Thin {counted(len(np.unique(old.track)), 'track')}"
+    return build(truth, label, old.frame.min(), (old, new))
+
+
+def _bring_back(truth: Truth, rows: BoxTable, marks: BoxTable, frame: int) -> Edit:
+    """A keyframe where the track was last seen. On the mark itself, this closes the gap."""
+    known = joined([rows, marks]).in_frame_order()
+    latest = max(int(np.searchsorted(known.frame, frame, "right")) - 1, 0)
+    key = known.take(np.array([latest]))
+    key = replace(key, frame=np.array([frame]), keyframe=np.ones(1, bool))
+    label, mark = "Bring back inside", marks.on_frame(frame)
+    return combine(
+        truth,
+        label,
+        lambda now: build(now, label, frame, outside=(mark, NO_ROWS)),
+        lambda now: place(now, label, key, fill=True),
+    )

@@ -1,0 +1,177 @@
+"""One SQLite file of checksummed entries, each under a kind and a whole-number key."""
+
+import os
+import secrets
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.project.checkpoints import Checkpoints
+from crowdview.project.files import (
+    APPLICATION_ID,
+    FORMAT_VERSION,
+    Claim,
+    check_identity,
+    check_version,
+    connect,
+    damaged,
+    new_file,
+)
+
+Entries = Mapping[tuple[str, int], bytes | None]
+"""None deletes an entry."""
+
+_SCHEMA = f"""
+    PRAGMA application_id = {APPLICATION_ID};
+    PRAGMA user_version = {FORMAT_VERSION};
+    CREATE TABLE entries (
+        kind TEXT NOT NULL, key INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL,
+        PRIMARY KEY (kind, key)
+    );
+    CREATE TABLE stamp (stamp INTEGER NOT NULL);
+    INSERT INTO stamp VALUES (0);
+"""
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+_FULL_CHECK_BYTES = 500_000_000
+"""A larger file would take too long to open. Its entries are checked as they are read."""
+
+
+class Database:
+    """For one thread at a time. With no claim it is read-only, and sees the file as it was."""
+
+    def __init__(self, path: Path, claim: Claim | None) -> None:
+        self.path, self._claim = path, claim
+        self._checkpoints: Checkpoints | None = None
+        check_identity(path)
+        with self._reading():
+            self._identity = path.stat()
+            self._connection = connect(path, "mode=rw" if claim else "mode=ro")
+        try:
+            if not claim:
+                self._query("BEGIN")
+            check_version(path, self._query("PRAGMA user_version")[0][0])
+            checked = self._identity.st_size < _FULL_CHECK_BYTES
+            stamps = self._query("SELECT stamp FROM stamp")
+            if len(stamps) != 1 or (checked and self._query("PRAGMA quick_check") != [("ok",)]):
+                raise damaged(path)
+            self._stamp = stamps[0][0]
+        except BaseException:
+            self._connection.close()
+            raise
+
+    @classmethod
+    def create(
+        cls, path: Path, source: "Database | None", entries: Entries, *, replace: bool
+    ) -> "Database":
+        """A copy of `source` with these entries in it, which appears whole or not at all."""
+        claim = Claim(path)
+        try:
+            with (
+                new_file(claim, replace=replace) as scratch,
+                closing(connect(scratch, "mode=rwc")) as copy,
+            ):
+                copy.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
+                if source:
+                    rows = source._connection.execute("SELECT * FROM entries")
+                    copy.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+                _put(copy, entries)
+                copy.execute("COMMIT")
+            return cls(path, claim)
+        except BaseException as error:
+            claim.release()
+            if isinstance(error, sqlite3.Error):
+                raise CrowdviewError(f"Cannot write {path}: {error}.") from error
+            raise
+
+    def read(self, kind: str, keys: list[int]) -> dict[int, bytes]:
+        marks = ", ".join("?" * len(keys))
+        query = f"SELECT key, checksum, data FROM entries WHERE kind = ? AND key IN ({marks})"
+        found = {}
+        for key, checksum, data in self._query(query, kind, *keys):
+            if not isinstance(data, bytes) or checksum != _checksum(kind, key, data):
+                raise damaged(self.path)
+            found[key] = data
+        return found
+
+    def names(self, first_kind: str, last_kind: str) -> list[tuple[str, int]]:
+        query = "SELECT kind, key FROM entries WHERE kind BETWEEN ? AND ?"
+        return self._query(query, first_kind, last_kind)
+
+    def write(self, entries: Entries, *, durable: bool) -> None:
+        """One transaction. If not `durable`, it survives a crash but perhaps not a power cut."""
+        if not self._claim:
+            raise CrowdviewError(f"{self.path} was opened read-only.")
+        try:
+            if not self.path.exists() or not os.path.samestat(self.path.stat(), self._identity):
+                raise CrowdviewError(f"{self.path} has been moved, replaced or deleted.")
+            self._checkpoints = self._checkpoints or self._start_writing(self._claim)
+            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            stamp = secrets.randbits(62)
+            with self._connection as transaction:
+                transaction.execute("BEGIN IMMEDIATE")
+                query = "UPDATE stamp SET stamp = ? WHERE stamp = ?"
+                if not transaction.execute(query, (stamp, self._stamp)).rowcount:
+                    raise CrowdviewError(f"{self.path} has been changed from somewhere else.")
+                _put(transaction, entries)
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", error)
+            raise CrowdviewError(f"Cannot write {self.path}: {cause}.") from error
+        self._stamp = stamp
+        self._checkpoints.request()
+
+    def close(self) -> None:
+        if self._checkpoints:
+            self._checkpoints.stop()
+            # Out of WAL mode the file stands alone, and opens on read-only media.
+            with suppress(sqlite3.Error):
+                self._connection.executescript(
+                    "PRAGMA busy_timeout = 200; PRAGMA synchronous = FULL;"
+                    "PRAGMA journal_mode = DELETE;"
+                )
+        self._connection.close()
+        if self._claim:
+            self._claim.release()
+
+    def _start_writing(self, claim: Claim) -> Checkpoints:
+        """Left until now, so that a project which is only looked at stays as it is."""
+        claim.take()
+        # SQLite opens a protected file read-only, and would not notice a change of permissions.
+        earlier, self._connection = self._connection, connect(self.path, "mode=rw")
+        earlier.close()
+        self._connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 16000; BEGIN IMMEDIATE; COMMIT;"
+        )
+        return Checkpoints(self.path)
+
+    def _query(self, statement: str, *values: object) -> list[Any]:
+        with self._reading():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.ProgrammingError as error:
+            raise CrowdviewError(f"{self.path} has been closed.") from error
+        except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
+            name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+            if isinstance(error, OSError) or not name.startswith(_DAMAGE):
+                raise CrowdviewError(f"Cannot read {self.path}: {error}.") from error
+            raise damaged(self.path) from error
+
+
+def _checksum(kind: str, key: int, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(f"{kind} {key}".encode()))
+
+
+def _put(connection: sqlite3.Connection, entries: Entries) -> None:
+    gone = (name for name, data in entries.items() if data is None)
+    connection.executemany("DELETE FROM entries WHERE kind = ? AND key = ?", gone)
+    connection.executemany(
+        "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)",
+        ((*name, _checksum(*name, d), d) for name, d in entries.items() if d is not None),
+    )

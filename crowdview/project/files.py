@@ -1,0 +1,140 @@
+"""A project on disk: telling it from other files, claiming it, making it and removing it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
+from crowdview.project.errors import ProjectInUse
+
+SUFFIX = ".crowdview"
+APPLICATION_ID = int.from_bytes(b"CRWD")
+FORMAT_VERSION = 1
+
+
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"{path.resolve().as_uri()}?{options}",
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
+def is_project(path: Path) -> bool:
+    """By content, whatever its name or version."""
+    return _header(path)[0] == APPLICATION_ID
+
+
+def check_identity(path: Path) -> None:
+    application, version = _header(path)
+    if application == APPLICATION_ID:
+        return check_version(path, version)
+    if not path.exists():
+        raise CrowdviewError(f"{path} does not exist.")
+    if not os.access(path, os.R_OK):
+        raise CrowdviewError(f"Cannot read {path}: Permission denied.")
+    raise CrowdviewError(
+        f"{path} is not a crowdview project, or is too damaged to tell. It was left as it is."
+    )
+
+
+def check_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise CrowdviewError(
+            f"{path} is from a newer crowdview (format {version}; this one reads "
+            f"{FORMAT_VERSION}). Update crowdview to open it. It was left as it is."
+        )
+
+
+def damaged(path: Path | None) -> CrowdviewError:
+    return CrowdviewError(
+        f"{path} is damaged, and was left as it is. Use a backup, or import your last export."
+    )
+
+
+class Claim:
+    """The sole right to write a project. The system ends it if the process dies."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = filelock.FileLock(_beside(path, "lock"), blocking=False, thread_local=False)
+
+    def take(self) -> None:
+        """Raises `OSError` where the folder cannot be written."""
+        try:
+            if not self._lock.is_locked:
+                self._lock.acquire()
+        except filelock.Timeout as error:
+            raise ProjectInUse(
+                f"{self.path} is open in another crowdview window. Close it there first."
+            ) from error
+
+    def release(self) -> None:
+        if self._lock.is_locked:
+            with suppress(OSError):
+                _beside(self.path, "lock").unlink()
+            self._lock.release()
+
+
+@contextmanager
+def new_file(claim: Claim, *, replace: bool) -> Iterator[Path]:
+    """As `atomic_output`, but it takes the claim, so an open project is never replaced."""
+    with atomic_output(claim.path, replace=replace) as scratch:
+        claim.take()
+        yield scratch
+        _drop_journals(claim.path)
+    # Makes the new name durable. Windows cannot open a folder, and has no need to.
+    with suppress(OSError):
+        folder = os.open(claim.path.resolve().parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def remove(path: Path) -> None:
+    claim = Claim(path)
+    try:
+        claim.take()
+        path.unlink(missing_ok=True)
+        _drop_journals(path)
+    except OSError as error:
+        raise CrowdviewError(f"Cannot remove {path}: {error.strerror}.") from error
+    finally:
+        claim.release()
+
+
+def _drop_journals(path: Path) -> None:
+    """SQLite would apply what a crash left of an earlier file to a new one of the same name."""
+    for ending in ("wal", "shm", "journal"):
+        _beside(path, ending).unlink(missing_ok=True)
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return Path(f"{path.resolve()}-{ending}")
+
+
+def _header(path: Path) -> tuple[int, int]:
+    """The application id and the version, read in a way that cannot change the file.
+
+    Through SQLite, since closing the file in any other way drops this process's locks on it.
+    """
+    try:
+        if not path.is_file():
+            return 0, 0
+        with closing(connect(path, "mode=ro&immutable=1")) as database:
+            # Lets it read the header of a file that is shorter than the header says.
+            database.execute("PRAGMA writable_schema = ON")
+            application, version = (
+                database.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version")
+            )
+            return application, version
+    except (OSError, sqlite3.Error):
+        return 0, 0

@@ -1,0 +1,149 @@
+"""One footage's truth, history, runs and records."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from crowdview.core.labels import Labels
+from crowdview.project.edit import Edit
+from crowdview.project.errors import FootageMissing
+from crowdview.project.files import remove
+from crowdview.project.footage_link import FootageLink
+from crowdview.project.history import Change, History
+from crowdview.project.records import Records
+from crowdview.project.run_list import RunList
+from crowdview.project.store import Store
+from crowdview.project.truth import Truth
+
+if TYPE_CHECKING:
+    from crowdview.footage import Footage
+
+
+class Project:
+    """Any thread may use `truth`, `runs` and `records`. The rest is for one thread at a time."""
+
+    def __init__(self, store: Store, history: History) -> None:
+        self._store, self._history = store, history
+        self.runs = RunList(store)
+        self.footage = FootageLink.load(store)
+
+    @classmethod
+    def new(
+        cls,
+        footage: "Footage | None" = None,
+        truth: Labels | None = None,
+        source: str | None = None,
+    ) -> Self:
+        """Unnamed. It gets a file in the user's data folder with its first edit, record or run."""
+        store = Store()
+        if footage:
+            store.hold(FootageLink.of(footage).entries())
+        return cls(store, History(store, Truth.of(truth, source)))
+
+    @classmethod
+    def open(cls, path: Path, *, read_only: bool = False) -> Self:
+        """Read-only, it may be open elsewhere too. Close it soon: it can hold up that writer."""
+        store = Store.open(path.absolute(), read_only=read_only)
+        try:
+            return cls(store, History(store))
+        except BaseException:
+            store.close()
+            raise
+
+    @property
+    def truth(self) -> Truth:
+        return self._history.truth
+
+    def apply(self, edit: Edit) -> Change | None:
+        """Durable on return, unless `problem` is set. None if the edit changes nothing."""
+        return self._history.apply(edit)
+
+    def replace_truth(
+        self, labels: Labels, source: str | None = None, label: str = "Import truth"
+    ) -> Change:
+        """One undo step. The labels also become the original. Ask first if `has_edits`."""
+        return self._history.replace(Truth.of(labels, source), label)
+
+    def undo(self) -> Change | None:
+        return self._history.travel(-1)
+
+    def redo(self) -> Change | None:
+        return self._history.travel(+1)
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._history.label(self._history.done)
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._history.label(self._history.done + 1)
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether there is anything to undo."""
+        return self._history.done > 0
+
+    def records(self, kind: str) -> Records:
+        return Records(self._store, kind)
+
+    def open_footage(self) -> "Footage":
+        """Raises `FootageMissing` or `FootageDiffers`, which `relink` answers."""
+        if self.footage is None:
+            raise FootageMissing("This project names no footage. Say which it belongs to.")
+        return self.footage.open(self.path)
+
+    def relink(self, footage: "Footage", *, accept_different: bool = False) -> None:
+        if self.footage and not accept_different:
+            self.footage.check(footage)
+        link = FootageLink.of(footage).seen_from(self.path)
+        if link != self.footage:
+            self.footage = link
+            self._store.write(link.entries())
+
+    @property
+    def path(self) -> Path | None:
+        """None until the project has been named."""
+        return self._store.path if self._store.is_named else None
+
+    @property
+    def problem(self) -> str | None:
+        """Why there are unsaved changes, if there are. Every later edit tries again."""
+        return self._store.problem
+
+    def on_problem(self, warn: Callable[[str], None]) -> None:
+        """`warn` is called once when saving starts to fail, on the thread that was writing."""
+        self._store.on_problem = warn
+
+    def save(self) -> None:
+        """Try again after a problem. Raises if it is still there."""
+        self._store.save()
+
+    def save_as(self, path: Path, *, replace: bool = False) -> None:
+        """Go on in a new file, with everything that is unsaved. On failure nothing changes."""
+        if self.path and self.path.resolve() == path.resolve() and path.exists():
+            return self.save()
+        link = self.footage and self.footage.seen_from(path)
+        self._store.save_as(path.absolute(), link.entries() if link else {}, replace=replace)
+        self.footage = link
+        return None
+
+    def close(self, *, abandon_unsaved: bool = False) -> None:
+        """Raises, and stays open, if there are changes that still cannot be saved."""
+        if self.problem and not abandon_unsaved:
+            self.save()
+        self._store.close()
+
+    def discard(self) -> None:
+        """Close without saving. An unnamed project's file is removed."""
+        self._store.close()
+        if self._store.path and not self._store.is_named:
+            remove(self._store.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            self.close(abandon_unsaved=kind is not None)
+        finally:
+            self._store.close()

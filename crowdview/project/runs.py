@@ -1,0 +1,137 @@
+"""One method's detections on the footage, or another detector's from a file."""
+
+import zlib
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from crowdview.core.arrays import Ints
+from crowdview.core.columns import Columns
+from crowdview.core.labels import Labels
+from crowdview.core.table import NO_TRACK, BoxTable, Origin
+from crowdview.project.blocks import joined
+from crowdview.project.packing import join, pack_columns, split, unpack_columns
+from crowdview.project.store import Store
+from crowdview.project.stored_truth import load_truth
+from crowdview.project.truth import Truth
+
+_IN_TABLES = ("id", "box", "score", "track")
+"""Kept apart from the other columns, so that a whole run's boxes are quick to read."""
+
+
+class Run(ABC):
+    """Any thread may use it."""
+
+    def __init__(self, store: Store, number: int, name: str) -> None:
+        self.id, self.name = number, name
+        self._store, self._prefix = store, run_prefix(number)
+
+    @abstractmethod
+    def analysed(self) -> Ints | None:
+        """The sorted frames that have a result, even an empty one. None means all of them."""
+
+    @abstractmethod
+    def labels(self, frames: ArrayLike | None = None) -> Labels:
+        """All of it for export and scoring, or just the part on some frames."""
+
+    def on_frame(self, frame: int) -> BoxTable:
+        return self.labels([frame]).boxes
+
+    def as_truth(self, cut_off: float = -np.inf) -> Labels:
+        """To start truth from: the boxes that reach the cut-off, as adopted."""
+        labels = self.labels()
+        kept = labels.boxes.take(~(labels.boxes.score < cut_off))
+        boxes = replace(
+            kept,
+            id=np.arange(1, len(kept) + 1),
+            score=np.full(len(kept), np.nan),
+            origin=np.full(len(kept), Origin.ADOPTED, np.uint8),
+        )
+        return replace(labels, boxes=boxes)
+
+
+class ImportedRun(Run):
+    """It is read from the file when first used, and then stays in memory."""
+
+    def analysed(self) -> Ints | None:
+        return self._contents.state.checked
+
+    def labels(self, frames: ArrayLike | None = None) -> Labels:
+        return self._contents.labels(frames)
+
+    @cached_property
+    def _contents(self) -> Truth:
+        return load_truth(self._store, self._prefix)
+
+
+class DetectedRun(Run):
+    """Its frames stay in the file, so an hour of them takes no memory."""
+
+    def __init__(self, store: Store, number: int, name: str, settings: dict[str, Any]) -> None:
+        super().__init__(store, number, name)
+        self.settings = settings
+
+    def put(self, frame: int, detections: Columns) -> None:
+        """A frame's result, in place of any earlier one. It has `id`, `box` and `score` columns."""
+        columns = detections.columns()
+        main = {name: columns.pop(name) for name in _IN_TABLES if name in columns}
+        entries = {
+            (f"{self._prefix}frames", int(frame)): join(*pack_columns(main)),
+            (f"{self._prefix}extras", int(frame)): zlib.compress(join(*pack_columns(columns)), 1),
+        }
+        with self._store.lock:
+            # A result may still arrive for a run that has been removed.
+            if self._store.read("run", [self.id]):
+                self._store.write(entries, durable=False)
+
+    def columns(self, frame: int) -> dict[str, NDArray[Any]] | None:
+        """What was put, by name: `Hypotheses(**columns)`. None if the frame is not analysed."""
+        with self._store.lock:
+            main, rest = (self._store.read(self._prefix + k, [frame]) for k in ("frames", "extras"))
+        if not main:
+            return None
+        with self._store.decoding():
+            parts = split(main[frame]), split(zlib.decompress(rest[frame]))
+            return unpack_columns(*parts[0]) | unpack_columns(*parts[1])
+
+    def analysed(self) -> Ints:
+        return np.array(self._store.keys(f"{self._prefix}frames"), np.int64)
+
+    def missing(self, frames: range) -> list[int]:
+        """Those of `frames` that are still to be analysed."""
+        return np.setdiff1d(np.asarray(frames, np.int64), self.analysed()).tolist()
+
+    def labels(self, frames: ArrayLike | None = None) -> Labels:
+        wanted = None if frames is None else np.unique(np.asarray(frames, np.int64)).tolist()
+        found = self._store.read(f"{self._prefix}frames", wanted)
+        with self._store.decoding():
+            parts = ((frame, *split(data)) for frame, data in found.items())
+            alike = groupby(parts, key=lambda part: part[1])
+            boxes = joined(_table(layout, list(group)) for layout, group in alike)
+        return Labels(boxes, covered=np.array(list(found), np.int64))
+
+
+def run_prefix(number: int) -> str:
+    return f"run/{number}/"
+
+
+def _table(layout: Any, parts: list[tuple[Any, ...]]) -> BoxTable:
+    """From the frame, layout and rows of frames that share a layout."""
+    frames, _, rows = zip(*parts, strict=True)
+    data = b"".join(rows)
+    columns = unpack_columns(layout, data)
+    counts = np.array([len(own) for own in rows]) * len(columns["id"]) // max(len(data), 1)
+    frame = np.repeat(frames, counts)
+    return BoxTable.build(
+        frame,
+        columns["box"],
+        id=(frame << 32) + columns["id"],
+        score=columns["score"],
+        track=columns.get("track", NO_TRACK),
+        origin=Origin.DETECTED,
+    )
