@@ -4,22 +4,26 @@ import sys
 
 import typer
 
-from crowdview.cli import convert, demo, detect, info, train
+from crowdview.cli import convert, demo, detect, info, render, train
 from crowdview.cli import eval as eval_command
+from crowdview.cli import open as open_command
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
 
 app = typer.Typer(
-    help="Find and check people in crowded surveillance footage.",
+    help="Find and check people in crowded surveillance footage. Alone, it opens the window.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback(invoke_without_command=True)(open_command.welcome)
+app.command("open")(open_command.open_window)
 app.command()(demo.demo)
 app.command()(detect.detect)
 app.command("eval")(eval_command.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
+app.command()(render.render)
 app.command()(train.train)
 
 

@@ -18,6 +18,16 @@ def demo(save: Save = None, force: Force = False) -> None:
     """Open a synthetic scene with exact truth, or save its files."""
     from crowdview.demo import cached_demo, save_demo
 
+    if save:
+        with progress_bar() as report:
+            files = save_demo(save, replace=force, report=report)
+        say(f"The scene is in {files.video} and its truth in {files.truth}.")
+        return
+
+    from crowdview.gui.display import prepare_display
+    from crowdview.gui.launch import Request, launch
+
+    prepare_display()  # Before the scene is rendered for nothing.
     with progress_bar() as report:
-        files = save_demo(save, replace=force, report=report) if save else cached_demo(report)
-    say(f"The scene is in {files.video} and its truth in {files.truth}.")
+        files = cached_demo(report)
+    launch(Request.for_demo(files))

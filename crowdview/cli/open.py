@@ -1,0 +1,60 @@
+"""`crowdview open`, and `crowdview` alone: the window."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowdview.cli import detector
+from crowdview.cli.options import FrameOffset, Person
+
+Source = Annotated[Path, typer.Argument(metavar="PATH", help="A video, or a folder of images.")]
+Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Ground truth, in any format.")]
+Detections = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Detections to show as a run. May be given several times."),
+]
+
+
+def open_window(
+    source: Source,
+    truth: Truth = None,
+    detections: Detections = None,
+    method: detector.Method = None,
+    model: detector.Model = None,
+    min_height: detector.MinHeight = None,
+    max_height: detector.MaxHeight = None,
+    threshold: detector.Threshold = None,
+    exact: detector.Exact = False,
+    settings: detector.SettingsFile = None,
+    person: Person = None,
+    frame_offset: FrameOffset = None,
+) -> None:
+    """Open footage in the window, and find its people."""
+    from crowdview.gui.launch import Request, launch
+    from crowdview.scan.model_file import load_model
+
+    if model:
+        load_model(model)  # So that a wrong file is reported before a window appears.
+    options = (method, model, min_height, max_height, threshold, exact, settings)
+    detects = not detections or any(
+        option is not None and option is not False for option in options
+    )
+    launch(
+        Request(
+            source,
+            truth,
+            tuple(detections or ()),
+            settings=partial(detector.chosen_settings, *options) if detects else None,
+            person=person,
+            frame_offset=frame_offset,
+        )
+    )
+
+
+def welcome(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        from crowdview.gui.launch import launch
+
+        launch()

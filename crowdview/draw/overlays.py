@@ -1,0 +1,91 @@
+"""Stateless painters, shared by the canvas and by exports."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from crowdview.draw import strokes
+from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
+from crowdview.draw.scene import Pick, Scene
+from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
+from crowdview.draw.viewport import Viewport
+
+Overlay = Callable[[QPainter, Viewport, Scene], None]
+
+_SUMMED_PART = Stroke(1, halo=0.5, fill=0.16)
+_OTHER_PART = Stroke(1, (2, 3), opacity=0.8, halo=0.25)
+_HOVERED = Stroke(2, fill=0.18)
+
+
+def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    if not scene.shows_truth:
+        return
+    boxes, counted = viewport.boxes(scene.truth.box), ~scene.ignored
+    for rows, stroke in (
+        (scene.ignored, strokes.IGNORED),
+        (counted & scene.found, strokes.FOUND),
+        (counted & ~scene.found & ~scene.missed, strokes.TRUTH),
+        (scene.missed, strokes.MISSED),
+    ):
+        draw_boxes(painter, boxes[rows], TRUTH_COLOUR, stroke)
+
+
+def paint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    boxes = viewport.boxes(scene.detections.box)
+    for kind in np.unique(scene.types[scene.shown]).tolist():
+        rows, colour = scene.shown & (scene.types == kind), TYPE_COLOURS[kind]
+        draw_boxes(painter, boxes[rows & ~scene.false_alarms], colour, strokes.DETECTION)
+        draw_boxes(painter, boxes[rows & scene.false_alarms], colour, strokes.FALSE_ALARM)
+
+
+def paint_parts(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Of selected detections. The parts that their detector does not use are faint."""
+    if scene.hypotheses is None or scene.layout is None:
+        return
+    for pick, row in scene.selected():
+        if pick.kind == "detection":
+            kind, parts = scene.types[row], viewport.boxes(scene.hypotheses.part_boxes[row])
+            summed = scene.layout.membership[kind, scene.layout.parts]
+            draw_boxes(painter, parts[~summed], TYPE_COLOURS[kind], _OTHER_PART)
+            draw_boxes(painter, parts[summed], TYPE_COLOURS[kind], _SUMMED_PART)
+
+
+def paint_selection(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Only what is selected or under the pointer has a label."""
+    selected = scene.selected()
+    for pick, row in selected:
+        _highlight(painter, viewport, scene, pick, row, strokes.SELECTED, len(selected) == 1)
+    hover = None if scene.hover in scene.selection else scene.hover
+    if hover and (hovered := scene.row(hover)) is not None:
+        _highlight(painter, viewport, scene, hover, hovered, _HOVERED, True)
+
+
+def _highlight(
+    painter: QPainter,
+    viewport: Viewport,
+    scene: Scene,
+    pick: Pick,
+    row: int,
+    stroke: Stroke,
+    labelled: bool,
+) -> None:
+    box, name, colour = scene.table(pick).box[row], scene.name(pick, row), TRUTH_COLOUR
+    if pick.kind == "detection":
+        name, colour = f"{name} {scene.detections.score[row]:.2f}", TYPE_COLOURS[scene.types[row]]
+    draw_boxes(painter, viewport.boxes(box[None]), colour, stroke)
+    if labelled:
+        text = " · ".join(filter(None, [name, scene.outcome(pick, row)]))
+        draw_tag(painter, viewport, viewport.rect(box), text, colour)
+
+
+STANDARD: tuple[Overlay, ...] = (paint_truth, paint_detections, paint_parts, paint_selection)
+
+
+def paint_overlays(
+    painter: QPainter, viewport: Viewport, scene: Scene, overlays: Iterable[Overlay]
+) -> None:
+    for overlay in overlays:
+        painter.save()
+        overlay(painter, viewport, scene)
+        painter.restore()

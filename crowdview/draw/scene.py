@@ -1,0 +1,126 @@
+"""Everything that overlays know about one frame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from crowdview.core.arrays import Flags, Ints
+from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.draw.colours import NO_TYPE, type_name
+from crowdview.evaluate import Matches, Outcome
+from crowdview.scan.hypotheses import Hypotheses
+from crowdview.scan.layout import Layout
+
+Kind = Literal["truth", "detection"]
+
+
+class Pick(NamedTuple):
+    """One box, by its `BoxTable.id`."""
+
+    kind: Kind
+    id: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    frame: int
+    truth: BoxTable = field(default_factory=BoxTable.build)
+    detections: BoxTable = field(default_factory=BoxTable.build)
+    """All of them, whatever the cut-off."""
+    hypotheses: Hypotheses | None = None
+    """Row for row with `detections`, where their types and parts are known."""
+    layout: Layout | None = None
+    matches: Matches | None = None
+    """Row for row with both tables. None unless the frame is both labelled and analysed."""
+    cutoff: float = -np.inf
+    hidden_types: frozenset[int] = frozenset()
+    shows_truth: bool = True
+    selection: tuple[Pick, ...] = ()
+    hover: Pick | None = None
+
+    @cached_property
+    def types(self) -> Ints:
+        """Per detection: its `Detector`, or NO_TYPE."""
+        known = self.hypotheses
+        return np.full(len(self.detections), NO_TYPE) if known is None else known.detector
+
+    @cached_property
+    def kept(self) -> Flags:
+        """Per detection: whether it reaches the cut-off."""
+        return self.detections.score >= self.cutoff
+
+    @cached_property
+    def shown(self) -> Flags:
+        return self.kept & ~np.isin(self.types, list(self.hidden_types))
+
+    @cached_property
+    def false_alarms(self) -> Flags:
+        """Per detection: whether it is a false alarm at this cut-off."""
+        return self.matches.false_alarms(self.cutoff) if self.matches else _none(self.detections)
+
+    @cached_property
+    def found(self) -> Flags:
+        """Per truth: whether a detection at this cut-off hit it."""
+        return self.matches.found(self.cutoff) if self.matches else _none(self.truth)
+
+    @cached_property
+    def missed(self) -> Flags:
+        return self.matches.missed(self.cutoff) if self.matches else _none(self.truth)
+
+    @cached_property
+    def ignored(self) -> Flags:
+        """Per truth: whether it is neither found nor missed."""
+        return ~self.matches.counted if self.matches else self.truth.ignore | self.truth.region
+
+    def table(self, pick: Pick) -> BoxTable:
+        return self.truth if pick.kind == "truth" else self.detections
+
+    def row(self, pick: Pick) -> int | None:
+        """Its row in its table, or None if it is not in view."""
+        same: Flags = self.table(pick).id == pick.id
+        rows = np.flatnonzero(same & (self.shows_truth if pick.kind == "truth" else self.shown))
+        return int(rows[0]) if len(rows) else None
+
+    def selected(self) -> list[tuple[Pick, int]]:
+        """The selected boxes that are in view, with their rows."""
+        return [(pick, row) for pick in self.selection if (row := self.row(pick)) is not None]
+
+    def picks(self, at: tuple[float, float] | None = None, reach: float = 0) -> list[Pick]:
+        """The boxes in view from left to right, or those at a point, smallest first.
+
+        Detections come before truth.
+        """
+        picks = []
+        tables: dict[Kind, BoxTable] = {"detection": self.detections.take(self.shown)}
+        if self.shows_truth:
+            tables["truth"] = self.truth
+        for kind, table in tables.items():
+            corner, size = table.box[:, :2], table.box[:, 2:]
+            rows = np.argsort(corner[:, 0] if at is None else size.prod(axis=1), kind="stable")
+            if at is not None:
+                inside = ((corner - reach <= at) & (at <= corner + size + reach)).all(axis=1)
+                rows = rows[inside[rows]]
+            picks += [Pick(kind, id) for id in table.id[rows].tolist()]
+        return picks
+
+    def name(self, pick: Pick, row: int) -> str:
+        if pick.kind == "detection":
+            return type_name(self.types[row])
+        track = self.truth.track[row]
+        if self.truth.region[row]:
+            return "Region"
+        return "Person" if track == NO_TRACK else f"Person {track}"
+
+    def outcome(self, pick: Pick, row: int) -> str:
+        """In a word or two. Empty where the frame is not scored."""
+        if pick.kind == "detection":
+            outcome = Outcome(self.matches.outcome[row]) if self.matches else None
+            return "" if outcome is None else outcome.name.lower().replace("_", " ")
+        states = {"ignored": self.ignored, "missed": self.missed, "found": self.found}
+        return next((word for word, flags in states.items() if flags[row]), "")
+
+
+def _none(table: BoxTable) -> Flags:
+    return np.zeros(len(table), bool)

@@ -1,0 +1,98 @@
+"""One table of actions feeds the menus, the bars, the keys and the list under F1."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+
+from crowdview.gui import theme
+from crowdview.gui.widgets import tooltip, unmnemonic
+
+_FIRST_MENUS, _LAST_MENU = ("File", "Edit", "View", "Go", "Detect"), "Help"
+
+
+@dataclass(frozen=True)
+class Action:
+    menu: str
+    """Such as `View`, or `View/Theme` for a submenu. A new name makes a new menu."""
+    text: str
+    run: Callable[[], object]
+    keys: tuple[str, ...] = ()
+    icon: str = ""
+    bar: str = ""
+    """`top` or `transport`, to have a button there too."""
+    enabled: Callable[[], object] = lambda: True
+    checked: Callable[[], bool] | None = None
+    checked_icon: str = ""
+    starts_group: bool = False
+
+    @property
+    def keys_text(self) -> str:
+        native = QKeySequence.SequenceFormat.NativeText
+        return ", ".join(QKeySequence(key).toString(native) for key in self.keys)
+
+
+class ActionTable(QObject):
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._shown: list[tuple[Action, QAction]] = []
+        self._menus: dict[str, QMenu] = {}
+
+    def show(self, actions: Sequence[Action], bars: Mapping[str, QToolBar]) -> None:
+        """In place of those shown before. Of two actions with one key, the later gets it."""
+        self._clear()
+        named = [action.menu.split("/")[0] for action in actions]
+        for name in dict.fromkeys([*_FIRST_MENUS, *named]):
+            if name in named and name != _LAST_MENU:
+                self._menu(name)
+        owners = {key: action for action in actions for key in action.keys}
+        for action in actions:
+            item = QAction(unmnemonic(action.text), self)
+            item.setShortcuts([QKeySequence(key) for key in action.keys if owners[key] is action])
+            item.setToolTip(tooltip(f"{action.text}   {action.keys_text}".strip()))
+            item.setCheckable(action.checked is not None)
+            item.triggered.connect(partial(self._run, action))
+            if action.icon:
+                item.setIcon(theme.icon(action.icon))
+            if action.starts_group:
+                self._menu(action.menu).addSeparator()
+            self._menu(action.menu).addAction(item)
+            if action.bar in bars:
+                bars[action.bar].addAction(item)
+            self._shown.append((action, item))
+        self.refresh()
+
+    def refresh(self) -> None:
+        for action, item in self._shown:
+            item.setEnabled(bool(action.enabled()))
+            if action.checked:
+                checked = action.checked()
+                item.setChecked(checked)
+                if action.checked_icon and item.data() != checked:
+                    item.setData(checked)
+                    item.setIcon(theme.icon(action.checked_icon if checked else action.icon))
+
+    def _run(self, action: Action, *_: object) -> None:
+        action.run()
+        self.refresh()
+
+    def _menu(self, path: str) -> QMenu:
+        if path not in self._menus:
+            above, _, name = path.rpartition("/")
+            self._menus[path] = menu = QMenu(name, self._window)
+            (self._menu(above) if above else self._window.menuBar()).addMenu(menu)
+            menu.aboutToShow.connect(self.refresh)
+        return self._menus[path]
+
+    def _clear(self) -> None:
+        self._window.menuBar().clear()
+        for _, item in self._shown:
+            item.setVisible(False)
+            item.deleteLater()
+        for menu in self._menus.values():
+            menu.deleteLater()
+        self._shown, self._menus = [], {}

@@ -1,0 +1,1 @@
+"""The footage with its overlays, the legend, and what the mouse does there."""

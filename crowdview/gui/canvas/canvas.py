@@ -1,0 +1,96 @@
+"""The widget that shows the frame. It owns no data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from crowdview.draw.overlays import Overlay, paint_overlays
+from crowdview.draw.strokes import draw_tag
+from crowdview.gui import theme
+from crowdview.gui.canvas.tool import Pointer, Tool
+from crowdview.gui.session import Session
+
+_PIXELS_SHOW_FROM = 6
+_ZOOM_PER_NOTCH = 1.25
+
+
+class Canvas(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.tool = Tool()
+        self.overlays: Sequence[Overlay] = ()
+        self._session = session
+        self._panning_from: QPointF | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(320, 200)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setAccessibleName("Footage")
+        session.changed.connect(self.update)
+        session.camera.changed.connect(self.update)
+
+    def equip(self, tool: Tool, overlays: Sequence[Overlay]) -> None:
+        self.tool.cancel()
+        self.tool, self.overlays = tool, overlays
+        self.setCursor(tool.cursor)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        viewport, picture = self._session.camera.viewport(), self._session.playhead.still.picture
+        whole = viewport.rect(np.array([0, 0, picture.width(), picture.height()]))
+        scene, run = self._session.scene(), self._session.runs.shown
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.STAGE))
+            smooth = viewport.scale < _PIXELS_SHOW_FROM
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+            painter.drawImage(whole, picture)
+            paint_overlays(painter, viewport, scene, self.overlays)
+            if run and not run.analysed(np.array([scene.frame]))[0]:
+                corner = QRectF(max(whole.left(), 0) + 9, max(whole.top(), 0) + 31, 0, 0)
+                draw_tag(painter, viewport, corner, "Not analysed yet", "#D8DDE3")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._session.camera.set_view_size(self.width(), self.height())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notches = event.angleDelta().y() / 120
+        self._session.camera.zoom_by(_ZOOM_PER_NOTCH**notches, event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.MiddleButton:
+            self._panning_from = event.position()
+        elif event.button() == Qt.MouseButton.RightButton:
+            self.tool.context_menu(self._pointer(event))
+        elif event.button() == Qt.MouseButton.LeftButton:
+            twice = event.type() == QEvent.Type.MouseButtonDblClick
+            (self.tool.double_click if twice else self.tool.press)(self._pointer(event))
+        self.setCursor(self.tool.cursor)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._panning_from is None:
+            self.tool.move(self._pointer(event))
+            self.setCursor(self.tool.cursor)
+        else:
+            self._session.camera.pan_by(event.position() - self._panning_from)
+            self._panning_from = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.MiddleButton:
+            self._panning_from = None
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self.tool.release(self._pointer(event))
+        self.setCursor(self.tool.cursor)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._session.view.set_hover(None)
+
+    def _pointer(self, event: QMouseEvent) -> Pointer:
+        viewport, screen = self._session.camera.viewport(), event.position()
+        return Pointer(viewport.to_frame(screen), screen, viewport.scale, event.modifiers())

@@ -1,0 +1,138 @@
+"""The key to colours and lines, with this frame's counts. A click hides a type, or the truth."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from crowdview.core.detectors import Detector
+from crowdview.draw import strokes
+from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS, type_name
+from crowdview.draw.strokes import Stroke, draw_boxes
+from crowdview.gui import theme
+from crowdview.gui.session import Session
+from crowdview.jobs.runs import DetectedRun
+
+_ROW = 24
+_ANY_TYPE = "#AAB6C4"
+
+
+class Chip(QAbstractButton):
+    """With no `toggle` it only explains a line."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        text: str,
+        colour: str,
+        stroke: Stroke | None = None,
+        toggle: Callable[[], None] | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.count: int | None = None
+        self._colour, self._stroke, self._struck_out = colour, stroke, False
+        self.setText(text)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if toggle:
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+            self.setToolTip("Click to hide or show")
+            self.clicked.connect(lambda: toggle())
+
+    def show_count(self, count: int | None, hidden: bool = False) -> None:
+        if (count, hidden) != (self.count, self._struck_out):
+            self.count, self._struck_out = count, hidden
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance(f"{self.text()} 000") + 22, _ROW)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, centred = theme.current(), Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setOpacity(0.4 if self._struck_out else 1)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor("#3A424E" if self._stroke else self._colour))
+            if self._stroke:
+                painter.drawRoundedRect(QRectF(0, 1, 18, 22), 3, 3)
+                draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self._colour, self._stroke)
+            else:
+                painter.drawRoundedRect(QRectF(6, 6, 12, 12), 3, 3)
+            font = self.font()
+            font.setStrikeOut(self._struck_out)
+            painter.setFont(font)
+            painter.setPen(QColor(colours.text))
+            painter.drawText(self.rect().adjusted(23, 0, 0, 0), centred, self.text())
+            if self.count is not None:
+                left = 23 + self.fontMetrics().horizontalAdvance(f"{self.text()} ")
+                painter.setPen(QColor(colours.muted))
+                painter.drawText(self.rect().adjusted(left, 0, 0, 0), centred, str(self.count))
+
+
+class Legend(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, view = session, session.view
+        self.types = {
+            kind: Chip(self, _short_name(kind), colour, toggle=partial(view.toggle_type, kind))
+            for kind, colour in TYPE_COLOURS.items()
+        }
+        self.truth = Chip(self, "Truth", TRUTH_COLOUR, strokes.TRUTH, view.toggle_truth)
+        self.hits = Chip(self, "Hit", _ANY_TYPE, strokes.DETECTION)
+        self.false_alarms = Chip(self, "False alarm", _ANY_TYPE, strokes.FALSE_ALARM)
+        self.misses = Chip(self, "Missed", TRUTH_COLOUR, strokes.MISSED)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        session.changed.connect(self._count)
+        session.truth.replaced.connect(self._arrange)
+        session.runs.shown_changed.connect(self._arrange)
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _count(self) -> None:
+        scene = self._session.scene()
+        kept, scored = scene.types[scene.kept].tolist(), scene.matches is not None
+        for kind, chip in self.types.items():
+            chip.show_count(kept.count(kind), kind in scene.hidden_types)
+        self.truth.show_count(int((~scene.ignored).sum()), not scene.shows_truth)
+        for chip, flags in (
+            (self.hits, scene.found),
+            (self.false_alarms, scene.false_alarms),
+            (self.misses, scene.missed),
+        ):
+            chip.show_count(int(flags.sum()) if scored else None)
+
+    def _arrange(self) -> None:
+        """Types on the left and outcomes on the right, in more rows where they do not fit."""
+        run, outcomes = self._session.runs.shown, []
+        kinds: tuple[int, ...] = (NO_TYPE,) if run else ()
+        if isinstance(run, DetectedRun):
+            kinds = tuple(d for d in run.settings.method.detectors if d in run.model.detectors)
+        if self._session.truth.source:
+            outcomes = [self.truth, *([self.hits, self.false_alarms, self.misses] if run else [])]
+        chips = [*(self.types[kind] for kind in kinds), *outcomes]
+        for chip in self.findChildren(Chip):
+            chip.setVisible(chip in chips)
+        left, top, right = 6, 3, self.width() - 2
+        for chip in chips:
+            needed = chip.sizeHint().width()
+            if chip is self.truth:
+                needed = sum(each.sizeHint().width() for each in outcomes)
+            if left + needed > right and left > 6:
+                left, top = 6, top + _ROW + 1
+            elif chip is self.truth and kinds:
+                left = right - needed
+            chip.setGeometry(left, top, chip.sizeHint().width(), _ROW)
+            left += chip.width()
+        self.setFixedHeight(top + _ROW + 3)
+        self._count()
+
+
+def _short_name(kind: int) -> str:
+    if kind in (Detector.FULL_BODY, NO_TYPE):
+        return type_name(kind)
+    return type_name(kind).removesuffix(" body").removesuffix("-shoulder")

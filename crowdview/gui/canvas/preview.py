@@ -1,0 +1,38 @@
+"""A small picture of one frame with a scene on it."""
+
+import numpy as np
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from crowdview.core.arrays import Boxes
+from crowdview.draw.overlays import Overlay, paint_overlays
+from crowdview.draw.scene import Scene
+from crowdview.draw.viewport import Viewport
+from crowdview.gui import theme
+
+
+class Preview(QWidget):
+    def __init__(self, *overlays: Overlay) -> None:
+        super().__init__()
+        self.scene = Scene(1)
+        self._overlays = overlays
+        self._picture = QImage()
+        self._part: Boxes | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def display(self, picture: QImage, scene: Scene, part: Boxes | None = None) -> None:
+        """The whole picture, or the part of it in a box."""
+        self._picture, self.scene, self._part = picture, scene, part
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        whole = np.array([0, 0, self._picture.width(), self._picture.height()], float)
+        part, size = whole if self._part is None else self._part, np.array(self.size().toTuple())
+        scale = float((size / np.maximum(part[2:], 1)).min())
+        left, top = size / 2 - (part[:2] + part[2:] / 2) * scale
+        viewport = Viewport(self.width(), self.height(), scale, left, top)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.STAGE))
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(viewport.rect(whole), self._picture)
+            paint_overlays(painter, viewport, self.scene, self._overlays)

@@ -1,0 +1,114 @@
+"""Lays out one session: the bars, the canvas, and the workspace in front."""
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QToolBar, QWidget
+
+from crowdview.core.arrays import Image
+from crowdview.footage import Footage
+from crowdview.gui import scoring, workspaces
+from crowdview.gui.actions import Action
+from crowdview.gui.canvas.canvas import Canvas
+from crowdview.gui.canvas.legend import Legend
+from crowdview.gui.canvas.toasts import Toasts
+from crowdview.gui.canvas.tool import SelectTool
+from crowdview.gui.files.importer import Importer
+from crowdview.gui.preferences import preferences
+from crowdview.gui.session import Session
+from crowdview.gui.side import PanelTabs
+from crowdview.gui.tasks import retire
+from crowdview.gui.timeline.people import PeopleLane
+from crowdview.gui.timeline.transport import Transport
+from crowdview.gui.top_bar import TopBar
+from crowdview.gui.widgets import column, show_error
+from crowdview.gui.workspace import Workspace
+
+
+class Desk(QWidget):
+    switched = Signal()
+    """Another workspace is in front."""
+
+    def __init__(self, parent: QWidget, footage: Footage, first: Image) -> None:
+        super().__init__(parent)
+        self.session = session = Session(self, footage, first)
+        self.importer = Importer(session, self)
+        self.scoring = scoring.build(session, self)
+        built = [build(session, self) for build in workspaces.WORKSPACES]
+        self.workspaces = {workspace.name: workspace for workspace in built}
+
+        self.top_bar = TopBar(session, list(self.workspaces))
+        self.canvas = Canvas(session)
+        self.legend = Legend(session)
+        self.transport = Transport(session)
+        self.people = PeopleLane(session)
+        Toasts(self.canvas, session.notes)
+        self._tabs = {workspace.name: PanelTabs(workspace.panels) for workspace in built}
+        self._scoring_tabs = PanelTabs(self.scoring.panels)
+        self._stack = QStackedWidget()
+        for tabs in self._tabs.values():
+            self._stack.addWidget(tabs)
+        self._lay_out()
+
+        session.notes.failed.connect(lambda text: show_error(self, text))
+        session.view.workspace_changed.connect(self._switch)
+        session.view.panel_wanted.connect(self._bring_forward)
+        last = str(preferences().value("workspace"))
+        session.view.switch_to(last if last in self.workspaces else workspaces.FIRST_SHOWN)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.workspaces[self.session.view.workspace]
+
+    def bars(self) -> dict[str, QToolBar]:
+        return {"top": self.top_bar.buttons, "transport": self.transport.buttons}
+
+    def workspace_actions(self) -> list[Action]:
+        return [action for part in self._in_front() for action in part.actions]
+
+    def shut(self) -> None:
+        stored = preferences()
+        stored.setValue("workspace", self.workspace.name)
+        for name, splitter in self._splitters.items():
+            stored.setValue(name, splitter.saveState())
+        retire(self)
+        self.session.close()
+
+    def _lay_out(self) -> None:
+        stage = QWidget()
+        stage.setLayout(column(self.canvas, self.legend, spacing=0))
+        side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [330, 300])
+        across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
+        across.setStretchFactor(0, 1)
+        self._splitters = {"side": side, "across": across}
+        for name, splitter in self._splitters.items():
+            if isinstance(state := preferences().value(name), QByteArray):
+                splitter.restoreState(state)
+        layout = column(self.top_bar, across, self.transport, spacing=0)
+        layout.setStretchFactor(across, 1)
+        self.setLayout(layout)
+
+    def _in_front(self) -> list[Workspace]:
+        return [self.scoring, self.workspace] if self.workspace.technical else [self.workspace]
+
+    def _switch(self) -> None:
+        workspace = self.workspace
+        self._stack.setCurrentWidget(self._tabs[workspace.name])
+        self._scoring_tabs.setVisible(workspace.technical)
+        self.legend.setVisible(workspace.technical)
+        self.canvas.equip(workspace.tool or SelectTool(self.session), workspace.overlays)
+        lanes = [lane for part in self._in_front() for lane in part.lanes]
+        self.transport.timeline.set_lanes([self.people, *lanes])
+        self.canvas.setFocus()
+        self.switched.emit()
+
+    def _bring_forward(self, title: str) -> None:
+        self._tabs[self.workspace.name].bring_forward(title)
+        self._scoring_tabs.bring_forward(title)
+
+
+def _splitter(way: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
+    splitter = QSplitter(way)
+    splitter.setHandleWidth(1)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setSizes(sizes)
+    return splitter

@@ -1,0 +1,166 @@
+"""The actions that every workspace has while footage is open."""
+
+from functools import partial
+
+from crowdview.gui.actions import Action
+from crowdview.gui.desk import Desk
+from crowdview.gui.detect_dialog import ask_to_detect
+from crowdview.gui.files.export_dialog import ExportDialog
+from crowdview.gui.files.picture import save_picture
+from crowdview.gui.help import NotesDialog
+from crowdview.gui.widgets import confirm, open_dialog
+
+_SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
+
+
+def desk_actions(desk: Desk) -> list[Action]:
+    return [*_file(desk), *_view(desk), *_go(desk), *_detect(desk)]
+
+
+def _file(desk: Desk) -> list[Action]:
+    session, ask = desk.session, desk.importer.choose
+    return [
+        Action(
+            "File",
+            "Import truth…",
+            partial(ask, "truth"),
+            ("Ctrl+I",),
+            "tray-arrow-down",
+            "top",
+            starts_group=True,
+        ),
+        Action("File", "Import detections…", partial(ask, "detections"), ("Ctrl+Shift+I",)),
+        Action("File", "Import a folder of labels…", desk.importer.choose_folder),
+        Action(
+            "File",
+            "Export labels…",
+            lambda: open_dialog(ExportDialog(session, desk)),
+            ("Ctrl+E",),
+            "tray-arrow-up",
+            "top",
+            enabled=lambda: session.truth.source or session.runs.all,
+        ),
+        Action(
+            "File",
+            "Save this frame as a picture…",
+            lambda: save_picture(session, desk.canvas.overlays, desk),
+        ),
+    ]
+
+
+def _view(desk: Desk) -> list[Action]:
+    session, view, camera = desk.session, desk.session.view, desk.session.camera
+
+    def select_next(step: int) -> None:
+        view.select_next(session.scene().picks(), step)
+
+    def escape() -> None:
+        desk.canvas.tool.cancel()
+        desk.canvas.setFocus()
+        view.select()
+
+    def zoom_to_selection() -> None:
+        pick, row = session.scene().selected()[0]
+        camera.look_at(session.scene().table(pick).box[row], 0.5)
+
+    def workspace(number: int, name: str) -> Action:
+        switch, keys = partial(view.switch_to, name), (f"Ctrl+{number}",)
+        return Action("View", name, switch, keys, checked=lambda: view.workspace == name)
+
+    return [
+        *(workspace(number, name) for number, name in enumerate(desk.workspaces, 1)),
+        Action("View", "Zoom in", partial(camera.zoom_by, 1.5), ("+", "="), starts_group=True),
+        Action("View", "Zoom out", partial(camera.zoom_by, 1 / 1.5), ("-",)),
+        Action("View", "Fit the frame", camera.fit, ("0",), "fit-to-screen-outline", "top"),
+        Action(
+            "View",
+            "Zoom to the selection",
+            zoom_to_selection,
+            ("Z",),
+            enabled=lambda: session.scene().selected(),
+        ),
+        Action("View", "Select the next box", partial(select_next, 1), ("Tab",), starts_group=True),
+        Action("View", "Select the previous box", partial(select_next, -1), ("Shift+Tab",)),
+        Action("View", "Select nothing", escape, ("Esc",)),
+        Action(
+            "View",
+            "Show truth",
+            view.toggle_truth,
+            ("T",),
+            checked=lambda: view.shows_truth,
+            starts_group=True,
+        ),
+        Action("View", "Notes…", lambda: open_dialog(NotesDialog(session.notes.all, desk))),
+    ]
+
+
+def _go(desk: Desk) -> list[Action]:
+    playhead = desk.session.playhead
+
+    def step(text: str, frames: int, keys: tuple[str, ...], icon: str) -> Action:
+        return Action("Go", text, partial(playhead.step, frames), keys, icon, "transport")
+
+    def change_speed(notches: int) -> None:
+        place = sum(speed < abs(playhead.speed) for speed in _SPEEDS) + notches
+        speed = _SPEEDS[max(0, min(place, len(_SPEEDS) - 1))]
+        playhead.set_speed(speed if playhead.speed > 0 else -speed)
+
+    return [
+        step("Back ten frames", -10, ("C", "Shift+Left"), "chevron-double-left"),
+        step("Previous frame", -1, ("D", "Left"), "chevron-left"),
+        Action(
+            "Go",
+            "Play or pause",
+            lambda: playhead.pause() if playhead.playing else playhead.play(),
+            ("Space",),
+            "play",
+            "transport",
+            checked=lambda: playhead.playing,
+            checked_icon="pause",
+        ),
+        step("Next frame", 1, ("F", "Right"), "chevron-right"),
+        step("Forward ten frames", 10, ("V", "Shift+Right"), "chevron-double-right"),
+        Action("Go", "First frame", partial(playhead.seek, 1), ("Home",), starts_group=True),
+        Action("Go", "Last frame", lambda: playhead.seek(playhead.frame_count), ("End",)),
+        Action("Go", "Go to frame…", desk.transport.ask_for_frame, ("Ctrl+G",)),
+        Action("Go", "Play faster", partial(change_speed, 1), (".",), starts_group=True),
+        Action("Go", "Play slower", partial(change_speed, -1), (",",)),
+        Action(
+            "Go",
+            "Play backwards",
+            lambda: playhead.set_speed(-playhead.speed),
+            ("Shift+Space",),
+            checked=lambda: playhead.speed < 0,
+        ),
+    ]
+
+
+def _detect(desk: Desk) -> list[Action]:
+    detection, runs = desk.session.detection, desk.session.runs
+
+    def resume() -> None:
+        if run := detection.resumable():
+            detection.resume(run)
+
+    def remove() -> None:
+        if run := runs.shown:
+            confirm(desk, f"Remove the run '{run.name}'?", "Remove", partial(runs.remove, run))
+
+    def show_next() -> None:
+        if runs.shown:
+            runs.show(runs.all[(runs.all.index(runs.shown) + 1) % len(runs.all)])
+
+    return [
+        Action("Detect", "New run…", partial(ask_to_detect, desk.session, desk), ("Ctrl+R",)),
+        Action("Detect", "Cancel", detection.cancel, enabled=lambda: detection.stage),
+        Action("Detect", "Resume", resume, enabled=detection.resumable),
+        Action(
+            "Detect",
+            "Show the next run",
+            show_next,
+            ("Ctrl+Tab",),
+            enabled=lambda: len(runs.all) > 1,
+            starts_group=True,
+        ),
+        Action("Detect", "Remove this run", remove, enabled=lambda: runs.shown),
+    ]

@@ -1,0 +1,1 @@
+"""Opening footage, and importing and exporting labels."""

@@ -1,0 +1,154 @@
+"""Exporting truth or a run, with what the format would lose said first."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QWidget,
+)
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.labels import Labels
+from crowdview.formats import FORMATS, export_losses, write_labels
+from crowdview.gui.files.choosing import choose_folder, last_folder
+from crowdview.gui.session import Session
+from crowdview.gui.tasks import Task
+from crowdview.gui.widgets import STRETCH, button, column, confirm, label, row, show_error
+from crowdview.jobs.runs import Run
+
+
+class ExportDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export labels")
+        self.resize(560, 330)
+        self._session = session
+        self._check, self._writer = Task(self), Task(self)
+        self._sources: list[Run | None] = [None] if session.truth.source else []
+        self._sources += session.runs.all
+        self.what, self.format = QComboBox(), QComboBox()
+        self.what.addItems([f"Run: {run.name}" if run else "Truth" for run in self._sources])
+        for name, entry in FORMATS.items():
+            self.format.addItem(entry.title + " (a folder)" * entry.per_image, name)
+        self.weak = QCheckBox("Include detections under the cut-off")
+        self.weak.setToolTip("Other tools need them to draw a complete curve")
+        self.weak.setChecked(True)
+        self.path = QLineEdit(str(last_folder() / "labels"))
+        self.losses = label(wrap=True)
+        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.approve = self._buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.approve.setDefault(True)
+        form = QFormLayout()
+        form.addRow("Export", self.what)
+        form.addRow("", self.weak)
+        form.addRow("As", self.format)
+        form.addRow("To", row(self.path, button("Folder…", self._browse)))
+        self.setLayout(column(form, self.losses, STRETCH, self._buttons, margin=16, spacing=12))
+
+        self._suggested = "labels"
+        for signal in (
+            self.what.currentIndexChanged,
+            self.format.currentIndexChanged,
+            self.weak.toggled,
+        ):
+            signal.connect(self._refresh)
+        self._buttons.accepted.connect(self._ask_and_write)
+        self._buttons.rejected.connect(self.reject)
+        self._refresh()
+
+    def reject(self) -> None:
+        if not self._writer.busy:
+            super().reject()
+
+    def _run(self) -> Run | None:
+        return self._sources[self.what.currentIndex()]
+
+    def _labels(self) -> Callable[[], Labels]:
+        """To be called in the background."""
+        if run := self._run():
+            cutoff = self._session.runs.cutoff_of(run)
+            return run.labels if self.weak.isChecked() else lambda: _from(cutoff, run.labels())
+        truth = self._session.truth.source
+        assert truth is not None
+        return truth.labels
+
+    def _refresh(self) -> None:
+        labels, name, run = self._labels(), self.format.currentData(), self._run()
+        footage, playhead = self._session.footage, self._session.playhead
+        self.weak.setEnabled(run is not None)
+        self._suggest_name(
+            f"{footage.path.resolve().stem}-{Path(run.name).stem if run else 'truth'}"
+        )
+
+        def find_losses() -> list[str]:
+            chosen = labels()
+            losses = export_losses(chosen, name, footage=footage.reopen())
+            if run and not run.finished and chosen.covered is not None:
+                done = f"{len(chosen.covered):,} of {playhead.frame_count:,}"
+                losses.insert(0, f"Only {done} frames have been analysed.")
+            return losses
+
+        self.approve.setEnabled(False)
+        self.losses.setText("Checking what this format can hold…")
+        self._check.submit(find_losses, self._show_losses, lambda e: self.losses.setText(str(e)))
+
+    def _suggest_name(self, stem: str) -> None:
+        """A name that the user typed is kept, with the ending of the format."""
+        path, suffix = Path(self.path.text()), FORMATS[self.format.currentData()].suffix
+        typed = (
+            path.stem if path.suffix in {entry.suffix for entry in FORMATS.values()} else path.name
+        )
+        self.path.setText(
+            str(path.parent / f"{stem if typed == self._suggested else typed}{suffix}")
+        )
+        self._suggested = stem
+
+    def _show_losses(self, losses: list[str]) -> None:
+        lines = [f"⚠  {loss}" for loss in losses] or ["This format holds everything."]
+        self.losses.setText("\n".join(lines))
+        self.approve.setEnabled(True)
+
+    def _browse(self) -> None:
+        def move_to(folder: Path) -> None:
+            self.path.setText(str(folder / Path(self.path.text()).name))
+
+        choose_folder(self, "Export into", move_to)
+
+    def _ask_and_write(self) -> None:
+        path = Path(self.path.text()).expanduser()
+        if path.exists():
+            question = f"{path} already exists. Replace it?"
+            if path.is_dir():
+                question = f"{path} already exists. Replace the label files in it?"
+            confirm(self, question, "Replace", partial(self._write, path, True))
+        else:
+            self._write(path, False)
+
+    def _write(self, path: Path, may_replace: bool) -> None:
+        labels, name, footage = self._labels(), self.format.currentData(), self._session.footage
+
+        def write() -> None:
+            write_labels(labels(), path, name, footage=footage.reopen(), replace=may_replace)
+
+        def finish(_: None) -> None:
+            self._session.notes.say(f"Wrote {path} as {FORMATS[name].title}.")
+            self.accept()
+
+        def refuse(error: CrowdviewError) -> None:
+            self._buttons.setEnabled(True)
+            show_error(self, str(error))
+
+        self._buttons.setEnabled(False)
+        self._writer.submit(write, finish, refuse)
+
+
+def _from(cutoff: float, labels: Labels) -> Labels:
+    return replace(labels, boxes=labels.boxes.take(~(labels.boxes.score < cutoff)))

@@ -1,0 +1,71 @@
+"""Zoom and pan."""
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, Signal
+
+from crowdview.core.arrays import Boxes, Floats
+from crowdview.draw.viewport import Viewport
+from crowdview.gui.session.playhead import Playhead
+
+_LEAST_ZOOM = 0.5
+"""Smaller than the fit, to reach boxes that lie past the frame's edge."""
+_LARGEST_SCALE = 32
+
+
+class Camera(QObject):
+    """Kept relative to the fitted frame, so that it survives resizing and frames of other sizes."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, playhead: Playhead) -> None:
+        super().__init__(parent)
+        self.zoom = 1.0
+        self._playhead = playhead
+        self._centre: Floats = np.full(2, 0.5)
+        self._view: Floats = np.ones(2)
+
+    def set_view_size(self, width: int, height: int) -> None:
+        self._view = np.maximum([width, height], 1.0)
+        self.changed.emit()
+
+    def viewport(self) -> Viewport:
+        scale = self._fit() * self.zoom
+        left, top = (self._view / 2 - self._centre * self._frame() * scale).tolist()
+        return Viewport(self._view[0], self._view[1], scale, left, top)
+
+    def fit(self) -> None:
+        self._place(1.0, np.full(2, 0.5))
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """The point `about`, on the canvas, stays where it is."""
+        zoom = self._allowed(self.zoom * factor)
+        if self.zoom > 1 >= zoom:
+            self.fit()
+            return
+        offset = np.zeros(2) if about is None else (about.x(), about.y()) - self._view / 2
+        shift = offset / (self._frame() * self._fit()) * (1 / self.zoom - 1 / zoom)
+        self._place(zoom, self._centre + shift)
+
+    def pan_by(self, move: QPointF) -> None:
+        shown = self._frame() * self._fit() * self.zoom
+        self._place(self.zoom, self._centre - (move.x(), move.y()) / shown)
+
+    def look_at(self, box: Boxes, share: float | None = None) -> None:
+        """Centre a box and, given `share`, zoom until it fills that much of the view."""
+        zoom = self.zoom
+        if share is not None:
+            zoom = self._allowed(share * (self._view / np.maximum(box[2:], 1)).min() / self._fit())
+        self._place(zoom, (box[:2] + box[2:] / 2) / self._frame())
+
+    def _frame(self) -> Floats:
+        return np.array(self._playhead.still.image.shape[1::-1], float)
+
+    def _fit(self) -> float:
+        return float((self._view / self._frame()).min())
+
+    def _allowed(self, zoom: float) -> float:
+        return max(_LEAST_ZOOM, min(zoom, max(1.0, _LARGEST_SCALE / self._fit())))
+
+    def _place(self, zoom: float, centre: Floats) -> None:
+        self.zoom, self._centre = zoom, centre.clip(0, 1)
+        self.changed.emit()

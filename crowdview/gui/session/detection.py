@@ -1,0 +1,121 @@
+"""Starting, following, cancelling and resuming detection."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.gui.session.playhead import Playhead
+from crowdview.gui.session.runs import Runs
+from crowdview.gui.tasks import Failed, Task
+from crowdview.jobs.background import BackgroundDetection, Compiling, Ended, Order
+from crowdview.jobs.runs import DetectedRun
+
+if TYPE_CHECKING:
+    from crowdview.jobs.settings import Settings
+
+STARTING = "Starting the detector"
+COMPILING = "Compiling, on this first run only"
+DETECTING = "Detecting"
+
+
+class Detection(QObject):
+    """One run is worked on at a time."""
+
+    changed = Signal()
+    finished = Signal()
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject, path: Path, playhead: Playhead, runs: Runs) -> None:
+        super().__init__(parent)
+        self.stage = ""
+        """Empty when idle."""
+        self.run: DetectedRun | None = None
+        self._path, self._playhead, self._runs = path, playhead, runs
+        self._worker: BackgroundDetection | None = None
+        self._preparation = Task(self)
+        self._timer = QTimer(self, interval=50)
+        self._timer.timeout.connect(self._collect)
+        playhead.sought.connect(self._follow_view)
+        playhead.state_changed.connect(self._follow_view)
+        runs.listed.connect(self._forget_removed)
+
+    def start(self, settings: "Callable[[], Settings]", failed: Failed | None = None) -> None:
+        """As a new run. `settings` is called in the background, as its imports are slow."""
+
+        def refuse(error: CrowdviewError) -> None:
+            self.cancel()
+            if failed:
+                failed(error)
+            else:
+                self.failed.emit(str(error))
+
+        def begin(run: DetectedRun) -> None:
+            self._runs.add(run)
+            self.resume(run)
+
+        self.cancel()
+        self._set_stage(STARTING)
+        self._preparation.submit(lambda: DetectedRun.prepare(settings()), begin, refuse)
+
+    def resumable(self) -> DetectedRun | None:
+        """The run shown, if it was stopped before its end and nothing else is being detected."""
+        run = self._runs.shown
+        return run if isinstance(run, DetectedRun) and not (run.finished or self.stage) else None
+
+    def resume(self, run: DetectedRun) -> None:
+        self.cancel()
+        order = Order(self._path, run.settings, self._in_view(), run.frames().tolist())
+        self.run, self._worker = run, BackgroundDetection(order)
+        self._timer.start()
+        self._set_stage(STARTING)
+
+    def cancel(self) -> None:
+        """What has been found stays."""
+        self._preparation.cancel()
+        self._timer.stop()
+        if self._worker:
+            self._worker.cancel()
+        self.run = self._worker = None
+        self._set_stage("")
+
+    def _in_view(self) -> int:
+        return min(self._playhead.wanted, self._playhead.frame_count)
+
+    def _follow_view(self) -> None:
+        if self._worker:
+            self._worker.look_at(self._in_view())
+
+    def _forget_removed(self) -> None:
+        if self.run and self.run not in self._runs.all:
+            self.cancel()
+
+    def _collect(self) -> None:
+        if not (self._worker and (run := self.run)):
+            return
+        frames, ended = [], None
+        for event in self._worker.events():
+            if isinstance(event, Compiling):
+                self._set_stage(COMPILING)
+            elif isinstance(event, Ended):
+                ended = event
+            else:
+                run.put(event)
+                frames.append(event.frame)
+        if frames:
+            self._runs.filled.emit(run, np.unique(frames))
+            self._set_stage(DETECTING)
+        if ended:
+            run.finished = ended.error is None
+            self.cancel()
+            if run.finished:
+                self.finished.emit()
+            else:
+                self.failed.emit(ended.error)
+
+    def _set_stage(self, stage: str) -> None:
+        self.stage = stage
+        self.changed.emit()

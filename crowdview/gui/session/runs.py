@@ -1,0 +1,56 @@
+"""The runs on this footage, of which one is shown."""
+
+from PySide6.QtCore import QObject, Signal
+
+from crowdview.jobs.runs import Run
+
+
+class Runs(QObject):
+    listed = Signal()
+    """A run was added or removed."""
+    shown_changed = Signal()
+    cutoff_changed = Signal()
+    filled = Signal(object, object)
+    """A run, and the sorted frames on which it has new results."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.all: list[Run] = []
+        self.shown: Run | None = None
+        self._cutoffs: dict[Run, float] = {}
+
+    @property
+    def cutoff(self) -> float:
+        """That of the run shown. Each run has its own, since their scores differ in kind."""
+        return self.cutoff_of(self.shown) if self.shown else 0.0
+
+    def cutoff_of(self, run: Run) -> float:
+        return self._cutoffs[run]
+
+    def set_cutoff(self, cutoff: float) -> None:
+        if self.shown and cutoff != self.cutoff:
+            self._cutoffs[self.shown] = cutoff
+            self.cutoff_changed.emit()
+
+    def add(self, run: Run) -> None:
+        """And show it."""
+        taken, wanted, number = {other.name for other in self.all}, run.name, 1
+        while run.name in taken:
+            number += 1
+            run.name = f"{wanted} {number}"
+        self.all.append(run)
+        self._cutoffs[run] = run.scores.cutoff
+        self.listed.emit()
+        self.show(run)
+
+    def remove(self, run: Run) -> None:
+        self.all.remove(run)
+        if run is self.shown:
+            self.show(self.all[-1] if self.all else None)
+        del self._cutoffs[run]
+        self.listed.emit()
+
+    def show(self, run: Run | None) -> None:
+        if run is not self.shown:
+            self.shown = run
+            self.shown_changed.emit()

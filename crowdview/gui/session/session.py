@@ -1,0 +1,119 @@
+"""Everything that is open on one footage."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from crowdview.core.arrays import Image, Ints
+from crowdview.core.table import BoxTable
+from crowdview.draw.scene import Scene
+from crowdview.evaluate.notices import mismatch
+from crowdview.footage import Footage
+from crowdview.gui.session.camera import Camera
+from crowdview.gui.session.detection import Detection
+from crowdview.gui.session.notes import Notes
+from crowdview.gui.session.playhead import Playhead
+from crowdview.gui.session.runs import Runs
+from crowdview.gui.session.score import Score
+from crowdview.gui.session.truth import Truth
+from crowdview.gui.session.view import View
+from crowdview.gui.tasks import Task
+from crowdview.jobs.runs import DetectedRun, Run
+
+
+class Session(QObject):
+    """Opening other footage makes a new session, and new panels with it."""
+
+    changed = Signal()
+    """The scene may have changed. Emit it to repaint the canvas and refresh the actions."""
+    closing = Signal()
+
+    def __init__(self, parent: QObject | None, footage: Footage, first: Image) -> None:
+        super().__init__(parent)
+        self.footage = footage
+        """For its name, path and size. To read frames, `reopen` it in a task."""
+        self.notes = Notes(self)
+        self.playhead = Playhead(self, footage, first)
+        self.truth = Truth(self)
+        self.runs = Runs(self)
+        self.view = View(self)
+        self.camera = Camera(self, self.playhead)
+        self.score = Score(self, self.playhead, self.truth, self.runs)
+        self.detection = Detection(self, footage.path, self.playhead, self.runs)
+        self._scene: Scene | None = None
+        self._fit_check = Task(self)
+
+        self.playhead.noted.connect(self.notes.warn)
+        self.detection.failed.connect(self.notes.fail)
+        self.truth.edited.connect(self._frames_changed)
+        self.runs.filled.connect(self._run_filled)
+        for signal in (
+            self.playhead.moved,
+            self.truth.replaced,
+            self.runs.shown_changed,
+            self.runs.cutoff_changed,
+            self.view.filtered,
+            self.view.selected,
+            self.view.hovered,
+            self.score.rules_changed,
+        ):
+            signal.connect(self._renew_scene)
+        for signal in (self.truth.replaced, self.runs.shown_changed, self.detection.finished):
+            signal.connect(self._check_fit)
+
+    def scene(self) -> Scene:
+        """The frame in view, as overlays and panels see it."""
+        self._scene = self._scene or self.scene_of(self.playhead.frame)
+        return self._scene
+
+    def scene_of(self, frame: int) -> Scene:
+        run, view, frames = self.runs.shown, self.view, np.array([frame])
+        truth, labelled = self.truth.on_frames(frames)
+        detections = run.on_frame(frame) if run else BoxTable.build()
+        scored = run and run.analysed(frames)[0] and labelled[0]
+        return Scene(
+            frame,
+            truth,
+            detections,
+            run.hypotheses(frame) if run else None,
+            run.model.layout if isinstance(run, DetectedRun) else None,
+            self.score.matches(frame, truth, detections) if scored else None,
+            self.runs.cutoff,
+            view.hidden_types,
+            view.shows_truth,
+            view.selection,
+            view.hover,
+        )
+
+    def close(self) -> None:
+        self.detection.cancel()
+        self.playhead.close()
+        self.footage.close()
+        self.closing.emit()
+
+    def _renew_scene(self) -> None:
+        self._scene = None
+        self.changed.emit()
+
+    def _frames_changed(self, frames: Ints) -> None:
+        if self.playhead.frame in frames:
+            self._renew_scene()
+
+    def _run_filled(self, run: Run, frames: Ints) -> None:
+        if run is self.runs.shown:
+            self._frames_changed(frames)
+
+    def _check_fit(self) -> None:
+        """Truth and detections that do not belong together get a warning, not a quiet zero."""
+        run = self.runs.shown
+        if run and run.finished and (truth := self.truth.source):
+            self._fit_check.submit(
+                lambda: mismatch(truth.labels(), run.labels()),
+                partial(self._doubt, run),
+                lambda error: self._doubt(run, str(error)),
+            )
+
+    def _doubt(self, run: Run, doubt: str | None) -> None:
+        if doubt:
+            self.notes.warn(f"{run.name}: {doubt}")

@@ -1,0 +1,160 @@
+"""Work off the interface thread, with results delivered back on it."""
+
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+import shiboken6
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from crowdview.core.arrays import Ints
+from crowdview.core.errors import CrowdviewError
+
+Result = TypeVar("Result")
+Failed = Callable[[CrowdviewError], None]
+
+
+class _Mailbox(QObject):
+    """It outlives every task, so a thread never signals an object that is being deleted."""
+
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def _deliver(self, call: Callable[[], None]) -> None:
+        call()
+
+
+_mailbox = cache(_Mailbox)
+
+
+class Task(QObject):
+    """Runs one request at a time. A newer request cancels an older one.
+
+    Work that has begun runs to its end, but its result is dropped. So it is once the parent is
+    deleted. The thread exists only while there is work.
+    """
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.busy = False
+        self._mailbox = _mailbox()
+        self._lock = threading.Lock()
+        self._waiting: Callable[[], None] | None = None
+        self._has_thread = False
+        self._newest = 0
+
+    def submit(
+        self,
+        work: Callable[[], Result],
+        then: Callable[[Result], object] | None = None,
+        failed: Failed | None = None,
+    ) -> None:
+        """`then` and `failed` run on the interface thread. Other errors are raised there."""
+        self._newest += 1
+        self.busy = True
+        with self._lock:
+            self._waiting = partial(self._attempt, self._newest, work, then, failed)
+            if not self._has_thread:
+                self._has_thread = True
+                threading.Thread(target=self._serve, name="crowdview-task").start()
+
+    def cancel(self) -> None:
+        self._newest += 1
+        self.busy = False
+        with self._lock:
+            self._waiting = None
+
+    def _serve(self) -> None:
+        while True:
+            with self._lock:
+                request, self._waiting = self._waiting, None
+                if request is None:
+                    self._has_thread = False
+                    return
+            request()
+
+    def _attempt(self, number: int, work: Callable[[], Any], then: Any, failed: Any) -> None:
+        try:
+            outcome = (then, work())
+        except Exception as error:
+            outcome = (failed if failed and isinstance(error, CrowdviewError) else _raise, error)
+        if shiboken6.isValid(self._mailbox):
+            self._mailbox.posted.emit(partial(self._finish, number, *outcome))
+
+    def _finish(self, number: int, receive: Callable[[Any], object] | None, value: Any) -> None:
+        if number == self._newest and shiboken6.isValid(self):
+            self.busy = False
+            if receive:
+                receive(value)
+
+
+def _raise(error: Exception) -> None:
+    raise error
+
+
+class Backlog(QObject):
+    """Frames that need work, done in the background in batches. None is ever dropped.
+
+    `prepare(frames)` runs on the interface thread, takes what it needs from the session, and
+    returns the work. `then` gets the work's result.
+    """
+
+    BATCH = 1000
+
+    def __init__(
+        self,
+        parent: QObject,
+        prepare: Callable[[Ints], Callable[[], Result]],
+        then: Callable[[Result], object],
+    ) -> None:
+        super().__init__(parent)
+        self._prepare, self._then = prepare, then
+        self._task = Task(self)
+        self._frames: Ints = np.zeros(0, np.int64)
+
+    def add(self, frames: Ints) -> None:
+        self._frames = np.union1d(self._frames, frames).astype(np.int64)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        if len(self._frames) and not self._task.busy:
+            batch, self._frames = self._frames[: self.BATCH], self._frames[self.BATCH :]
+            self._task.submit(self._prepare(batch), self._done)
+
+    def _done(self, result: Any) -> None:
+        self._then(result)
+        self._go_on()
+
+
+class Throttle(QTimer):
+    """`ask` calls back at once, and then at most once in each interval."""
+
+    def __init__(self, parent: QObject, milliseconds: int, call: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=milliseconds)
+        self._call, self._asked = call, False
+        self.timeout.connect(self._catch_up)
+
+    def ask(self) -> None:
+        self._asked = True
+        if not self.isActive():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._asked:
+            self._asked = False
+            self.start()
+            self._call()
+
+
+def retire(owner: QObject) -> None:
+    """Delete an object soon, and silence its tasks and timers now."""
+    for task in owner.findChildren(Task):
+        task.cancel()
+    for timer in owner.findChildren(QTimer):
+        timer.stop()
+    owner.deleteLater()

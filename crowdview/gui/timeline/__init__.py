@@ -1,0 +1,1 @@
+"""The transport, and lanes of what happens over time."""

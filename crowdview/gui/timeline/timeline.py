@@ -1,0 +1,155 @@
+"""A ruler and lanes. A drag scrubs, the wheel zooms, and Shift with the wheel scrolls."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from crowdview.gui import theme
+from crowdview.gui.session.playhead import Playhead
+from crowdview.gui.tasks import Throttle
+from crowdview.gui.timeline.lane import Axis, Lane
+from crowdview.gui.widgets import tooltip
+
+_RULER, _TITLES, _GAP, _RIGHT_MARGIN = 16, 58, 2, 8
+_FEWEST_FRAMES = 20
+_TICK_STEPS = [base * 10**power for power in range(9) for base in (1, 2, 5)]
+
+
+class Timeline(QWidget):
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__()
+        self._playhead = playhead
+        self._lanes: Sequence[Lane] = ()
+        self._first, self._span = 1, 1
+        self._picture: QPixmap | None = None
+        self._redraw = Throttle(self, 100, self._drop_picture)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(200)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleName("Timeline")
+        playhead.indexed.connect(lambda: self._show_span(1, playhead.frame_count))
+        playhead.moved.connect(self._keep_up)
+        playhead.sought.connect(self._keep_up)
+
+    def set_lanes(self, lanes: Sequence[Lane]) -> None:
+        for lane in self._lanes:
+            lane.changed.disconnect(self._redraw.ask)
+        self._lanes = lanes
+        for lane in lanes:
+            lane.changed.connect(self._redraw.ask)
+        self._drop_picture()
+
+    def axis(self) -> Axis:
+        width = self.width() - _TITLES - _RIGHT_MARGIN
+        return Axis(self._first, self._first + self._span - 1, _TITLES, width)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._picture = self._picture or self._draw_picture()
+        axis, frame = self.axis(), self._playhead.wanted
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            if axis.first <= frame <= axis.last:
+                x, colour = axis.x(frame + 0.5), QColor(theme.current().text)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.fillRect(QRectF(x - 1, 10, 2, self.height()), colour)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(colour)
+                painter.drawPolygon([QPointF(x - 6, 7), QPointF(x + 6, 7), QPointF(x, 16)])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        for lane, area in self._areas():
+            if area.contains(event.position()):
+                lane.press(self._playhead.wanted, event.position() - area.topLeft())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._playhead.seek(self.axis().frame(event.position().x()))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turn, axis = event.angleDelta(), self.axis()
+        if turn.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            move = round((turn.x() or turn.y()) / 120 * self._span / 8)
+            self._show_span(self._first - move, self._span)
+        else:
+            span = max(round(self._span * 0.7 ** (turn.y() / 120)), _FEWEST_FRAMES)
+            frame = axis.frame(event.position().x())
+            self._show_span(frame - round((frame - self._first) * span / self._span), span)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            frame = self.axis().frame(event.x())
+            lines = [f"Frame {frame}", *(lane.describe(frame) for lane in self._lanes)]
+            QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), self)
+            return True
+        if event.type() in _SPOILS_PICTURE:
+            self._picture = None
+        return super().event(event)
+
+    def _show_span(self, first: int, span: int) -> None:
+        count = self._playhead.frame_count
+        self._span = min(span, count)
+        self._first = max(1, min(first, count - self._span + 1))
+        self._drop_picture()
+
+    def _keep_up(self) -> None:
+        if not 0 <= self._playhead.wanted - self._first < self._span:
+            self._show_span(self._playhead.wanted - self._span // 2, self._span)
+        self.update()
+
+    def _drop_picture(self) -> None:
+        self._picture = None
+        self.setFixedHeight(_RULER + sum(lane.height + _GAP for lane in self._lanes))
+        self.update()
+
+    def _areas(self) -> Iterator[tuple[Lane, QRectF]]:
+        axis, top = self.axis(), _RULER
+        for lane in self._lanes:
+            yield lane, QRectF(axis.left, top, axis.width, lane.height)
+            top += lane.height + _GAP
+
+    def _draw_picture(self) -> QPixmap:
+        colours, axis, ratio = theme.current(), self.axis(), self.devicePixelRatioF()
+        picture = QPixmap(self.size() * ratio)
+        picture.setDevicePixelRatio(ratio)
+        picture.fill(QColor(colours.window))
+        with QPainter(picture) as painter:
+            font = self.font()
+            font.setPointSizeF(font.pointSizeF() * 0.85)
+            painter.setFont(font)
+            painter.setPen(QPen(QColor(colours.muted), 0))
+            step = next(step for step in _TICK_STEPS if step * axis.frame_width >= 60)
+            for frame in range(-(-axis.first // step) * step, axis.last + 1, step):
+                x = axis.x(frame + 0.5)
+                painter.drawLine(QPointF(x, _RULER - 3), QPointF(x, _RULER))
+                if x + painter.fontMetrics().horizontalAdvance(str(frame)) / 2 < self.width():
+                    place = QRectF(x - 40, 0, 80, _RULER - 3)
+                    painter.drawText(place, Qt.AlignmentFlag.AlignCenter, str(frame))
+            for lane, area in self._areas():
+                title = QRectF(0, area.top(), _TITLES - 6, area.height())
+                align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+                painter.drawText(title, align, lane.title)
+                painter.fillRect(area, QColor(colours.panel))
+                painter.save()
+                painter.setClipRect(area)
+                lane.paint(painter, area, axis)
+                painter.restore()
+        return picture
+
+
+_SPOILS_PICTURE = (
+    QEvent.Type.Resize,
+    QEvent.Type.PaletteChange,
+    QEvent.Type.DevicePixelRatioChange,
+)

@@ -1,0 +1,128 @@
+"""Small pieces that many panels share. All of them show users' text as plain text."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QBoxLayout,
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Item = QWidget | QLayout | int | None
+"""A widget, a layout, a gap in pixels, or STRETCH."""
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """`role` is muted, strong, figure or title."""
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    return widget
+
+
+def hint(text: str = "") -> QLabel:
+    """What an empty panel says."""
+    widget = label(text, "muted", wrap=True)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    widget.setMargin(16)
+    return widget
+
+
+def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(unmnemonic(text))
+    widget.setProperty("role", role)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: run())
+    return widget
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colour).darker(170))
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(5, 5, 22, 22, 5, 5)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
+def row(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def give_back_keys(box: QAbstractSpinBox) -> None:
+    """Apply a typed value on Enter, and then let the window's keys work again."""
+    box.setKeyboardTracking(False)
+    box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    box.editingFinished.connect(box.clearFocus)
+
+
+def unmnemonic(text: str) -> str:
+    """For buttons and menus, where Qt reads `&` as markup."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so make it certain."""
+    return f"<p style='white-space:pre'>{html.escape(text)}</p>"
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Modal, without a nested event loop. It is deleted when it closes."""
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def show_error(parent: QWidget | None, text: str) -> None:
+    summary, _, details = text.partition("\n\n")
+    box = _message(parent, QMessageBox.Icon.Warning, summary)
+    box.setDetailedText(details)
+    box.addButton(QMessageBox.StandardButton.Ok)
+    open_dialog(box)
+
+
+def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+    box = _message(parent, QMessageBox.Icon.Question, question)
+    box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    open_dialog(box)
+
+
+def _message(parent: QWidget | None, kind: QMessageBox.Icon, text: str) -> QMessageBox:
+    box = QMessageBox(kind, "crowdview", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box

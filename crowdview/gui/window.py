@@ -1,0 +1,146 @@
+"""The main window. It only composes."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from crowdview.gui import theme
+from crowdview.gui.actions import Action, ActionTable
+from crowdview.gui.desk import Desk
+from crowdview.gui.desk_actions import desk_actions
+from crowdview.gui.files.opener import Opener
+from crowdview.gui.files.request import Opened
+from crowdview.gui.help import KeysDialog
+from crowdview.gui.preferences import preferences, recent_footage, remember_footage
+from crowdview.gui.tasks import Failed, retire
+from crowdview.gui.welcome import Welcome
+from crowdview.gui.widgets import open_dialog
+
+_USUAL_SIZE = QSize(1500, 900)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.desk: Desk | None = None
+        self.opener = Opener(self)
+        self._table = ActionTable(self)
+        self.opener.opened.connect(self.show_footage)
+        self.opener.labels_dropped.connect(self._import_dropped)
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        elif self.size() != _USUAL_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def show_welcome(self) -> None:
+        self._shut_desk()
+        self._fill(Welcome(self.opener), "crowdview")
+
+    def show_footage(self, opened: Opened, failed: Failed | None = None) -> None:
+        """`failed` is told, in place of the user, if a file of the request cannot be used."""
+        self._shut_desk()
+        request = opened.request
+        self.desk = desk = Desk(self, opened.footage, opened.first)
+        session = desk.session
+        remember_footage(request.footage)
+        desk.switched.connect(self._show_actions)
+        for signal in (session.changed, session.detection.changed, session.playhead.state_changed):
+            signal.connect(self._table.refresh)
+        self._fill(desk, f"{request.title or opened.footage.name} - crowdview")
+        desk.canvas.setFocus()
+        desk.importer.read_request(request, failed)
+        if request.settings:
+            session.detection.start(request.settings, failed)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        self.opener.open_dropped([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        preferences().setValue("geometry", self.saveGeometry())
+        self._shut_desk()
+        self._table.show([], {})
+        retire(self.opener)
+
+    def _fill(self, content: QWidget, title: str) -> None:
+        if old := self.takeCentralWidget():
+            old.setParent(self)
+            old.deleteLater()
+        self.setCentralWidget(content)
+        self.setWindowTitle(title)
+        self._show_actions()
+
+    def _shut_desk(self) -> None:
+        if self.desk:
+            self.desk.shut()
+            self.desk = None
+
+    def _import_dropped(self, paths: list[Path]) -> None:
+        if self.desk:
+            self.desk.importer.offer(paths)
+        else:
+            self.opener.refuse(f"{paths[0].name} holds labels. Open their footage first.")
+
+    def _show_actions(self) -> None:
+        desk = self.desk
+        own = desk.workspace_actions() if desk else []
+        self._table.show(
+            [*self._common_actions(), *own, *self._last_actions()], desk.bars() if desk else {}
+        )
+
+    def _common_actions(self) -> list[Action]:
+        opener = self.opener
+        return [
+            Action(
+                "File",
+                "Open a video…",
+                opener.choose_file,
+                ("Ctrl+O",),
+                "folder-open-outline",
+                "top",
+            ),
+            Action("File", "Open a folder…", opener.choose_folder, ("Ctrl+Shift+O",)),
+            *(
+                Action("File/Open recent", str(path), partial(opener.open_path, path))
+                for path in recent_footage()
+            ),
+            Action("File", "Open the demo", opener.open_demo),
+            *(desk_actions(self.desk) if self.desk else []),
+        ]
+
+    def _last_actions(self) -> list[Action]:
+        def look(name: str) -> Action:
+            choose = partial(theme.choose, name)
+            return Action("View/Theme", name, choose, checked=lambda: theme.chosen() == name)
+
+        return [
+            Action(
+                "File",
+                "Close",
+                self.show_welcome,
+                ("Ctrl+W",),
+                enabled=lambda: self.desk,
+                starts_group=True,
+            ),
+            Action("File", "Quit", self.close, ("Ctrl+Q",)),
+            *map(look, theme.CHOICES),
+            Action("Help", "Keys", self._show_keys, ("F1",)),
+        ]
+
+    def _show_keys(self) -> None:
+        groups: dict[str, list[Action]] = {}
+        for action in [*self._common_actions(), *self._last_actions()]:
+            groups.setdefault(action.menu, []).append(action)
+        if self.desk:
+            for workspace in (*self.desk.workspaces.values(), self.desk.scoring):
+                groups.setdefault(workspace.name, []).extend(workspace.actions)
+        open_dialog(KeysDialog(groups, self))

@@ -1,0 +1,39 @@
+"""What a workspace brings to the window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QWidget
+
+from crowdview.draw.overlays import STANDARD, Overlay
+from crowdview.gui.actions import Action
+from crowdview.gui.canvas.tool import Tool
+from crowdview.gui.session import Session
+from crowdview.gui.timeline.lane import Lane
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A tab beside the canvas. It is made when it is first shown."""
+
+    title: str
+    make: Callable[[], QWidget]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    name: str
+    panels: Sequence[Panel] = ()
+    overlays: Sequence[Overlay] = STANDARD
+    tool: Tool | None = None
+    """None selects and pans."""
+    actions: Sequence[Action] = ()
+    """They exist only while this workspace is in front, and their keys go before common ones."""
+    lanes: Sequence[Lane] = ()
+    """Below the lane of people."""
+    technical: bool = True
+    """Whether the legend, and the panels, lanes and actions of `scoring`, go with it."""
+
+
+Builder = Callable[[Session, QWidget], Workspace]
+"""Called once for each footage. The widget is the parent for its dialogs, tasks and models."""

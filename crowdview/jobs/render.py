@@ -1,0 +1,38 @@
+"""Write chosen frames as a clip or a still."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from crowdview.core.arrays import Image
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
+from crowdview.footage import Footage, VideoWriter
+from crowdview.footage.images import write_image
+from crowdview.footage.opening import IMAGE_SUFFIXES
+
+
+def render_frames(
+    footage: Footage,
+    frames: range,
+    path: Path,
+    decorate: Callable[[int, Image], Image] = lambda frame, image: image,
+    report: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    *,
+    replace: bool = False,
+) -> None:
+    """All or nothing: to cancel, raise from `report`. A clip keeps the footage's pace."""
+    is_still = path.suffix.lower() in IMAGE_SUFFIXES
+    if is_still and len(frames) > 1:
+        raise CrowdviewError(
+            f"{path.name} is a still, and {len(frames):,} frames are chosen. "
+            "Choose one with --frames, or end the name in .mp4."
+        )
+    with atomic_output(path, replace=replace) as scratch:
+        if is_still:
+            write_image(scratch, decorate(frames[0], footage.read(frames[0])))
+            return
+        fps = footage.fps / frames.step
+        with VideoWriter(scratch, footage.width, footage.height, fps) as writer:
+            for done, frame in enumerate(frames, 1):
+                writer.write(decorate(frame, footage.read(frame)))
+                report(f"Rendering {footage.name}", done, len(frames))

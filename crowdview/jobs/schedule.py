@@ -1,0 +1,40 @@
+"""The order in which the window's worker takes frames."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+CHUNK = 16
+
+
+class Schedule:
+    """Gives each frame once, in fixed chunks, from the frame in view to the end and round again.
+
+    `look_at` may be called from another thread.
+    """
+
+    def __init__(self, frame_count: int, done: Iterable[int], in_view: int) -> None:
+        self._waiting = np.ones(frame_count, bool)
+        self._waiting[[frame - 1 for frame in done]] = False
+        self._jumps = [in_view]
+
+    def look_at(self, frame: int) -> None:
+        self._jumps.append(frame)
+
+    def __iter__(self) -> Iterator[int]:
+        place = 0
+        while self._waiting.any():
+            if count := len(self._jumps):
+                place = self._jumps[count - 1] - 1
+                del self._jumps[:count]
+            place = self._next(place)
+            self._waiting[place] = False
+            yield place + 1
+
+    def _next(self, place: int) -> int:
+        start = place - place % CHUNK
+        for first, stop in ((place, start + CHUNK), (start, None), (0, None)):
+            waiting = self._waiting[first:stop]
+            if waiting.any():
+                return first + int(waiting.argmax())
+        raise AssertionError("no frame is waiting")
