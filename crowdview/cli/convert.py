@@ -15,7 +15,7 @@ _BY_SUFFIX = {".txt": "mot", ".csv": "mot", ".json": "coco", ".odgt": "odgt"}
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A label file or folder.")],
+    source: Annotated[Path, typer.Argument(metavar="IN", help="Labels, or a project.")],
     output: Annotated[
         Path, typer.Argument(metavar="OUT", help="A file; for voc, yolo and labelme, a folder.")
     ],
@@ -24,7 +24,7 @@ def convert(
         typer.Option(
             metavar="FORMAT",
             help="mot, cvml, cvat, coco, voc, yolo, labelme or odgt. "
-            "Not needed where OUT ends in .txt, .json or .odgt.",
+            "Not needed where OUT ends in .txt, .json, .odgt or .crowdview.",
         ),
     ] = None,
     footage: FootageOfLabels = None,
@@ -32,11 +32,17 @@ def convert(
     frame_offset: FrameOffset = None,
     force: Force = False,
 ) -> None:
-    """Convert labels to another format."""
+    """Convert labels to another format, or into or out of a project."""
     from crowdview.footage import open_footage
     from crowdview.formats import export_losses, write_labels
     from crowdview.formats.writing import writable
+    from crowdview.project import SUFFIX
 
+    if output.suffix.lower() == SUFFIX:
+        if to:
+            raise CrowdviewError(f"{output} names a project, so leave out --to.")
+        say(_into_project(source, output, footage, person, frame_offset, force))
+        return
     name = to.lower() if to else _BY_SUFFIX.get(output.suffix.lower())
     if name is None:
         raise CrowdviewError(f"The name {output} does not say which format to write. Add --to.")
@@ -47,3 +53,32 @@ def convert(
             say(f"Warning: {loss}")
         write_labels(labels, output, name, footage=opened, replace=force)
     say(f"Wrote {output} as {title}.")
+
+
+def _into_project(
+    source: Path,
+    output: Path,
+    footage: Path | None,
+    person: str | None,
+    frame_offset: int | None,
+    force: bool,
+) -> str:
+    import numpy as np
+
+    from crowdview.footage import open_footage
+    from crowdview.project import Project, is_project
+    from crowdview.project.exchange import project_output
+
+    if is_project(source) and not (footage or person or frame_offset or is_project(output)):
+        with Project.open(source, read_only=True) as project:
+            project.save_as(output, replace=force)
+        return f"Copied the project to {output}."
+    with open_footage(footage) if footage else nullcontext() as opened:
+        labels = load_labels(source, opened, person, frame_offset, need_people=False)
+        scores, origin = labels.boxes.score, str(source.resolve())
+        if len(scores) and not np.isnan(scores).any():
+            with project_output(output, opened, force=force) as project:
+                project.runs.add_imported(source.resolve().stem, labels)
+            return f"Wrote {output}, with these detections as a run."
+        with project_output(output, opened, force=force, truth=labels, source=origin):
+            return f"Wrote {output}, with these labels as its truth."

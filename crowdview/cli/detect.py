@@ -1,4 +1,4 @@
-"""`crowdview detect`: find people, and write them as MOT."""
+"""`crowdview detect`: find people, and write them as MOT or into a project."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,9 +8,9 @@ import typer
 
 from crowdview.cli import detector
 from crowdview.cli.console import progress_bar, say
+from crowdview.cli.detect_output import open_output
 from crowdview.cli.options import Force, Frames, Output, Workers, chosen_frames
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
 from crowdview.core.frames import within_footage
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def detect(
     rescan: Rescan = False,
     force: Force = False,
 ) -> None:
-    """Find people. Writes a MOT .txt file or, for several inputs, a folder of them."""
+    """Find people. Writes a MOT .txt file, a project or, for several inputs, a folder."""
     from crowdview.jobs.finder import Finder
 
     wanted, outputs = chosen_frames(frames), _output_paths(inputs, output)
@@ -58,9 +58,10 @@ def detect(
 
 def _output_paths(inputs: list[Path], output: Path) -> list[Path]:
     if len(inputs) == 1 and not output.is_dir():
-        if output.suffix.lower() != ".txt":
+        if output.suffix.lower() not in (".txt", ".crowdview"):
             raise CrowdviewError(
-                f"{output} must end in .txt, for MOT. 'crowdview convert' makes other formats."
+                f"{output} must end in .txt, for MOT, or .crowdview, for a project. "
+                "'crowdview convert' makes other formats."
             )
         return [output]
     # Recorders often give every camera's file the same name, so add folders until they differ.
@@ -91,13 +92,11 @@ def _detect_one(
     report: Callable[[str, int, int], None],
 ) -> str:
     from crowdview.footage import open_footage
-    from crowdview.formats.mot import format_rows
     from crowdview.jobs.detection import detect_frames
 
     with (
         open_footage(source) as footage,
-        atomic_output(target, replace=force) as scratch,
-        scratch.open("w", encoding="ascii") as file,
+        open_output(target, footage, finder.settings, force) as write,
     ):
         for note in footage.notes:
             say(note)
@@ -105,7 +104,7 @@ def _detect_one(
         finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
         results = detect_frames(footage, frames, finder, workers, reuse=not rescan)
         for done, result in enumerate(results, 1):
-            file.write(format_rows(result.table()))
+            write(result)
             boxes += len(result.detections)
             report(f"Detecting in {footage.name}", done, len(frames))
     return f"Wrote {boxes:,} detections on {len(frames):,} frames to {target}."

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from crowdview.cli.console import say
+from crowdview.cli.labels import read_any_labels
 from crowdview.cli.options import AsJson, FootageOfLabels, FrameOffset, Person
 from crowdview.core.errors import CrowdviewError
 
@@ -18,13 +19,13 @@ _LABEL_SUFFIXES = (".txt", ".csv", ".xml", ".json", ".odgt")
 
 
 def info(
-    path: Annotated[Path, typer.Argument(help="Footage, a label file or a folder of labels.")],
+    path: Annotated[Path, typer.Argument(help="Footage, labels or a project.")],
     footage: FootageOfLabels = None,
     person: Person = None,
     frame_offset: FrameOffset = None,
     as_json: AsJson = False,
 ) -> None:
-    """Describe footage or labels."""
+    """Describe footage, labels or a project."""
     from crowdview.formats.recognise import NotLabels
 
     if not path.is_dir():
@@ -83,11 +84,11 @@ def _label_facts(path: Path, footage: Path | None, person: str | None, offset: i
     import numpy as np
 
     from crowdview.footage import open_footage
-    from crowdview.formats import read_labels
     from crowdview.formats.reading import track_count
+    from crowdview.project.exchange import PROJECT_FORMAT, project_facts
 
     with open_footage(footage) if footage else nullcontext() as opened:
-        imported = read_labels(
+        imported = read_any_labels(
             path,
             footage=opened,
             person=person,
@@ -108,6 +109,7 @@ def _label_facts(path: Path, footage: Path | None, person: str | None, offset: i
         "last_frame": int(boxes.frame[-1]) if len(boxes) else None,
         "frame_offset": imported.frame_offset,
         "classes": {name: n for name, n in zip(labels.classes, counts, strict=True) if n},
+        **(project_facts(path) if imported.format == PROJECT_FORMAT else {}),
         "notes": list(imported.notes),
     }
 
@@ -117,6 +119,8 @@ def _as_text(facts: Facts) -> str:
     for key, value in facts.items():
         if isinstance(value, dict):
             value = ", ".join(f"{name} ({count})" for name, count in value.items())
+        elif isinstance(value, list):
+            value = ", ".join(value)
         elif isinstance(value, float):
             value = f"{value:.6g}"
         if key != "notes" and value not in (None, ""):

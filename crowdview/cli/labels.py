@@ -8,6 +8,7 @@ from crowdview.cli.console import say
 if TYPE_CHECKING:
     from crowdview.core.labels import Labels
     from crowdview.footage import Footage
+    from crowdview.formats import Imported
 
 
 def load_labels(
@@ -18,11 +19,20 @@ def load_labels(
     **options: Any,
 ) -> "Labels":
     """Read labels and say the notes on stderr. `options` are the rest of `read_labels`'s."""
-    from crowdview.formats import read_labels
-
-    imported = read_labels(
+    imported = read_any_labels(
         path, footage=footage, person=person, frame_offset=frame_offset, **options
     )
     for note in imported.notes:
         say(f"{path}: {note}")
     return imported.labels
+
+
+def read_any_labels(path: Path, **options: Any) -> "Imported":
+    """As `read_labels`, and from a project too."""
+    from crowdview.formats import read_labels
+    from crowdview.project.exchange import means_project, read_project
+
+    if not means_project(path):
+        return read_labels(path, **options)
+    wanted = ("person", "frame_offset", "role", "need_people")
+    return read_project(path, **{name: options[name] for name in wanted if name in options})

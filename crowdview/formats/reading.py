@@ -75,14 +75,18 @@ def track_count(table: BoxTable) -> int:
     return len(np.unique(table.track[table.track != NO_TRACK]))
 
 
+def checked_offset(offset: int) -> int:
+    if abs(offset) > MAX_FRAME:
+        raise CrowdviewError(f"The frame offset is past the limit of {MAX_FRAME:,}.")
+    return offset
+
+
 def _offset(draft: Draft, given: int | None, notes: list[str]) -> int:
     if draft.pinned:
         if given:
             notes.append("Its images were found by name, so the frame offset does not apply.")
         return 0
-    offset = draft.offset if given is None else given
-    if abs(offset) > MAX_FRAME:
-        raise CrowdviewError(f"The frame offset is past the limit of {MAX_FRAME:,}.")
+    offset = checked_offset(draft.offset if given is None else given)
     if offset:
         doubt = " If that is wrong, set --frame-offset." * (draft.ambiguous and given is None)
         notes.append(

@@ -7,23 +7,24 @@ from crowdview.project.files import SUFFIX, is_project
 from crowdview.project.footage_link import fingerprint
 from crowdview.project.history import Change
 from crowdview.project.project import Project
-from crowdview.project.runs import DetectedRun, ImportedRun, Run
+from crowdview.project.runs import StoredDetection, StoredImport, StoredRun, as_truth
 from crowdview.project.truth import Truth
 from crowdview.project.unnamed import Unnamed, unnamed_projects
 
 __all__ = [
     "SUFFIX",
     "Change",
-    "DetectedRun",
     "Edit",
     "FootageDiffers",
     "FootageMissing",
-    "ImportedRun",
     "Project",
     "ProjectInUse",
-    "Run",
+    "StoredDetection",
+    "StoredImport",
+    "StoredRun",
     "Truth",
     "Unnamed",
+    "as_truth",
     "commands",
     "fingerprint",
     "is_project",

@@ -68,7 +68,9 @@ class Database:
         cls, path: Path, source: "Database | None", entries: Entries, *, replace: bool
     ) -> "Database":
         """A copy of `source` with these entries in it, which appears whole or not at all."""
-        claim = Claim(path)
+        # Saving again under the name of a file that was deleted needs the claim on that name.
+        inherited = source._claim if source and source.path.resolve() == path.resolve() else None
+        claim = inherited or Claim(path)
         try:
             with (
                 new_file(claim, replace=replace) as scratch,
@@ -80,12 +82,16 @@ class Database:
                     copy.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
                 _put(copy, entries)
                 copy.execute("COMMIT")
-            return cls(path, claim)
+            created = cls(path, claim)
         except BaseException as error:
-            claim.release()
+            if not inherited:
+                claim.close()
             if isinstance(error, sqlite3.Error):
                 raise CrowdviewError(f"Cannot write {path}: {error}.") from error
             raise
+        if source and inherited:
+            source._claim = None
+        return created
 
     def read(self, kind: str, keys: list[int]) -> dict[int, bytes]:
         marks = ", ".join("?" * len(keys))
@@ -106,7 +112,7 @@ class Database:
         if not self._claim:
             raise CrowdviewError(f"{self.path} was opened read-only.")
         try:
-            if not self.path.exists() or not os.path.samestat(self.path.stat(), self._identity):
+            if not self._is_in_place():
                 raise CrowdviewError(f"{self.path} has been moved, replaced or deleted.")
             self._checkpoints = self._checkpoints or self._start_writing(self._claim)
             self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -126,6 +132,7 @@ class Database:
     def close(self) -> None:
         if self._checkpoints:
             self._checkpoints.stop()
+        if self._claim and self._is_in_place():
             # Out of WAL mode the file stands alone, and opens on read-only media.
             with suppress(sqlite3.Error):
                 self._connection.executescript(
@@ -134,7 +141,13 @@ class Database:
                 )
         self._connection.close()
         if self._claim:
-            self._claim.release()
+            self._claim.close()
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(self.path.stat(), self._identity)
+        except OSError:
+            return False
 
     def _start_writing(self, claim: Claim) -> Checkpoints:
         """Left until now, so that a project which is only looked at stays as it is."""

@@ -75,7 +75,7 @@ class Claim:
                 f"{self.path} is open in another crowdview window. Close it there first."
             ) from error
 
-    def release(self) -> None:
+    def close(self) -> None:
         if self._lock.is_locked:
             with suppress(OSError):
                 _beside(self.path, "lock").unlink()
@@ -107,7 +107,7 @@ def remove(path: Path) -> None:
     except OSError as error:
         raise CrowdviewError(f"Cannot remove {path}: {error.strerror}.") from error
     finally:
-        claim.release()
+        claim.close()
 
 
 def _drop_journals(path: Path) -> None:

@@ -61,7 +61,7 @@ class Project:
     def replace_truth(
         self, labels: Labels, source: str | None = None, label: str = "Import truth"
     ) -> Change:
-        """One undo step. The labels also become the original. Ask first if `has_edits`."""
+        """One undo step. The labels also become the original. Ask first if there are edits."""
         return self._history.replace(Truth.of(labels, source), label)
 
     def undo(self) -> Change | None:
@@ -79,9 +79,9 @@ class Project:
         return self._history.label(self._history.done + 1)
 
     @property
-    def has_edits(self) -> bool:
-        """Whether there is anything to undo."""
-        return self._history.done > 0
+    def edit_count(self) -> int:
+        """The steps that can be undone."""
+        return self._history.done
 
     def records(self, kind: str) -> Records:
         return Records(self._store, kind)
@@ -118,11 +118,14 @@ class Project:
         """Try again after a problem. Raises if it is still there."""
         self._store.save()
 
-    def save_as(self, path: Path, *, replace: bool = False) -> None:
-        """Go on in a new file, with everything that is unsaved. On failure nothing changes."""
+    def save_as(self, path: Path, *, replace: bool = False, bound_for: Path | None = None) -> None:
+        """Go on in a new file, with everything that is unsaved. On failure nothing changes.
+
+        `bound_for` is where the file will be moved to, if `path` is only scratch.
+        """
         if self.path and self.path.resolve() == path.resolve() and path.exists():
             return self.save()
-        link = self.footage and self.footage.seen_from(path)
+        link = self.footage and self.footage.seen_from(bound_for or path)
         self._store.save_as(path.absolute(), link.entries() if link else {}, replace=replace)
         self.footage = link
         return None

@@ -31,7 +31,7 @@ def reshaped(rows: BoxTable, boxes: Boxes, changed: Flags, origin: Origin) -> Bo
 
     An adopted box stays adopted, since a nudge would not stop it flattering the detector.
     """
-    resized = changed & (np.abs(boxes - rows.box)[:, 2:].max(axis=1) > ROUNDING)
+    resized: Flags = changed & (np.abs(boxes - rows.box)[:, 2:].max(axis=1) > ROUNDING)
     visible, attributes = rows.visible_box.copy(), rows.attributes.copy()
     visible[changed & ~resized, :2] += (boxes - rows.box)[changed & ~resized, :2]
     visible[resized] = cut_to(visible[resized], boxes[resized])

@@ -6,7 +6,7 @@ from typing import Any
 
 from crowdview.core.labels import Labels
 from crowdview.project.packing import to_bytes
-from crowdview.project.runs import DetectedRun, ImportedRun, Run, run_prefix
+from crowdview.project.runs import StoredDetection, StoredImport, StoredRun, run_prefix
 from crowdview.project.store import Store
 from crowdview.project.stored_truth import imported_entries
 from crowdview.project.truth import Truth
@@ -19,38 +19,36 @@ class RunList:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._runs: dict[int, Run] = {}
+        self._runs: dict[int, StoredRun] = {}
         with store.decoding():
             for number, data in store.read("run").items():
                 self._runs[number] = self._run(number, json.loads(data))
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[StoredRun]:
         return iter(list(self._runs.values()))
 
     def __len__(self) -> int:
         return len(self._runs)
 
-    def find(self, settings: dict[str, Any]) -> DetectedRun | None:
+    def find(self, settings: dict[str, Any]) -> StoredDetection | None:
         """The latest run with these settings, to resume."""
         wanted = json.loads(to_bytes(settings))
-        same = [run for run in self if isinstance(run, DetectedRun) and run.settings == wanted]
+        same = [run for run in self if isinstance(run, StoredDetection) and run.settings == wanted]
         return same[-1] if same else None
 
-    def start(self, name: str, settings: dict[str, Any]) -> DetectedRun:
+    def start(self, name: str, settings: dict[str, Any]) -> StoredDetection:
         """An empty run. `settings` is any JSON that decides its result."""
         run = self._list(self._new_number(), {"name": name, "settings": settings})
-        assert isinstance(run, DetectedRun)
+        assert isinstance(run, StoredDetection)
         return run
 
-    def add_imported(self, name: str, labels: Labels) -> Run:
+    def add_imported(self, name: str, labels: Labels) -> StoredRun:
         number = self._new_number()
         for entry, data in imported_entries(run_prefix(number), Truth.of(labels)).items():
             self._store.write({entry: data}, durable=False)
-        run = self._list(number, {"name": name})
-        run.analysed()  # Loads it now, rather than on the thread that first shows it.
-        return run
+        return self._list(number, {"name": name})
 
-    def remove(self, run: Run) -> None:
+    def remove(self, run: StoredRun) -> None:
         """For good: runs are outside the undo history."""
         self._runs.pop(run.id, None)
         self._store.write({("run", run.id): None})
@@ -65,13 +63,13 @@ class RunList:
             self._store.hold({("last-run", 0): to_bytes(number)})
             return number
 
-    def _list(self, number: int, described: dict[str, Any]) -> Run:
+    def _list(self, number: int, described: dict[str, Any]) -> StoredRun:
         data = to_bytes(described)
         self._store.write({("run", number): data}, durable=False)
         self._runs[number] = self._run(number, json.loads(data))
         return self._runs[number]
 
-    def _run(self, number: int, described: dict[str, Any]) -> Run:
+    def _run(self, number: int, described: dict[str, Any]) -> StoredRun:
         if "settings" in described:
-            return DetectedRun(self._store, number, described["name"], described["settings"])
-        return ImportedRun(self._store, number, described["name"])
+            return StoredDetection(self._store, number, described["name"], described["settings"])
+        return StoredImport(self._store, number, described["name"])

@@ -3,7 +3,6 @@
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -18,60 +17,29 @@ from crowdview.project.blocks import joined
 from crowdview.project.packing import join, pack_columns, split, unpack_columns
 from crowdview.project.store import Store
 from crowdview.project.stored_truth import load_truth
-from crowdview.project.truth import Truth
 
 _IN_TABLES = ("id", "box", "score", "track")
 """Kept apart from the other columns, so that a whole run's boxes are quick to read."""
 
 
-class Run(ABC):
-    """Any thread may use it."""
+class StoredRun(ABC):
+    """Any thread may use it. It keeps nothing in memory."""
 
     def __init__(self, store: Store, number: int, name: str) -> None:
         self.id, self.name = number, name
         self._store, self._prefix = store, run_prefix(number)
 
     @abstractmethod
-    def analysed(self) -> Ints | None:
-        """The sorted frames that have a result, even an empty one. None means all of them."""
-
-    @abstractmethod
-    def labels(self, frames: ArrayLike | None = None) -> Labels:
-        """All of it for export and scoring, or just the part on some frames."""
-
-    def on_frame(self, frame: int) -> BoxTable:
-        return self.labels([frame]).boxes
-
-    def as_truth(self, cut_off: float = -np.inf) -> Labels:
-        """To start truth from: the boxes that reach the cut-off, as adopted."""
-        labels = self.labels()
-        kept = labels.boxes.take(~(labels.boxes.score < cut_off))
-        boxes = replace(
-            kept,
-            id=np.arange(1, len(kept) + 1),
-            score=np.full(len(kept), np.nan),
-            origin=np.full(len(kept), Origin.ADOPTED, np.uint8),
-        )
-        return replace(labels, boxes=boxes)
+    def labels(self) -> Labels:
+        """All of it, read from the file, for export and scoring."""
 
 
-class ImportedRun(Run):
-    """It is read from the file when first used, and then stays in memory."""
-
-    def analysed(self) -> Ints | None:
-        return self._contents.state.checked
-
-    def labels(self, frames: ArrayLike | None = None) -> Labels:
-        return self._contents.labels(frames)
-
-    @cached_property
-    def _contents(self) -> Truth:
-        return load_truth(self._store, self._prefix)
+class StoredImport(StoredRun):
+    def labels(self) -> Labels:
+        return load_truth(self._store, self._prefix).labels()
 
 
-class DetectedRun(Run):
-    """Its frames stay in the file, so an hour of them takes no memory."""
-
+class StoredDetection(StoredRun):
     def __init__(self, store: Store, number: int, name: str, settings: dict[str, Any]) -> None:
         super().__init__(store, number, name)
         self.settings = settings
@@ -100,6 +68,7 @@ class DetectedRun(Run):
             return unpack_columns(*parts[0]) | unpack_columns(*parts[1])
 
     def analysed(self) -> Ints:
+        """The sorted frames that have a result, even an empty one."""
         return np.array(self._store.keys(f"{self._prefix}frames"), np.int64)
 
     def missing(self, frames: range) -> list[int]:
@@ -107,6 +76,7 @@ class DetectedRun(Run):
         return np.setdiff1d(np.asarray(frames, np.int64), self.analysed()).tolist()
 
     def labels(self, frames: ArrayLike | None = None) -> Labels:
+        """Given frames, just the part on those."""
         wanted = None if frames is None else np.unique(np.asarray(frames, np.int64)).tolist()
         found = self._store.read(f"{self._prefix}frames", wanted)
         with self._store.decoding():
@@ -114,6 +84,18 @@ class DetectedRun(Run):
             alike = groupby(parts, key=lambda part: part[1])
             boxes = joined(_table(layout, list(group)) for layout, group in alike)
         return Labels(boxes, covered=np.array(list(found), np.int64))
+
+
+def as_truth(detections: Labels, cut_off: float = -np.inf) -> Labels:
+    """To start truth from a run: the boxes that reach the cut-off, as adopted."""
+    kept = detections.boxes.take(~(detections.boxes.score < cut_off))
+    boxes = replace(
+        kept,
+        id=np.arange(1, len(kept) + 1),
+        score=np.full(len(kept), np.nan),
+        origin=np.full(len(kept), Origin.ADOPTED, np.uint8),
+    )
+    return replace(detections, boxes=boxes)
 
 
 def run_prefix(number: int) -> str:

@@ -47,7 +47,7 @@ class Store:
                 claim.take()
             return cls(Database(path, claim))
         except BaseException:
-            claim.release()
+            claim.close()
             raise
 
     @property

@@ -1,0 +1,44 @@
+"""Where `crowdview detect` puts its results."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crowdview.core.files import atomic_output
+
+if TYPE_CHECKING:
+    from crowdview.footage import Footage
+    from crowdview.jobs.detection import FrameResult
+    from crowdview.jobs.settings import Settings
+
+
+@contextmanager
+def open_output(
+    path: Path, footage: "Footage", settings: "Settings", force: bool
+) -> "Iterator[Callable[[FrameResult], object]]":
+    """Yield a function that takes each frame's result. On failure no output is left."""
+    from crowdview.formats.mot import format_rows
+    from crowdview.project import SUFFIX
+    from crowdview.project.exchange import project_output
+
+    if path.suffix.lower() != SUFFIX:
+        with (
+            atomic_output(path, replace=force) as scratch,
+            scratch.open("w", encoding="ascii") as file,
+        ):
+            yield lambda result: file.write(format_rows(result.table()))
+        return
+    with project_output(path, footage, force=force) as project:
+        run = project.runs.start(settings.method_name, settings.to_json())
+
+        def write(result: "FrameResult") -> None:
+            run.put(result.frame, result.detections)
+            if project.problem:
+                project.save()
+
+        try:
+            yield write
+        except BaseException:
+            project.runs.remove(run)
+            raise

@@ -1,0 +1,100 @@
+"""A project as a command's input or output."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.labels import Labels
+from crowdview.formats import Imported, PersonClassNeeded
+from crowdview.formats.classes import used_classes, with_people
+from crowdview.formats.draft import Request, Role
+from crowdview.formats.reading import checked_offset, shifted
+from crowdview.formats.values import counted
+from crowdview.project.files import SUFFIX, Claim, is_project, new_file
+from crowdview.project.project import Project
+from crowdview.project.runs import StoredImport
+
+if TYPE_CHECKING:
+    from crowdview.footage import Footage
+
+PROJECT_FORMAT = "crowdview"
+
+
+def means_project(path: Path) -> bool:
+    """Also by name, so that a damaged project is reported as one."""
+    return (path.suffix.lower() == SUFFIX and not path.is_dir()) or is_project(path)
+
+
+def read_project(
+    path: Path,
+    *,
+    person: str | None = None,
+    frame_offset: int | None = None,
+    role: Role | None = None,
+    need_people: bool = True,
+) -> Imported:
+    """Its truth or, for detections or where it has no truth, its latest run."""
+    request, offset = Request(path, [path], None, None, role, True), frame_offset or 0
+    with Project.open(path, read_only=True) as project:
+        labels, what = _chosen(project, path, role)
+    request.notes.append(f"Read {counted(len(labels.boxes), 'box')} from the project's {what}.")
+    labels = shifted(labels, checked_offset(offset), request)
+    if person is not None:
+        labels = with_people(labels, person, request)
+    if need_people and not labels.person_classes and not labels.boxes.ignore.all():
+        raise PersonClassNeeded(path, used_classes(labels))
+    return Imported(labels, PROJECT_FORMAT, tuple(request.notes), offset, ambiguous=False)
+
+
+def project_facts(path: Path) -> dict[str, Any]:
+    with Project.open(path, read_only=True) as project:
+        return {
+            "footage": project.footage and project.footage.path,
+            "edits": project.edit_count,
+            "adopted": project.truth.adopted_count,
+            "runs": [run.name for run in project.runs],
+        }
+
+
+@contextmanager
+def project_output(
+    path: Path,
+    footage: "Footage | None",
+    *,
+    force: bool,
+    truth: Labels | None = None,
+    source: str | None = None,
+) -> Iterator[Project]:
+    """A new project, which appears if the block succeeds.
+
+    With `force` an existing project is added to, since replacing it would lose someone's edits.
+    """
+    if force and is_project(path):
+        with Project.open(path) as project:
+            if footage:
+                project.relink(footage)
+            if truth is not None:
+                project.replace_truth(truth, source)
+            yield project
+        return
+    with (
+        closing(Claim(path)) as claim,
+        new_file(claim, replace=force) as scratch,
+        Project.new(footage, truth, source) as project,
+    ):
+        project.save_as(scratch, bound_for=path)
+        yield project
+
+
+def _chosen(project: Project, path: Path, role: Role | None) -> tuple[Labels, str]:
+    runs, has_truth = list(project.runs), not project.truth.is_blank
+    if role == "truth":
+        # Truth with a score column is taken for detections when it is converted.
+        runs = [run for run in runs if isinstance(run, StoredImport)]
+    if runs and (role == "detections" or not has_truth):
+        return runs[-1].labels(), f"{'latest ' * (len(runs) > 1)}run, '{runs[-1].name}'"
+    if role and not has_truth:
+        raise CrowdviewError(f"{path} holds no {role} yet.")
+    return project.truth.labels(), "truth" + ", as it has no run" * (role == "detections")

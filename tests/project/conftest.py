@@ -1,0 +1,21 @@
+import threading
+
+import pytest
+
+from crowdview.project.store import Store
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder_and_closed_projects(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    stores, start = [], Store.__init__
+
+    def remember(store, *arguments):
+        start(store, *arguments)
+        stores.append(store)
+
+    monkeypatch.setattr(Store, "__init__", remember)
+    yield
+    for store in stores:
+        store.close()
+    assert "crowdview-checkpoints" not in [thread.name for thread in threading.enumerate()]
