@@ -6,8 +6,8 @@ NO_TYPE = -1
 """The type of a detection from a file."""
 
 TYPE_COLOURS: dict[int, str] = {
-    Detector.FULL_BODY: "#56B4E9",
-    Detector.UPPER_BODY: "#E69F00",
+    Detector.FULL_BODY: "#E69F00",
+    Detector.UPPER_BODY: "#56B4E9",
     Detector.LOWER_BODY: "#009E73",
     Detector.HEAD_SHOULDER: "#F0E442",
     Detector.LEFT_UPPER_BODY: "#CC79A7",

@@ -13,7 +13,7 @@ from crowdview.draw.viewport import Viewport
 
 Overlay = Callable[[QPainter, Viewport, Scene], None]
 
-_SUMMED_PART = Stroke(1, halo=0.5, fill=0.16)
+_SUMMED_PART = Stroke(1, halo=0.25, fill=0.1)
 _OTHER_PART = Stroke(1, (2, 3), opacity=0.8, halo=0.25)
 _HOVERED = Stroke(2, fill=0.18)
 
@@ -21,6 +21,7 @@ _HOVERED = Stroke(2, fill=0.18)
 def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
     if not scene.shows_truth:
         return
+    _recede_behind_parts(painter, scene)
     boxes, counted = viewport.boxes(scene.truth.box), ~scene.ignored
     for rows, stroke in (
         (scene.ignored, strokes.IGNORED),
@@ -32,11 +33,17 @@ def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
 
 
 def paint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    _recede_behind_parts(painter, scene)
     boxes = viewport.boxes(scene.detections.box)
     for kind in np.unique(scene.types[scene.shown]).tolist():
         rows, colour = scene.shown & (scene.types == kind), TYPE_COLOURS[kind]
         draw_boxes(painter, boxes[rows & ~scene.false_alarms], colour, strokes.DETECTION)
         draw_boxes(painter, boxes[rows & scene.false_alarms], colour, strokes.FALSE_ALARM)
+
+
+def _recede_behind_parts(painter: QPainter, scene: Scene) -> None:
+    if scene.hypotheses is not None and any(p.kind == "detection" for p, _ in scene.selected()):
+        painter.setOpacity(painter.opacity() * 0.4)
 
 
 def paint_parts(painter: QPainter, viewport: Viewport, scene: Scene) -> None:

@@ -34,6 +34,7 @@ class Scene:
     layout: Layout | None = None
     matches: Matches | None = None
     """Row for row with both tables. None unless the frame is both labelled and analysed."""
+    analysed: bool = True
     cutoff: float = -np.inf
     hidden_types: frozenset[int] = frozenset()
     shows_truth: bool = True
@@ -100,8 +101,8 @@ class Scene:
             corner, size = table.box[:, :2], table.box[:, 2:]
             rows = np.argsort(corner[:, 0] if at is None else size.prod(axis=1), kind="stable")
             if at is not None:
-                inside = ((corner - reach <= at) & (at <= corner + size + reach)).all(axis=1)
-                rows = rows[inside[rows]]
+                inside = (corner - reach <= at) & (at <= corner + size + reach)
+                rows = rows[np.all(inside[rows], axis=1)]
             picks += [Pick(kind, id) for id in table.id[rows].tolist()]
         return picks
 

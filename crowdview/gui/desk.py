@@ -75,7 +75,7 @@ class Desk(QWidget):
     def _lay_out(self) -> None:
         stage = QWidget()
         stage.setLayout(column(self.canvas, self.legend, spacing=0))
-        side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [330, 300])
+        side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [310, 320])
         across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
         across.setStretchFactor(0, 1)
         self._splitters = {"side": side, "across": across}

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -35,8 +36,8 @@ _mailbox = cache(_Mailbox)
 class Task(QObject):
     """Runs one request at a time. A newer request cancels an older one.
 
-    Work that has begun runs to its end, but its result is dropped. So it is once the parent is
-    deleted. The thread exists only while there is work.
+    Work that has begun runs on, unless it calls `stop_if_cancelled`, but its result is dropped,
+    as it is once the parent is deleted. The thread exists only while there is work.
     """
 
     def __init__(self, parent: QObject) -> None:
@@ -46,7 +47,7 @@ class Task(QObject):
         self._lock = threading.Lock()
         self._waiting: Callable[[], None] | None = None
         self._has_thread = False
-        self._newest = 0
+        self._newest = self._running = 0
 
     def submit(
         self,
@@ -69,6 +70,11 @@ class Task(QObject):
         with self._lock:
             self._waiting = None
 
+    def stop_if_cancelled(self) -> None:
+        """For long work to call now and then, on the task's thread."""
+        if self._running != self._newest:
+            raise CancelledError
+
     def _serve(self) -> None:
         while True:
             with self._lock:
@@ -79,6 +85,7 @@ class Task(QObject):
             request()
 
     def _attempt(self, number: int, work: Callable[[], Any], then: Any, failed: Any) -> None:
+        self._running = number
         try:
             outcome = (then, work())
         except Exception as error:

@@ -49,8 +49,10 @@ class Canvas(QWidget):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             painter.drawImage(whole, picture)
             paint_overlays(painter, viewport, scene, self.overlays)
-            if run and not run.analysed(np.array([scene.frame]))[0]:
-                corner = QRectF(max(whole.left(), 0) + 9, max(whole.top(), 0) + 31, 0, 0)
+            if run and not scene.analysed:
+                corner = QRectF(
+                    max(whole.left(), 0) + 9, min(whole.bottom(), self.height()) - 5, 0, 0
+                )
                 draw_tag(painter, viewport, corner, "Not analysed yet", "#D8DDE3")
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -17,7 +17,7 @@ from crowdview.gui.session import Session
 from crowdview.jobs.runs import DetectedRun
 
 _ROW = 24
-_ANY_TYPE = "#AAB6C4"
+_ANY_TYPE = TYPE_COLOURS[Detector.FULL_BODY]
 
 
 class Chip(QAbstractButton):
@@ -55,7 +55,7 @@ class Chip(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(0.4 if self._struck_out else 1)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor("#3A424E" if self._stroke else self._colour))
+            painter.setBrush(QColor("#2A303A" if self._stroke else self._colour))
             if self._stroke:
                 painter.drawRoundedRect(QRectF(0, 1, 18, 22), 3, 3)
                 draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self._colour, self._stroke)
@@ -97,7 +97,9 @@ class Legend(QWidget):
         scene = self._session.scene()
         kept, scored = scene.types[scene.kept].tolist(), scene.matches is not None
         for kind, chip in self.types.items():
-            chip.show_count(kept.count(kind), kind in scene.hidden_types)
+            chip.show_count(
+                kept.count(kind) if scene.analysed else None, kind in scene.hidden_types
+            )
         self.truth.show_count(int((~scene.ignored).sum()), not scene.shows_truth)
         for chip, flags in (
             (self.hits, scene.found),

@@ -35,7 +35,7 @@ class FramePanel(QWidget):
         table.header().resizeSection(1, self.fontMetrics().horizontalAdvance("-00.00") + 20)
         table.header().resizeSection(2, self.fontMetrics().horizontalAdvance("false alarm") + 24)
         self.hint, self.details = hint(), Details()
-        layout = column(table, self.hint, self.details, spacing=0)
+        self._layout = layout = column(table, self.hint, self.details, spacing=0)
         layout.setStretchFactor(table, 1)
         layout.setStretchFactor(self.hint, 1)
         self.setLayout(layout)
@@ -49,6 +49,11 @@ class FramePanel(QWidget):
     def _refresh(self) -> None:
         scene, table = self._session.scene(), self.table
         rows = _rows(scene)
+        table.setVisible(bool(rows))
+        self.hint.setVisible(not rows)
+        self.hint.setText("" if rows else self._advice(scene))
+        self.details.describe(scene, self._session.playhead.still.picture)
+        self._layout.activate()  # The table must have its size before it scrolls.
         with QSignalBlocker(table):
             if rows != self._rows:
                 self._rows = rows
@@ -60,20 +65,15 @@ class FramePanel(QWidget):
                 table.clearSelection()
             elif (item := table.topLevelItem(chosen[0])) and not item.isSelected():
                 table.setCurrentItem(item)
-        table.setVisible(bool(rows))
-        self.hint.setVisible(not rows)
-        self.hint.setText(self._advice(scene))
-        self.details.describe(scene, self._session.playhead.still.picture)
 
     def _select(self) -> None:
         indices = map(self.table.indexOfTopLevelItem, self.table.selectedItems())
         self._session.view.select([self._rows[index][0] for index in indices])
 
     def _advice(self, scene: Scene) -> str:
-        run = self._session.runs.shown
-        if run is None:
+        if self._session.runs.shown is None:
             return "People who are detected or imported are listed here."
-        if not run.analysed(np.array([scene.frame]))[0]:
+        if not scene.analysed:
             return "This frame is not analysed yet."
         if scene.kept.any():
             return "Every detection here is of a hidden type. Click the legend to show them."

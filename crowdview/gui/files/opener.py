@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.errors import CrowdviewError
@@ -44,6 +44,7 @@ class Opener(QObject):
 
     def open_demo(self) -> None:
         def report(stage: str, done: int, total: int) -> None:
+            self._task.stop_if_cancelled()
             self._progress = (stage, done, total)
 
         self._start("Opening the demo", lambda: open_request(Request.for_demo(cached_demo(report))))
@@ -59,6 +60,7 @@ class Opener(QObject):
     def _start(self, stage: str, work: Callable[[], Opened | list[Path]]) -> None:
         self._progress = (stage, 0, 0)
         self._timer.start()
+        self._window.setCursor(Qt.CursorShape.BusyCursor)
         self._task.submit(work, self._finish, self.refuse)
 
     def _finish(self, result: Opened | list[Path]) -> None:
@@ -67,6 +69,7 @@ class Opener(QObject):
 
     def _stop(self) -> None:
         self._timer.stop()
+        self._window.unsetCursor()
         self.progressed.emit("", 0, 0)
 
 

@@ -62,8 +62,8 @@ class CurvePanel(QWidget):
         if session.truth.source and not self.plot and not self._loader.busy:
             # pyqtgraph takes too long to import on the interface thread.
             self._loader.submit(lambda: importlib.import_module(_PLOT_MODULE), self._add_plot)
+        self.hint.setText(self._advice())
         if not (session.truth.source and session.runs.shown and self.plot):
-            self.hint.setText(self._advice())
             self._pages.setCurrentIndex(0)
         elif evaluation:
             self._pages.setCurrentIndex(1)

@@ -59,6 +59,7 @@ class CurvePlot(QWidget):
             axis.setTextPen(colours.muted)
             axis.enableAutoSIPrefix(False)
             axis.setLabel(title, color=colours.muted)
+        self._view.getAxis("bottom").setHeight(2 * self.fontMetrics().height())
         self.curve.setPen(colours.accent, width=2)
         self.curve.setBrush(faded(colours.accent, 0.12))
         self.others.setPen(colours.muted, width=1)

@@ -71,14 +71,15 @@ class Session(QObject):
         run, view, frames = self.runs.shown, self.view, np.array([frame])
         truth, labelled = self.truth.on_frames(frames)
         detections = run.on_frame(frame) if run else BoxTable.build()
-        scored = run and run.analysed(frames)[0] and labelled[0]
+        analysed = bool(run and run.analysed(frames)[0])
         return Scene(
             frame,
             truth,
             detections,
             run.hypotheses(frame) if run else None,
             run.model.layout if isinstance(run, DetectedRun) else None,
-            self.score.matches(frame, truth, detections) if scored else None,
+            self.score.matches(frame, truth, detections) if analysed and labelled[0] else None,
+            analysed,
             self.runs.cutoff,
             view.hidden_types,
             view.shows_truth,
