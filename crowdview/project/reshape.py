@@ -31,7 +31,7 @@ def reshaped(rows: BoxTable, boxes: Boxes, changed: Flags, origin: Origin) -> Bo
 
     An adopted box stays adopted, since a nudge would not stop it flattering the detector.
     """
-    resized: Flags = changed & (np.abs(boxes - rows.box)[:, 2:].max(axis=1) > ROUNDING)
+    resized = changed & (np.abs(boxes - rows.box)[:, 2:].max(axis=1) > ROUNDING)
     visible, attributes = rows.visible_box.copy(), rows.attributes.copy()
     visible[changed & ~resized, :2] += (boxes - rows.box)[changed & ~resized, :2]
     visible[resized] = cut_to(visible[resized], boxes[resized])
@@ -44,7 +44,7 @@ def cut_to(inner: Boxes, outer: Boxes) -> Boxes:
     """NaN where nothing is left."""
     start = np.maximum(inner[:, :2], outer[:, :2])
     size = np.minimum(inner[:, :2] + inner[:, 2:], outer[:, :2] + outer[:, 2:]) - start
-    return np.where((size > 0).all(axis=1)[:, None], np.hstack([start, size]), np.nan)
+    return np.where(size.min(axis=1, keepdims=True) > 0, np.hstack([start, size]), np.nan)
 
 
 def without_area(attributes: NDArray[np.object_]) -> NDArray[np.object_]:
