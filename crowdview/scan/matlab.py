@@ -55,4 +55,5 @@ def _component(stored: Any, rule: Any, mixture_kind: Detector | None) -> Compone
         layout = single_detector_layout(rows, columns, len(anchors), kind)
         order = np.arange(len(anchors))
     parts = np.array([filter_of(placement) for placement in placements])
-    return Component(root, parts[order], anchors[order], deformation[order], bias, layout)
+    offsets = np.zeros(len(parts))  # The published models never learn theirs.
+    return Component(root, parts[order], anchors[order], deformation[order], offsets, bias, layout)

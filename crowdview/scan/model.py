@@ -30,6 +30,8 @@ class Component:
     """Shape (parts, 2): where each part rests in the window, as x and y in part cells."""
     deformation: Floats
     """Shape (parts, 4): a part moved by (dx, dy) costs a dx² + b dx + c dy² + d dy."""
+    offsets: Floats
+    """Shape (parts,): a constant in each part's score."""
     bias: float
     layout: Layout
     bias_split: Floats | None = None
@@ -104,6 +106,6 @@ class Model:
     def weights_hash(self) -> str:
         digest = hashlib.sha256()
         for c in self.components:
-            for values in (c.root, c.parts, c.anchors, c.deformation, c.bias):
+            for values in (c.root, c.parts, c.anchors, c.deformation, c.offsets, c.bias):
                 digest.update(np.ascontiguousarray(values, "<f4").tobytes())
         return digest.hexdigest()

@@ -18,7 +18,13 @@ from crowdview.scan.model import CHANNELS, Component, Model
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 50_000_000
 _MAX_WINDOW_CELLS = 64
-_ARRAYS = {"root": np.float32, "parts": np.float32, "anchors": np.int64, "deformation": np.float32}
+_ARRAYS = {
+    "root": np.float32,
+    "parts": np.float32,
+    "anchors": np.int64,
+    "deformation": np.float32,
+    "offsets": np.float32,
+}
 
 
 def load_model(path: Path | None = None) -> Model:
@@ -124,6 +130,7 @@ def _check(model: Model) -> None:
                 channels == part_channels == CHANNELS,
                 max(rows, columns) <= _MAX_WINDOW_CELLS and c.parts.size > 0,
                 c.anchors.shape == (parts, 2) and c.deformation.shape == (parts, 4),
+                c.offsets.shape == (parts,),
                 np.all((c.anchors >= 0) & (c.anchors <= room)),
                 len(c.layout.part_roles) == parts,
                 c.block_bias.shape == model.layout.sides.shape,
@@ -132,7 +139,8 @@ def _check(model: Model) -> None:
                 all(0 <= b.y < b.y + b.height <= rows for b in c.layout.root_blocks),
                 0.1 < person_width < 10 and 0.1 < person_height < 10,
                 all(
-                    np.isfinite(v).all() for v in (c.root, c.parts, c.deformation, c.bias, c.person)
+                    np.isfinite(v).all()
+                    for v in (c.root, c.parts, c.deformation, c.offsets, c.bias, c.person)
                 ),
             ]
         )

@@ -1,7 +1,7 @@
 """Scan a picture: the costly stage, which depends on no other frame."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from crowdview.core.arrays import Floats, Image
 from crowdview.core.errors import CrowdviewError
 from crowdview.scan.heights import Heights
 from crowdview.scan.model import Model
-from crowdview.scan.pyramid import LEVELS_PER_OCTAVE, Level, pyramid
+from crowdview.scan.pyramid import LEVELS_PER_OCTAVE, Level, Region, pyramid
 from crowdview.scan.responses import Responses, find_responses
 from crowdview.scan.scores import ScoreMaps, Scorer
 
@@ -17,10 +17,13 @@ SCAN_VERSION = 1
 """Raise it when a change alters what the scan finds, so that stored scans are not reused."""
 
 MAX_SCANNED_PIXELS = 150_000_000
-"""Of the frame as enlarged for the smallest people. One such frame takes about 4 GB."""
+"""Of the frame as enlarged for the smallest people."""
 
 _SIDE_MARGIN, _END_MARGIN = 0.4, 0.27
 """How much of a window may lie past a side, and past the top or bottom, of the picture."""
+
+FootRows = Callable[[float], tuple[float, float]]
+"""From a person's height, the first and last pixel row in which their feet can be."""
 
 
 class Scanner:
@@ -30,28 +33,47 @@ class Scanner:
         """`detector_bias`, shape (6,), replaces the model's. NaN leaves a detector unscored."""
         self.model = model
         self._scorers = [Scorer(component, detector_bias) for component in model.components]
-        rows, columns, _ = np.max([c.root.shape for c in model.components], axis=0)
-        self._margin = (round(_SIDE_MARGIN * columns), round(_END_MARGIN * rows))
 
-    def levels(self, image: Image, heights: Heights) -> Iterator[Level]:
+    def regions(self, image: Image, heights: Heights, feet: FootRows | None = None) -> list[Region]:
+        """What to scan at each size: all of the picture, or the rows that `feet` allows."""
         height, width, _ = image.shape
         smallest, largest = heights.for_frame(width, height)
-        first_cell = smallest / min(c.person_rows for c in self.model.components)
-        if width * height * (self.model.cell / first_cell) ** 2 > MAX_SCANNED_PIXELS:
+        component = min(self.model.components, key=lambda c: c.person_rows)
+        first_cell = smallest / component.person_rows
+        if width * height > MAX_SCANNED_PIXELS * (first_cell / self.model.cell) ** 2:
             raise CrowdviewError(
                 f"Searching a {width}x{height} frame for people of {smallest:g} px needs too much "
                 "memory. Raise --min-height."
             )
-        count = 1 + round(LEVELS_PER_OCTAVE * math.log2(largest / smallest))
-        return pyramid(image, self.model.cell, first_cell, count, self._margin)
+        rows, columns, _ = component.root.shape
+        side, end = round(_SIDE_MARGIN * columns), round(_END_MARGIN * rows)
+        to_feet = component.person_boxes[0, 1] + component.person_rows
+        regions = []
+        for level in range(1 + round(LEVELS_PER_OCTAVE * math.log2(largest / smallest))):
+            cell = float(first_cell * 2 ** (level / LEVELS_PER_OCTAVE))
+            top, bottom = -end, round(height / cell) + end
+            if feet:
+                first, last = np.divide(feet(cell * component.person_rows), cell) - to_feet
+                top, bottom = math.ceil(max(top, first)), math.floor(min(bottom, last + rows))
+            if bottom - top >= rows or not feet:
+                regions.append(
+                    Region(cell, -side, top, round(width / cell) + 2 * side, bottom - top)
+                )
+        return regions
+
+    def levels(self, image: Image, regions: list[Region]) -> Iterator[Level]:
+        return pyramid(image, self.model.cell, regions)
 
     def score(self, level: Level) -> list[ScoreMaps]:
         """One for each component."""
         return [scorer.score(level) for scorer in self._scorers]
 
-    def score_maps(self, image: Image, heights: Heights) -> Iterator[ScoreMaps]:
-        for level in self.levels(image, heights):
+    def score_maps(self, image: Image, where: Heights | list[Region]) -> Iterator[ScoreMaps]:
+        regions = self.regions(image, where) if isinstance(where, Heights) else where
+        for level in self.levels(image, regions):
             yield from self.score(level)
 
-    def scan(self, image: Image, heights: Heights, floors: Floats | float) -> Responses:
-        return find_responses(self.model, self.score_maps(image, heights), floors)
+    def scan(
+        self, image: Image, where: Heights | list[Region], floors: Floats | float
+    ) -> Responses:
+        return find_responses(self.model, self.score_maps(image, where), floors)

@@ -20,7 +20,8 @@ class ScoreMaps:
 
     component: Component
     cell: float
-    margin: tuple[int, int]
+    origin: tuple[int, int]
+    """The first window's x and y, in cells from the picture's corner."""
     blocks: Floats
     """Shape (2, blocks, rows, columns)."""
     moves: NDArray[np.uint8]
@@ -34,13 +35,13 @@ class ScoreMaps:
 
     def corners(self, row: Ints, column: Ints) -> Ints:
         """The windows' top left corners, as x and y in cells from the picture's."""
-        return np.stack([column, row], axis=-1) - self.margin
+        return np.stack([column, row], axis=-1) + self.origin
 
     def windows_near(self, person: Boxes, reach: int) -> tuple[Ints, ...]:
         """Side, row and column of the windows whose person is centred within `reach` cells."""
         usual = self.component.person_boxes[0]
         offset = (person[:2] + person[2:] / 2) / self.cell - (usual[:2] + usual[2:] / 2)
-        x, y = np.round(offset).astype(int) + self.margin
+        x, y = np.round(offset).astype(int) - self.origin
         _, _, rows, columns = self.detectors.shape
         near = np.mgrid[
             :2,
@@ -93,7 +94,8 @@ class Scorer:
             responses = correlate(level.parts, self._part_bank, part_rows)
             place_parts(responses, component.side_anchors, self._costs, sides, blocks, moves)
             _sum_blocks(blocks, self._membership, self._bias, detectors)
-        return ScoreMaps(component, level.cell, level.margin, blocks, moves, detectors)
+        cell, left, top, _, _ = level.region
+        return ScoreMaps(component, cell, (left, top), blocks, moves, detectors)
 
 
 @njit(nogil=True, cache=True)

@@ -53,7 +53,7 @@ class Vectors:
 
     def examples(self, levels: list[Level], windows: Responses, counts: Flags) -> Examples:
         """`counts` names detectors by their side in the picture."""
-        component, by_cell = self._component, {level.cell: level for level in levels}
+        component, by_cell = self._component, {level.region.cell: level for level in levels}
         (rows, columns, _), (_, part_rows, part_columns, _) = (
             component.root.shape,
             component.parts.shape,
@@ -64,7 +64,7 @@ class Vectors:
         moves = unpack_moves(moves)
         for index, window in enumerate(windows):
             level = by_cell[window["cell"]]
-            x, y = corner = window["corner"] + np.array(level.margin)
+            x, y = corner = window["corner"] - np.array([level.region.left, level.region.top])
             places = 2 * corner + REACH + component.side_anchors[window["side"]] + moves[index]
             root = level.root[:, y : y + rows, x : x + columns].transpose(1, 2, 0)
             parts = np.stack(

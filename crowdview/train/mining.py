@@ -47,16 +47,16 @@ class Miner:
         self._scanner, self._vectors = Scanner(model, detector_bias), Vectors(self._component)
 
     def in_patch(self, patch: Picture) -> Found:
-        """The person and, as a negative, the best window that is much too large for them."""
+        """The person and, as negatives, the best windows that are much too large for them."""
         person = patch.people[0]
-        heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**3)
+        heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**4)
         levels, maps = self._scan(patch, heights)
         wrong = self._ranked_responses(maps)
         wrong = wrong.compress(wrong["detector"] == Detector.FULL_BODY)
         boxes = to_hypotheses(self._model, wrong).box
         around = (boxes[:, 3] > _TOO_TALL * person[3]) & (share_inside(person, boxes) > _ON_PERSON)
         return Found(
-            self._positives(patch, levels, maps), self._negatives(levels, wrong[around][:1])
+            self._positives(patch, levels, maps), self._negatives(levels, wrong[around][:2])
         )
 
     def in_scene(self, scene: Picture, smallest: float) -> Found:
@@ -68,7 +68,9 @@ class Miner:
         return Found(positives, self._negatives(levels, self._hardest(scene, maps)))
 
     def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[ScoreMaps]]:
-        levels = list(self._scanner.levels(picture.image, heights))
+        levels = list(
+            self._scanner.levels(picture.image, self._scanner.regions(picture.image, heights))
+        )
         return levels, [self._scanner.score(level)[0] for level in levels]
 
     def _people(self, picture: Picture) -> Boxes:

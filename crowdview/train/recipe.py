@@ -14,14 +14,14 @@ class Recipe:
     person_aspect: float = 0.38
     part_size: int = 5
     root_rounds: int = 3
-    part_rounds: int = 5
+    part_rounds: int = 4
     """In each round the positives are placed again, negatives are mined and the SVM is solved."""
-    copies: int = 4
+    copies: int = 3
     """How many differently degraded copies of each person a round sees."""
-    crowds: int = 400
+    crowds: int = 700
     """How many crowds a round pastes together from masked people."""
-    loss_weight: float = 0.002
+    loss_weight: float = 0.004
     """The SVM's C."""
     partial_weight: float = 0.1
     """The loss of each part detector, against the full body's."""
-    most_negatives: int = 90_000
+    most_negatives: int = 110_000

@@ -36,10 +36,17 @@ def untrained(recipe: Recipe) -> Component:
         parts=np.zeros((count, 1, 1, CHANNELS)),
         anchors=np.zeros((count, 2), np.int64),
         deformation=np.tile(_FIRST_DEFORMATION, (count, 1)),
+        offsets=np.zeros(count),
         bias=0.0,
         layout=paper_layout(rows, columns),
         person=((1 - width) / 2, (1 - height) / 2, width, height),
     )
+
+
+def for_fine_tuning(component: Component) -> Component:
+    """The same full-body scores, with every constant moved into the bias that the SVM learns."""
+    bias = component.bias + component.offsets.sum()
+    return replace(component, offsets=0 * component.offsets, bias=bias, bias_split=None)
 
 
 def with_parts(component: Component, size: int) -> Component:

@@ -35,6 +35,7 @@ def block_scores(component: Component, examples: Examples) -> Floats:
     vectors = Vectors(component)
     scores = np.zeros((len(examples), len(component.layout.block_names)))
     scores[:, component.layout.parts] = _deformation_scores(examples.moves, component.deformation)
+    scores[:, component.layout.parts] += component.offsets
     weights = vectors.flatten(component.root, component.parts) / FEATURE_STEPS
     _add_block_scores(examples.features, vectors.block_starts, weights.astype(np.float32), scores)
     return scores

@@ -12,14 +12,15 @@ from crowdview.core.arrays import Floats
 from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parallel import ordered_map
-from crowdview.scan.model import Model
+from crowdview.scan.model import Component, Model
 from crowdview.train.bias_split import split_bias
 from crowdview.train.checkpoint import Progress, load_progress, save_progress
 from crowdview.train.data import Picture, TrainingData
 from crowdview.train.examples import Examples
+from crowdview.train.finish import with_part_weights, with_true_box
 from crowdview.train.mining import Found, Miner
 from crowdview.train.recipe import Recipe
-from crowdview.train.start import untrained, with_parts
+from crowdview.train.start import for_fine_tuning, untrained, with_parts
 from crowdview.train.surveillance import degrade, paste_crowd, person_height, vary_person
 from crowdview.train.svm import Solution, block_scores, solve
 
@@ -45,7 +46,7 @@ class Trainer:
     def train(self, checkpoint: Path, start: Model | None = None) -> Model:
         """From scratch, or fine-tune `start`. An interrupted job resumes from `checkpoint`."""
         recipe, cell = self.recipe, start.cell if start else self.recipe.cell
-        anchor = start.components[0] if start else None
+        anchor = for_fine_tuning(start.components[0]) if start else None
         first = anchor or untrained(recipe)
         root_rounds = 0 if start else recipe.root_rounds
         rounds = root_rounds + recipe.part_rounds
@@ -87,24 +88,33 @@ class Trainer:
                 number + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
             )
             save_progress(progress, checkpoint, job)
-        return self.with_bias_split(Model(cell, (progress.solution.component,)))
+        return self._finish(Model(cell, (progress.solution.component,)))
+
+    def _finish(self, model: Model) -> Model:
+        model = replace(model, components=(with_true_box(model, self.data.patches),))
+        return replace(model, components=(with_part_weights(*self._split(model)),))
 
     def with_bias_split(self, model: Model) -> Model:
-        """Estimate the split from each person's best window and the hardest negatives."""
+        return replace(model, components=(self._split(model)[0],))
+
+    def _split(self, model: Model) -> tuple[Component, Floats]:
+        """From each person's best window and the hardest negatives. Also gives how far apart
+        the two are in each block."""
         component = replace(model.components[0], bias_split=None)
         tasks: list[Task] = [partial(_as_it_is, patch) for patch in self.data.patches]
         tasks += [partial(_scene, scene) for scene in self.data.scenes]
         # With no bias to speak of, even easy pictures yield their best windows.
         bias = np.where(np.isfinite(component.detector_bias[0]), component.bias + 1, np.nan)
         found = self._mine(Miner(model, bias), tasks, -1, "Splitting the bias")
-        scores = (block_scores(component, e) for e in (found.positives, found.negatives))
-        split = split_bias(next(scores), next(scores), component.bias)
-        return replace(model, components=(replace(component, bias_split=split),))
+        positives = block_scores(component, found.positives)
+        negatives = block_scores(component, found.negatives)
+        split = split_bias(positives, negatives, component.bias)
+        return replace(component, bias_split=split), positives.mean(axis=0) - negatives.mean(axis=0)
 
     def _tasks(self, effort: float) -> list[Task]:
         data, recipe = self.data, self.recipe
         copies = max(1, min(round(effort * recipe.copies), _MOST_POSITIVES // len(data.patches)))
-        tasks: list[Task] = [partial(_person, patch) for patch in data.patches] * copies
+        tasks: list[Task] = [partial(_person, patch) for patch in data.patches * copies]
         tasks += [partial(_scene, scene) for scene in data.scenes[:: round(1 / effort)]]
         empty = [scene for scene in data.scenes if not len(scene.people) + len(scene.avoid)]
         if data.cutouts and empty:
@@ -154,9 +164,9 @@ def _person(patch: Picture, miner: Miner, random: Generator) -> Found:
 
 def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
     if len(scene.people):
-        scene = scene.scaled(min(1, person_height(random) / np.median(scene.people[:, 3])))
+        scene = scene.scaled(min(1, person_height(random) / _usual_height(scene)))
         # Much smaller people may have been left unlabelled.
-        smallest = max(24, 0.55 * np.median(scene.people[:, 3]))
+        smallest = max(24, 0.55 * _usual_height(scene))
     else:
         scene, smallest = scene.scaled(random.uniform(0.5, 1)), random.uniform(40, 60)
     return miner.in_scene(degrade(scene, random), smallest)
@@ -164,4 +174,8 @@ def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
 
 def _crowd(data: TrainingData, empty: list[Picture], miner: Miner, random: Generator) -> Found:
     crowd = paste_crowd(empty[random.integers(len(empty))].image, data.cutouts, random)
-    return miner.in_scene(crowd, 0.55 * np.median(crowd.people[:, 3]))
+    return miner.in_scene(crowd, 0.55 * _usual_height(crowd))
+
+
+def _usual_height(scene: Picture) -> float:
+    return float(np.median(scene.people[:, 3]))

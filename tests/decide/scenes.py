@@ -18,6 +18,7 @@ MODEL = Model(
             parts=np.zeros((8, 6, 6, 32)),
             anchors=ANCHORS,
             deformation=np.zeros((8, 4)),
+            offsets=np.zeros(8),
             bias=-WEIGHTS.sum(),
             layout=paper_layout(15, 5),
             bias_split=np.r_[np.zeros(7), -WEIGHTS],

@@ -14,6 +14,7 @@ def random_model(seed=0, cell=8, rows=15, columns=5, part=6):
         parts=random.normal(0, 0.05, (8, part, part, 32)),
         anchors=random.integers(0, [2 * columns - part + 1, 2 * rows - part + 1], (8, 2)),
         deformation=random.uniform([0.01, -0.02] * 2, [0.04, 0.02] * 2, (8, 4)),
+        offsets=random.uniform(-1, 1, 8),
         bias=split.sum(),
         layout=paper_layout(rows, columns),
         bias_split=split,

@@ -67,11 +67,12 @@ def window(component, root_cells, part_cells, x, y, mirrored):
     for b in component.layout.root_blocks:
         piece = turn(component.root)[b.y : b.y + b.height, b.x : b.x + b.width]
         scores[b.name] = response(root_cells, piece, x + b.x, y + b.y)
-    for role, weights, (rest_x, rest_y), (a, b, c, d) in zip(
+    for role, weights, (rest_x, rest_y), (a, b, c, d), offset in zip(
         component.layout.part_roles,
         component.parts,
         component.anchors,
         component.deformation,
+        component.offsets,
         strict=True,
     ):
         if mirrored:
@@ -83,5 +84,5 @@ def window(component, root_cells, part_cells, x, y, mirrored):
                 cost = a * dx * dx + b * dx + c * dy * dy + d * dy
                 tried[place] = response(part_cells, turn(weights), *place) - cost
         places[named(role)] = max(tried, key=tried.get)
-        scores[named(role)] = max(tried.values())
+        scores[named(role)] = max(tried.values()) + offset
     return scores, places

@@ -42,11 +42,11 @@ def test_scores_and_parts_equal_the_reference(shape, octave):
     maps = next(m for m in levels if m.cell == cell << octave)
     small = cv2.resize(image, None, fx=0.5**octave, fy=0.5**octave)
     root_cells = reference.features(small, cell)
-    part_cells = reference.features(image, cell if octave else cell // 2)
+    part_cells = reference.features(small, cell // 2)
 
     _, _, rows, columns = maps.blocks.shape
     for side, row, column in [(0, 0, 0), (1, rows // 2, columns // 2), (1, rows - 1, columns - 1)]:
-        x, y = np.subtract((column, row), maps.margin)
+        x, y = np.add((column, row), maps.origin)
         scores, places = reference.window(component, root_cells, part_cells, x, y, side)
         window = (np.array([value]) for value in (side, Detector.LEFT_UPPER_BODY, row, column))
         found = to_hypotheses(model, responses_at(model, maps, *window))
@@ -63,6 +63,20 @@ def test_scores_and_parts_equal_the_reference(shape, octave):
         own = [name.replace("left", "right") if side else name for name in left]
         bias = sum(component.bias_split[names.index(name)] for name in own)
         assert found.score[0] == pytest.approx(sum(scores[n] for n in left) + bias, abs=1e-3)
+
+
+@given(st.integers(-20, 200), st.integers(0, 120), st.floats(30, 140))
+def test_a_band_of_rows_scores_as_in_the_full_scan(first, extent, height):
+    scanner, image = Scanner(random_model(2, 6, 14, 6, 5)), texture(200, 50)
+    heights = Heights(height, height)
+    (full,) = scanner.score_maps(image, heights)
+    regions = scanner.regions(image, heights, lambda _: (first, first + extent))
+    bands = list(scanner.score_maps(image, regions))
+    feet = (full.origin[1] + np.arange(full.blocks.shape[2]) + 14) * full.cell
+    wanted = full.blocks[:, :, (feet >= first) & (feet <= first + extent)]
+    assert bool(bands) == bool(wanted.size)
+    for band in bands:
+        np.testing.assert_allclose(band.blocks, wanted, atol=1e-4)
 
 
 def test_a_processor_without_wide_vectors_gives_the_same_scores(tmp_path):
