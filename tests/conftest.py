@@ -10,6 +10,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.gui.fixtures"]
+
 REAL_DATA = Path(os.environ.get("CROWDVIEW_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 

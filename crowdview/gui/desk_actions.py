@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
+
 from crowdview.gui.actions import Action
 from crowdview.gui.desk import Desk
 from crowdview.gui.detect_dialog import ask_to_detect
@@ -52,7 +54,10 @@ def _view(desk: Desk) -> list[Action]:
     session, view, camera = desk.session, desk.session.view, desk.session.camera
 
     def select_next(step: int) -> None:
-        view.select_next(session.scene().picks(), step)
+        if isinstance(desk.focusWidget(), QAbstractSpinBox | QLineEdit):
+            desk.focusNextPrevChild(step > 0)  # While typing, Tab keeps its usual meaning.
+        else:
+            view.select_next(session.scene().picks(), step)
 
     def escape() -> None:
         desk.canvas.tool.cancel()

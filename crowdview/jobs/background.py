@@ -17,7 +17,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.jobs.schedule import Schedule
 
 if TYPE_CHECKING:
-    from crowdview.jobs.detection import FrameResult
+    from crowdview.jobs.results import FrameResult
     from crowdview.jobs.settings import Settings
 
 _NICENESS = 5
@@ -137,16 +137,20 @@ def _die_with_parent() -> None:
 
 def _detect(order: Order, connection: Connection) -> None:
     from crowdview.footage import open_footage
-    from crowdview.jobs.detection import detect_frames
+    from crowdview.jobs.detection import Detection
     from crowdview.jobs.finder import Finder
 
     finder = Finder(order.settings)
     finder.warm_up(lambda: connection.send(Compiling()))
-    with open_footage(order.footage) as footage:
+    with open_footage(order.footage) as footage, Detection(footage, finder) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)
         threading.Thread(target=_follow_view, args=(connection, schedule), daemon=True).start()
-        for result in detect_frames(footage, schedule, finder):
+        for result in detection.as_they_come(schedule):
             connection.send(result)
+        if order.settings.method.uses_time and not schedule.was_in_order:
+            # Tracks break wherever detection began anew. Stored scans make this pass quick.
+            for result in detection.results(range(1, footage.frame_count + 1)):
+                connection.send(result)
 
 
 def _follow_view(connection: Connection, schedule: Schedule) -> None:

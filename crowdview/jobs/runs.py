@@ -16,7 +16,7 @@ from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Model
 
 if TYPE_CHECKING:
-    from crowdview.jobs.detection import FrameResult
+    from crowdview.jobs.results import FrameResult
     from crowdview.jobs.settings import Settings
 
 

@@ -17,18 +17,22 @@ class Schedule:
         self._waiting = np.ones(frame_count, bool)
         self._waiting[[frame - 1 for frame in done]] = False
         self._jumps = [in_view]
+        self.was_in_order = True
+        """Whether the frames given so far were 1, 2, 3 and so on."""
 
     def look_at(self, frame: int) -> None:
         self._jumps.append(frame)
 
     def __iter__(self) -> Iterator[int]:
-        place = 0
+        place = given = 0
         while self._waiting.any():
             if count := len(self._jumps):
                 place = self._jumps[count - 1] - 1
                 del self._jumps[:count]
             place = self._next(place)
             self._waiting[place] = False
+            self.was_in_order &= place == given
+            given += 1
             yield place + 1
 
     def _next(self, place: int) -> int:

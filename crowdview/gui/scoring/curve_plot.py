@@ -20,6 +20,8 @@ class CurvePlot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._view = pg.PlotWidget(enableMenu=False)
+        # pyqtgraph makes this menu even when it is not wanted, and gives it no parent.
+        self._view.getPlotItem().ctrlMenu.setParent(self, Qt.WindowType.Popup)
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._view.setMouseEnabled(False, False)
         self._view.hideButtons()

@@ -31,7 +31,8 @@ class Camera(QObject):
     def viewport(self) -> Viewport:
         scale = self._fit() * self.zoom
         left, top = (self._view / 2 - self._centre * self._frame() * scale).tolist()
-        return Viewport(self._view[0], self._view[1], scale, left, top)
+        width, height = self._view.tolist()
+        return Viewport(width, height, scale, left, top)
 
     def fit(self) -> None:
         self._place(1.0, np.full(2, 0.5))
@@ -67,5 +68,5 @@ class Camera(QObject):
         return max(_LEAST_ZOOM, min(zoom, max(1.0, _LARGEST_SCALE / self._fit())))
 
     def _place(self, zoom: float, centre: Floats) -> None:
-        self.zoom, self._centre = zoom, centre.clip(0, 1)
+        self.zoom, self._centre = float(zoom), centre.clip(0, 1)
         self.changed.emit()

@@ -1,0 +1,130 @@
+"""Start-up, playback, stepping and stalls of the real window. It needs a display, such as Xvfb."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from crowdview.gui.application import dress
+from crowdview.gui.files.request import Request, open_request, usual_settings
+from crowdview.gui.tasks import Task
+from crowdview.gui.window import MainWindow
+from tests.conftest import REAL_DATA
+
+FULL_HD = REAL_DATA / "sequences/mot17-09/video.mp4"
+FRAMES, BOXES = 525, 300
+
+TIMED_PROGRAM = """
+import os, sys, time
+from crowdview.cli.app import main
+from crowdview.gui.canvas.canvas import Canvas
+
+paint, started = Canvas.paintEvent, float(sys.argv.pop())
+times = []
+
+def timed_paint(self, event):
+    paint(self, event)
+    if not times or self._session.scene().analysed:
+        times.append(time.time() - started)
+    if len(times) > 1:
+        print(*times, flush=True)
+        os._exit(0)
+
+Canvas.paintEvent = timed_paint
+main()
+"""
+
+
+def start_up():
+    command = [sys.executable, "-c", TIMED_PROGRAM, "open", FULL_HD, str(time.time())]
+    first_frame, first_boxes = map(float, subprocess.check_output(command).split())
+    print(f"window with first frame   {first_frame:6.2f} s     target 1.5")
+    print(f"first boxes               {first_boxes:6.2f} s     target 4, once compiled")
+
+
+def write_crowd(folder):
+    """150 people and 150 detections a frame, of which about half are hits."""
+    random, count = np.random.default_rng(0), FRAMES * BOXES // 2
+    people = random.uniform((0, 0, 40, 120), (1860, 900, 70, 180), (count, 4))
+    found = people + random.normal(0, 20, (count, 4)) * (1, 1, 0, 0)
+    frames = np.repeat(np.arange(1, FRAMES + 1), BOXES // 2)
+    for name, boxes, score in (("gt", people, 1), ("det", found, random.uniform(0.5, 1, count))):
+        rows = np.column_stack([frames, np.full(count, -1), boxes, np.full(count, score)])
+        np.savetxt(folder / f"{name}.txt", rows, ["%d", "%d"] + ["%.2f"] * 5, ",")
+    return folder / "gt.txt", (folder / "det.txt",)
+
+
+def run_until(condition):
+    """The longest stall of the interface thread meanwhile, in milliseconds."""
+    loop, beats = QEventLoop(), [time.perf_counter()]
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(
+        lambda: beats.append(time.perf_counter()) or (condition() and loop.quit())
+    )
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return 1000 * np.diff(beats).max()
+
+
+def play(playhead, what, speed, target):
+    playhead.seek(1)
+    run_until(lambda: playhead.frame == 1)
+    playhead.set_speed(speed)
+    playhead.play()
+    start = time.perf_counter()
+    stall = run_until(lambda: playhead.frame > 150)
+    rate = (playhead.frame - 1) / (time.perf_counter() - start)
+    print(
+        f"{what:<25} {rate:6.1f} fps   target {target:g}; longest stall {stall:.0f} ms, target 50"
+    )
+    playhead.pause()
+
+
+def seek(desk, what, frames, target):
+    playhead, times = desk.session.playhead, []
+    for frame in frames:
+        start = time.perf_counter()
+        playhead.seek(frame)
+        run_until(lambda: playhead.frame == playhead.wanted)
+        QApplication.processEvents()
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"{what:<25} {np.median(times):6.1f} ms    target {target}; worst {max(times):.0f}")
+
+
+def main(folder):
+    for kind in ("CACHE", "CONFIG"):
+        os.environ[f"XDG_{kind}_HOME"] = str(folder / kind)
+    start_up()
+    dress(QApplication(["crowdview"]))
+    window = MainWindow()
+    window.show_footage(open_request(Request(FULL_HD, *write_crowd(folder), settings=None)))
+    window.show()
+    QApplication.processEvents()
+    desk, session = window.desk, window.desk.session
+    stall = run_until(lambda: not any(task.busy for task in window.findChildren(Task)))
+    print(f"longest stall in loading  {stall:6.1f} ms    target 50")
+    start = time.thread_time()
+    for _ in range(50):
+        desk.canvas.repaint()
+    print(f"painting {BOXES} boxes        {(time.thread_time() - start) * 20:6.1f} ms")
+    play(session.playhead, f"1080p with {BOXES} boxes", 60 / session.playhead.fps, 60)
+    seek(desk, "step forward", range(200, 240), 16)
+    seek(desk, "step back", range(238, 200, -1), 16)
+    seek(desk, "random seek", np.random.default_rng(0).integers(1, FRAMES, 15).tolist(), 150)
+    session.detection.start(usual_settings)
+    stall = run_until(lambda: session.detection.run and session.detection.run.analysed_count)
+    print(f"longest stall in starting {stall:6.1f} ms    target 50")
+    play(session.playhead, "1080p while detecting", 1, session.playhead.fps)
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,31 @@
+import numpy as np
+
+from crowdview.footage import open_footage
+from crowdview.footage.images import read_image
+from tests.footage.clips import number_of
+from tests.gui.labels import write_mot
+
+
+def test_each_frame_of_a_clip_has_its_own_boxes(crowdview, numbered_clip, tmp_path):
+    rows = [(frame, -1, (8 * frame, 56, 20, 30), 0.9) for frame in range(1, 22)]
+    found, out = write_mot(tmp_path / "det.txt", rows), tmp_path / "out.mp4"
+    done = crowdview("render", numbered_clip, "-o", out, "--frames", "10:19", "--detections", found)
+    assert done.returncode == 0, done.stderr
+    with open_footage(out) as clip:
+        assert clip.frame_count == 10
+        for place, frame in enumerate(range(10, 20), 1):
+            image = clip.read(place)
+            coloured = np.flatnonzero(np.ptp(image[70], axis=1) > 25)
+            assert number_of(image) == frame
+            assert abs(coloured[0] - 8 * frame) <= 3
+
+
+def test_a_still_without_labels_is_the_bare_frame(crowdview, numbered_clip, tmp_path):
+    arguments = ("render", numbered_clip, "-o", tmp_path / "still.png", "--frames")
+    assert "is a still" in crowdview(*arguments, "7:8").stderr
+    assert not list(tmp_path.iterdir())
+    assert crowdview(*arguments, "7").returncode == 0
+    again = crowdview(*arguments, "9")
+    assert (again.returncode, "--force" in again.stderr) == (1, True)
+    with open_footage(numbered_clip) as clip:
+        assert np.array_equal(read_image(tmp_path / "still.png"), clip.read(7))

@@ -1,0 +1,101 @@
+import multiprocessing
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QMessageBox
+
+from crowdview.core.detectors import Detector
+from crowdview.evaluate import evaluate
+from crowdview.footage import open_footage
+from crowdview.gui.debug.frame_panel import FramePanel
+from crowdview.gui.detect_dialog import DetectDialog
+from crowdview.gui.session.detection import COMPILING
+from crowdview.jobs.background import BackgroundDetection, Compiling
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.settings import Settings
+from crowdview.scan.heights import Heights
+from tests.footage.clips import copy_packets
+from tests.gui.labels import centre
+
+QUICK = Settings("paper", heights=Heights(56, 130))
+
+
+def test_people_are_found_scored_and_inspected(user, short_demo):
+    session = user.open(short_demo.video, short_demo.truth, settings=lambda: QUICK)
+    run = session.runs.shown
+    user.wait(lambda: run.finished)
+    user.settle()
+    assert user.desk.top_bar.status.text.text() == "Analysed 6 of 6 frames"
+    with open_footage(short_demo.video) as footage:
+        (direct,) = Detection(footage, Finder(QUICK), reuse=False).results(range(1, 2))
+    assert np.array_equal(session.scene().detections.box, direct.detections.box)
+    ap = evaluate(session.truth.source.labels(), run.labels()).ap
+    assert session.score.evaluation(run).ap == ap > 0.5
+
+    before = user.pixels()
+    user.click(*centre(direct.detections.box[0]))
+    assert "Strongest part" in user.shown(FramePanel).details.text.text()
+    assert not np.array_equal(user.pixels(), before)
+    user.push("Full body")
+    scene = session.scene()
+    assert Detector.FULL_BODY not in scene.types[scene.shown]
+
+    run.put(replace(direct, detections=direct.detections.take(slice(1))))
+    session.runs.filled.emit(run, np.array([1]))
+    user.settle()
+    assert len(session.scene().detections) == 1
+    assert session.score.evaluation(run).ap < ap
+
+
+def test_detection_follows_the_view_and_can_be_cancelled_and_resumed(user, numbered_clip, tmp_path):
+    session = user.open(copy_packets(numbered_clip, tmp_path / "long.mp4", repeats=100))
+    arrived = []
+    session.runs.filled.connect(lambda run, frames: arrived.append(frames.tolist()))
+    session.playhead.seek(6001)
+    user.push("Detect…")
+    dialog = user.shown(DetectDialog)
+    user.pick(dialog.method, "full-body")
+    user.push("Detect", dialog)
+    run = session.runs.shown
+    user.wait(lambda: arrived)
+    assert (run.name, arrived[0][0]) == ("full-body", 6001)
+
+    session.playhead.seek(3000)
+    user.wait(lambda: 3000 in run.frames())
+    user.push("Cancel")
+    user.wait(lambda: not multiprocessing.active_children())
+    done = run.analysed_count
+    assert done < 6000
+    assert user.desk.people.describe(1) == "Not analysed yet"
+
+    user.push("Resume")
+    user.wait(lambda: run.analysed_count > done)
+    frames = np.concatenate(arrived)
+    assert len(frames) == len(set(frames))
+
+    multiprocessing.active_children()[0].kill()
+    assert "stopped unexpectedly" in user.dismiss_message()
+    assert session.detection.resumable() is run
+
+
+def test_a_model_that_cannot_be_used_is_explained(user, numbered_clip, tmp_path):
+    session = user.open(numbered_clip, settings=lambda: Settings(model=tmp_path / "gone.npz"))
+    assert "gone.npz" in user.dismiss_message()
+    assert not session.runs.all
+    assert not session.detection.stage
+
+
+def test_an_error_in_the_worker_is_shown(user, numbered_clip, tmp_path):
+    session = user.open(copy_packets(numbered_clip, tmp_path / "moved.mp4"))
+    session.footage.path.unlink()
+    session.detection.start(lambda: QUICK)
+    assert "moved.mp4 does not exist" in user.shown(QMessageBox).text()
+
+
+def test_compiling_is_announced(user, numbered_clip, monkeypatch):
+    monkeypatch.setattr(BackgroundDetection, "events", lambda self: [Compiling()])
+    user.open(numbered_clip, settings=lambda: QUICK)
+    status = user.desk.top_bar.status
+    user.wait(lambda: status.text.text().startswith(COMPILING))
+    assert status.bar.isVisible()

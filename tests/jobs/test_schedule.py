@@ -1,0 +1,25 @@
+from itertools import islice
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crowdview.jobs.schedule import CHUNK, Schedule
+
+frames = st.integers(1, 100)
+
+
+@given(st.sets(frames), frames, st.dictionaries(st.integers(0, 99), frames))
+def test_every_waiting_frame_comes_once_and_the_one_in_view_next(done, start, seeks):
+    schedule, given_out, in_view = Schedule(100, done, start), [], start
+    for count, frame in enumerate(schedule):
+        if in_view and in_view not in {*done, *given_out}:
+            assert frame == in_view
+        given_out.append(frame)
+        if in_view := seeks.get(count):
+            schedule.look_at(in_view)
+    assert sorted([*given_out, *done]) == list(range(1, 101))
+
+
+def test_a_chunk_is_finished_before_the_next_is_begun():
+    first = list(islice(Schedule(100, (), CHUNK + 5), CHUNK + 1))
+    assert sorted(first) == list(range(CHUNK + 1, 2 * CHUNK + 2))
