@@ -92,18 +92,19 @@ def _detect_one(
     report: Callable[[str, int, int], None],
 ) -> str:
     from crowdview.footage import open_footage
-    from crowdview.jobs.detection import detect_frames
+    from crowdview.jobs.detection import Detection
 
     with (
         open_footage(source) as footage,
         open_output(target, footage, finder.settings, force) as write,
+        Detection(footage, finder, workers, reuse=not rescan) as detection,
     ):
         for note in footage.notes:
             say(note)
         frames, boxes = within_footage(wanted, footage.frame_count), 0
         finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
-        results = detect_frames(footage, frames, finder, workers, reuse=not rescan)
-        for done, result in enumerate(results, 1):
+        report(f"Detecting in {footage.name}", 0, len(frames))
+        for done, result in enumerate(detection.results(frames), 1):
             write(result)
             boxes += len(result.detections)
             report(f"Detecting in {footage.name}", done, len(frames))

@@ -9,7 +9,7 @@ from crowdview.core.files import atomic_output
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
-    from crowdview.jobs.detection import FrameResult
+    from crowdview.jobs.results import FrameResult
     from crowdview.jobs.settings import Settings
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.decide import constants
@@ -35,7 +33,7 @@ class BaselineConstants(constants.Constants):
 
 def decide(question: Question, limits: BaselineConstants) -> Trace:
     trace = Trace(question, limits)
-    keep_responses(trace, np.full(len(Detector), limits.threshold))
+    keep_responses(trace, limits.floors())
     rows = trace.undecided()
     suppress_overlaps(trace, rows, limits.suppression_overlap)
     kept = trace.undecided()

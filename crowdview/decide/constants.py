@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
+from crowdview.core.arrays import Floats
+from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 
 LOWEST_THRESHOLD = -1.5
@@ -46,6 +50,15 @@ class Constants:
     @classmethod
     def described(cls) -> dict[str, Constant]:
         return {entry.name: entry.metadata["constant"] for entry in fields(cls)}
+
+    @property
+    def uses_prior(self) -> bool:
+        """Whether the method drops what a size prior rules out, so that it need not be scanned."""
+        return False
+
+    def floors(self) -> Floats:
+        """For each detector, the score above which a response is put to the method."""
+        return np.full(len(Detector), float(self.threshold))
 
     def __post_init__(self) -> None:
         for name, limits in self.described().items():

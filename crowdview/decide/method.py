@@ -35,8 +35,20 @@ class Method:
     decide: Callable[[Question, Any], Trace]
     """Takes constants of the same class as `defaults`."""
     scores: ScoreRange = SVM_SCORES
+    uses_time: bool = False
+    """Whether it learns the scene from other frames, and links its detections into tracks."""
 
 
 def needs_one_component(model: Model) -> None:
     if len(model.components) > 1:
         raise CrowdviewError("This model is a mixture. Use it with --method mixture.")
+
+
+def needs_six_detectors(model: Model) -> None:
+    needs_one_component(model)
+    if model.detectors != tuple(Detector):
+        raise CrowdviewError(
+            "This model has no bias split, which the part detectors need. Estimate one with "
+            "'crowdview train --start MODEL --split-only --crops FOLDER --empty FOLDER -o NEW.npz' "
+            "and use the new file, or choose --method full-body."
+        )

@@ -92,3 +92,15 @@ def merge(
             kept[count] = row
             count += 1
     return winners, forces
+
+
+@njit(nogil=True, cache=True)
+def best_overlaps(boxes: Boxes, others: Boxes) -> tuple[Ints, Floats]:
+    """For each box: which of the others it overlaps most, or -1, and their IoU."""
+    nearest, overlaps = np.full(len(boxes), -1), np.zeros(len(boxes))
+    for row in range(len(boxes)):
+        for other in range(len(others)):
+            overlap = _iou(boxes[row], others[other])
+            if overlap > overlaps[row]:
+                nearest[row], overlaps[row] = other, overlap
+    return nearest, overlaps

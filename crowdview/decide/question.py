@@ -1,8 +1,9 @@
 """What a method is asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crowdview.core.detectors import Detector
+from crowdview.decide.scene import Context
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Model
 
@@ -25,3 +26,4 @@ class Question:
     model: Model
     switched_off: frozenset[Detector] = frozenset()
     forced: Forced = Forced()
+    context: Context = field(default_factory=Context)

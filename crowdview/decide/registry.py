@@ -1,7 +1,8 @@
 """Every method, by name."""
 
 from crowdview.decide.baselines import FULL_BODY, MIXTURE
+from crowdview.decide.crowd import CROWD
 from crowdview.decide.paper import PAPER
 
-METHODS = {method.name: method for method in (PAPER, FULL_BODY, MIXTURE)}
+METHODS = {method.name: method for method in (CROWD, PAPER, FULL_BODY, MIXTURE)}
 DEFAULT_METHOD = PAPER

@@ -7,6 +7,7 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.decide.constants import Constants
+from crowdview.decide.prior import SizePrior
 from crowdview.decide.question import Question
 from crowdview.scan.hypotheses import Hypotheses
 
@@ -77,6 +78,9 @@ class Trace:
     def __init__(self, question: Question, constants: Constants) -> None:
         hypotheses = question.hypotheses
         self.question, self.hypotheses, self.constants = question, hypotheses, constants
+        """`hypotheses` has any revised boxes and scores. The question keeps the scan's."""
+        self.prior: SizePrior | None = None
+        """The size prior that was applied, if any."""
         self.outcomes: list[Outcome] = []
         self.outcome_index = np.full(len(hypotheses), -1, np.int8)
         """Into `outcomes`, for each hypothesis; -1 until it is decided."""
@@ -91,13 +95,28 @@ class Trace:
         outcome: Outcome,
         by: Ints | int = NOBODY,
         amount: Floats | float = 0.0,
+        step: Ints | None = None,
     ) -> None:
-        """Settle hypotheses, in the step that is now open."""
+        """Settle hypotheses, in the step that is now open unless another is named."""
         if outcome not in self.outcomes:
             self.outcomes.append(outcome)
         self.outcome_index[rows] = self.outcomes.index(outcome)
-        self.step_index[rows] = len(self._steps)
+        self.step_index[rows] = len(self._steps) if step is None else step
         self._by[rows], self._amount[rows] = by, amount
+
+    def revise(self, rows: Hypotheses) -> None:
+        """Replace the hypotheses with these ids. Those with higher ids than any are added."""
+        known = len(self.hypotheses)
+        is_new = rows.id > self.hypotheses.id.max(initial=0)
+        order = np.arange(known + np.count_nonzero(is_new))
+        order[self.hypotheses.rows_of(rows.id[~is_new])] = known + np.flatnonzero(~is_new)
+        order[known:] = known + np.flatnonzero(is_new)
+        self.hypotheses = Hypotheses.concatenate([self.hypotheses, rows]).take(order)
+        more = (0, len(order) - known)
+        self.outcome_index = np.pad(self.outcome_index, more, constant_values=-1)
+        self.step_index, self._by, self._amount = (
+            np.pad(column, more) for column in (self.step_index, self._by, self._amount)
+        )
 
     def end_step(self, describe: Callable[[], Step]) -> None:
         self._steps.append(describe)

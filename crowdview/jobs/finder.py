@@ -1,6 +1,8 @@
 """The two stages for one frame, scan and decide, under one set of settings."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numba.core import event
@@ -8,17 +10,20 @@ from numba.core import event
 from crowdview.core.arrays import Floats, Image
 from crowdview.core.detectors import Detector
 from crowdview.decide.question import Forced, Question
+from crowdview.decide.scene import Context, Scene, thumbnail
 from crowdview.decide.trace import Trace
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import ScanStore
 from crowdview.scan.heights import Heights
 from crowdview.scan.model import Model
 from crowdview.scan.model_file import load_model
-from crowdview.scan.responses import Responses, find_responses, response_type, to_hypotheses
+from crowdview.scan.pyramid import Region
+from crowdview.scan.responses import Responses, response_type, to_hypotheses
 from crowdview.scan.scanner import SCAN_VERSION, Scanner
-from crowdview.scan.scores import ScoreMaps
+from crowdview.track.sighting import Sighting
+from crowdview.track.tracker import revise
 
-_STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.9 for d in Detector])
+_STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.7 for d in Detector])
 """Low enough for every method's defaults and somewhat below, so that one scan serves them all."""
 
 
@@ -29,54 +34,76 @@ class Finder:
         self.settings = settings
         self.model = model or load_model(settings.model)
         settings.method.check_model(self.model)
-        self._scanner = Scanner(self.model)
+        self.scanner = Scanner(self.model)
 
-    def trace(self, image: Image, store: ScanStore | None = None) -> Trace:
-        """Scan and decide. The trace's `detections` are the frame's result."""
-        return self._decide(self._scan(image, store), (image.shape[1], image.shape[0]), Forced())
+    @property
+    def floors(self) -> Floats:
+        """For each detector, the score above which the method wants its responses."""
+        used = np.isin(list(Detector), self.settings.method.detectors)
+        return np.where(used, self.settings.constants.floors(), np.inf)
 
-    def score_maps(self, image: Image) -> list[ScoreMaps]:
-        """Every window's scores. They are large: keep them only for the frame in view."""
-        return list(self._scanner.score_maps(image, self.settings.heights))
+    def context(self, scene: Scene, small: Image) -> Context:
+        context, given = scene.context(small), self.settings.size_prior
+        return replace(context, prior=given, note="It was set by hand.") if given else context
 
-    def trace_from_maps(
-        self, maps: list[ScoreMaps], frame_size: tuple[int, int], forced: Forced | None = None
+    def regions(self, image: Image, context: Context) -> list[Region]:
+        """All of the picture at every size, or only the rows that the size prior allows."""
+        feet = None
+        if context.prior and self.settings.constants.uses_prior and not self.settings.exact:
+            feet = partial(context.prior.foot_rows, frame_size=_size(image))
+        return self.scanner.regions(image, self.settings.heights, feet)
+
+    def scan(
+        self, image: Image, regions: list[Region], floors: Floats, store: ScanStore | None
+    ) -> Responses:
+        """At least the responses above `floors`."""
+        if store is None:
+            return self.scanner.scan(image, regions, floors)
+        floors = np.minimum(floors, _STORED_FLOORS)
+        biases = [component.detector_bias.tolist() for component in self.model.components]
+        recipe = f"{SCAN_VERSION} {self.model.weights_hash} {biases} {regions} {floors.tolist()}"
+        stored = store.remember(
+            image, recipe, lambda: self.scanner.scan(image, regions, floors).tobytes()
+        )
+        return np.frombuffer(stored, response_type(self.model))
+
+    def question(self, image: Image, responses: Responses, floors: Floats) -> Question:
+        above = responses["score"] > floors[responses["detector"]]
+        hypotheses = to_hypotheses(self.model, responses.compress(above))
+        return Question(hypotheses, _size(image), self.model, self.settings.switched_off)
+
+    def decide(
+        self, image: Image, responses: Responses, context: Context, forced: Forced | None = None
     ) -> Trace:
-        """What `trace` gives, from maps that any finder with this model and these heights made."""
-        responses = find_responses(self.model, maps, self._thresholds())
-        return self._decide(responses, frame_size, forced or Forced())
+        question = self.question(image, responses, self.floors)
+        question = replace(question, context=context, forced=forced or Forced())
+        return self.settings.method.decide(question, self.settings.constants)
+
+    def trace(
+        self, image: Image, context: Context | None = None, store: ScanStore | None = None
+    ) -> Trace:
+        """Scan and decide one frame. Tracking, where the method has it, comes after this."""
+        context = context or Context()
+        return self.decide(
+            image, self.scan(image, self.regions(image, context), self.floors, store), context
+        )
 
     def warm_up(self, on_compile: Callable[[], None]) -> None:
         """Load the kernels. `on_compile` is called if they must be compiled, as on a first run."""
         noise = np.random.default_rng(0).integers(0, 256, (96, 64, 3), np.uint8)
         with event.install_listener("numba:compile", _Listener(on_compile)):
-            maps = self._scanner.score_maps(noise, Heights(60, 70))
-            responses = find_responses(self.model, maps, -np.inf)
+            responses = self.scanner.scan(noise, Heights(60, 70), -np.inf)[:50]
+            responses["block_scores"] += 1
             responses["score"] = 10
-            self._decide(responses, (64, 96), Forced())
+            small = thumbnail(noise)
+            trace = self.decide(noise, responses, Scene(small).context(small))
+            if self.settings.method.uses_time:
+                sightings = [Sighting.of(frame, frame / 25, trace, small) for frame in (1, 2)]
+                revise(sightings, [(0, 0)], self.settings.constants)
 
-    def _thresholds(self) -> Floats:
-        used = np.isin(list(Detector), self.settings.method.detectors)
-        return np.where(used, self.settings.constants.threshold, np.inf)
 
-    def _scan(self, image: Image, store: ScanStore | None) -> Responses:
-        heights, floors = self.settings.heights, self._thresholds()
-        if store is None:
-            return self._scanner.scan(image, heights, floors)
-        floors = np.minimum(floors, _STORED_FLOORS)
-        biases = [component.detector_bias.tolist() for component in self.model.components]
-        searched = [float(height) for height in heights.for_frame(*image.shape[1::-1])]
-        recipe = f"{SCAN_VERSION} {self.model.weights_hash} {biases} {searched} {floors.tolist()}"
-        stored = store.remember(
-            image, recipe, lambda: self._scanner.scan(image, heights, floors).tobytes()
-        )
-        return np.frombuffer(stored, response_type(self.model))
-
-    def _decide(self, responses: Responses, frame_size: tuple[int, int], forced: Forced) -> Trace:
-        above = responses["score"] > self._thresholds()[responses["detector"]]
-        hypotheses = to_hypotheses(self.model, responses.compress(above))
-        question = Question(hypotheses, frame_size, self.model, self.settings.switched_off, forced)
-        return self.settings.method.decide(question, self.settings.constants)
+def _size(image: Image) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]
 
 
 class _Listener(event.Listener):  # type: ignore[misc]

@@ -10,6 +10,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 from crowdview.decide.constants import Constants
 from crowdview.decide.method import Method
+from crowdview.decide.prior import SizePrior
 from crowdview.decide.registry import DEFAULT_METHOD, METHODS
 from crowdview.scan.heights import Heights
 
@@ -27,6 +28,8 @@ class Settings:
     changed: dict[str, float] = field(default_factory=dict)
     """The method's constants that are not left at their defaults."""
     switched_off: frozenset[Detector] = frozenset()
+    size_prior: SizePrior | None = None
+    """Set by hand, in place of the one that would be learned."""
 
     def __post_init__(self) -> None:
         if self.method_name not in METHODS:
@@ -66,6 +69,7 @@ class Settings:
             "max_height": self.heights.largest,
             "exact": self.exact,
             "switched_off": [detector.key for detector in sorted(self.switched_off)],
+            "size_prior": self.size_prior and self.size_prior.plane,
             "constants": asdict(self.constants),
         }
 
@@ -87,6 +91,7 @@ class Settings:
             stored["exact"],
             dict(stored["constants"]),
             frozenset(map(Detector.from_key, stored["switched_off"])),
+            SizePrior.from_plane(stored["size_prior"]) if stored["size_prior"] else None,
         )
 
 

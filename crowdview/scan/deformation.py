@@ -11,7 +11,7 @@ _SPAN = 2 * REACH + 1
 
 
 def movement_costs(component: Component) -> Floats:
-    """Shape (2, parts, 2, 9): on each side, each step's cost along x and along y, less the offset."""
+    """Shape (2, parts, 2, 9): by side, each step's cost along x and y, less the offset."""
     steps = np.arange(-REACH, REACH + 1)
     costs = component.deformation.reshape(-1, 2, 2) @ np.stack([steps**2, steps])
     costs[:, 1] -= component.offsets[:, None]

@@ -12,10 +12,10 @@ from crowdview.core.columns import Columns
 
 @dataclass(frozen=True, eq=False)
 class Hypotheses(Columns):
-    """One row for each detector that responded in each window, from the highest score down."""
+    """One row for each detector that responded in each window, in the order of their ids."""
 
     id: Ints
-    """The rank by score, from 1. Lowering the threshold adds rows and renumbers none."""
+    """The rank by the scan's score, from 1. Lowering the threshold adds rows and renumbers none."""
     detector: Ints
     box: Boxes
     """The whole person, whichever detector responded."""
@@ -29,6 +29,10 @@ class Hypotheses(Columns):
     """Shape (n, parts, 4): every part, including those that this detector does not use."""
     part_moves: Floats
     """Shape (n, parts, 2): how far each part lies from its rest, in pixels."""
+    track: Ints
+    """`NO_TRACK` unless a method has linked it to other frames."""
+    filled: Flags
+    """True for a box that the scan did not see, worked out from the frames around it."""
 
     def rows_of(self, ids: ArrayLike) -> Any:
         """The row, or rows, of ids that are in this table."""

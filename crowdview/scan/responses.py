@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.detectors import Detector
+from crowdview.core.table import NO_TRACK
 from crowdview.scan.deformation import unpack_moves
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Model
@@ -89,6 +90,8 @@ def to_hypotheses(model: Model, responses: Responses) -> Hypotheses:
         detector_scores=column("detector_scores"),
         block_scores=column("block_scores"),
         part_boxes=(part_boxes * cell[:, None]).astype(np.float32),
+        track=np.full(len(ranked), NO_TRACK),
+        filled=np.zeros(len(ranked), bool),
         part_moves=(moves * cell[:, None]).astype(np.float32),
     )
 

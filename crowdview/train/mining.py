@@ -30,6 +30,8 @@ _SCALE_STEP = 2 ** (1 / LEVELS_PER_OCTAVE)
 _NEGATIVES_PER_PICTURE = np.array([24 if d is Detector.FULL_BODY else 4 for d in Detector])
 _MOST_HIDDEN = np.array([0.3 if d is Detector.FULL_BODY else 0.15 for d in Detector])
 _MARGIN = -1.0
+_PULL = 4.0
+"""Score per unit of IoU that holds a positive to its label, so the model learns size sharply."""
 
 
 @dataclass(frozen=True)
@@ -128,8 +130,7 @@ def best_window(model: Model, levels: list[ScoreMaps], person: Boxes) -> Respons
     for maps in levels:
         side, row, column = maps.windows_near(person, 2)
         overlap = iou(maps.boxes(side, row, column), person)
-        # The overlap breaks ties, so that an untrained model starts from the labelled place.
-        score = maps.detectors[side, Detector.FULL_BODY, row, column] + overlap
+        score = maps.detectors[side, Detector.FULL_BODY, row, column] + _PULL * overlap
         score[overlap < _ON_PERSON] = -np.inf
         if len(score) and score.max() > best_score:
             at, best_score = score.argmax(keepdims=True), score.max()

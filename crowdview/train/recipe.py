@@ -22,6 +22,6 @@ class Recipe:
     """How many crowds a round pastes together from masked people."""
     loss_weight: float = 0.004
     """The SVM's C."""
-    partial_weight: float = 0.1
+    partial_weight: float = 0.2
     """The loss of each part detector, against the full body's."""
     most_negatives: int = 110_000

@@ -16,7 +16,7 @@ from crowdview.core.parallel import ordered_map
 from crowdview.scan.model import Component
 from crowdview.train.examples import FEATURE_STEPS, Examples, Vectors
 
-_LEAST_QUADRATIC_COST = 0.01
+_LEAST_QUADRATIC_COST = 0.02
 # The solver works in these units, in which all variables matter about equally.
 _DEFORMATION_UNIT, _BIAS_UNIT = 0.1, 3.0
 _CHUNK = 8192

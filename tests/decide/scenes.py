@@ -50,6 +50,8 @@ def question(*people, size=(640, 480), **more):
         detector_scores=detector_scores,
         block_scores=np.zeros((count, 15), np.float32),
         part_boxes=part_boxes.astype(np.float32),
+        track=np.full(count, -1),
+        filled=np.zeros(count, bool),
         part_moves=np.zeros((count, 8, 2), np.float32),
     )
     return Question(hypotheses, size, MODEL, **more)

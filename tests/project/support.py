@@ -77,5 +77,7 @@ def hypotheses(count, seed=0):
         detector_scores=random.random((count, 6)),
         block_scores=random.random((count, 14)),
         part_boxes=random.random((count, 8, 4)),
+        track=np.full(count, -1),
+        filled=np.zeros(count, bool),
         part_moves=random.random((count, 8, 2)),
     )

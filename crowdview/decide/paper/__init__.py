@@ -2,7 +2,7 @@
 
 from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
-from crowdview.decide.method import Method, needs_one_component
+from crowdview.decide.method import Method, needs_six_detectors
 from crowdview.decide.overlap import part_weights
 from crowdview.decide.paper.constants import PaperConstants
 from crowdview.decide.paper.listing import list_hypotheses
@@ -20,14 +20,4 @@ def decide(question: Question, limits: PaperConstants) -> Trace:
     return trace
 
 
-def _needs_six_detectors(model: Model) -> None:
-    needs_one_component(model)
-    if model.detectors != tuple(Detector):
-        raise CrowdviewError(
-            "This model has no bias split, which the part detectors need. Estimate one with "
-            "'crowdview train --start MODEL --split-only --crops FOLDER --empty FOLDER -o NEW.npz' "
-            "and use the new file, or choose --method full-body."
-        )
-
-
-PAPER = Method("paper", PaperConstants(), tuple(Detector), _needs_six_detectors, decide)
+PAPER = Method("paper", PaperConstants(), tuple(Detector), needs_six_detectors, decide)

@@ -32,7 +32,7 @@ NOT_NOMINATED = Outcome(
 
 def list_hypotheses(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     """Leave undecided only the paper's list of hypotheses."""
-    thresholds = np.full(len(Detector), float(limits.threshold))
+    thresholds = limits.floors()
     thresholds[Detector.HEAD_SHOULDER] += limits.head_shoulder_extra
     keep_responses(trace, thresholds, limits.least_inside)
     _suppress(trace, limits)

@@ -1,0 +1,61 @@
+"""The crowd method's constants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdview.core.arrays import Floats
+from crowdview.core.detectors import Detector
+from crowdview.decide import constants
+from crowdview.decide.constants import constant
+
+_GAIN = (-2, 3, 0.05)
+_WEIGHT = (0, 5, 0.1)
+
+
+@dataclass(frozen=True)
+class CrowdConstants(constants.Constants):
+    threshold: float = constants.threshold(-1.0)
+    partial_extra: float = constant(
+        0.6, "Part detector extra", _WEIGHT, "Added to the threshold of the five part detectors."
+    )
+    hidden_cost: float = constant(
+        0.75, "Cost of being hidden", _WEIGHT, "What a wholly hidden person would cost."
+    )
+    size_weight: float = constant(
+        0.6,
+        "Size prior weight",
+        _WEIGHT,
+        "The cost of the worst size allowed. 0 turns the prior off.",
+    )
+    foreground_weight: float = constant(
+        1.0, "Foreground weight", _WEIGHT, "The gain for a person who is all foreground."
+    )
+    most_overlap: float = constant(
+        0.55, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."
+    )
+    person_cost: float = constant(
+        0.4, "Cost of a person", _GAIN, "The search keeps a person only for a gain above this."
+    )
+    least_gain: float = constant(
+        -0.4,
+        "Least gain",
+        _GAIN,
+        "Weak detections are added down to this gain, for tracks and curves.",
+    )
+    track_gain: float = constant(
+        0.5, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
+    )
+    longest_gap: float = constant(
+        2.0,
+        "Longest gap",
+        (0, 3, 0.1),
+        "Seconds for which a hidden person is carried. 0 turns tracking off.",
+    )
+
+    @property
+    def uses_prior(self) -> bool:
+        return self.size_weight > 0
+
+    def floors(self) -> Floats:
+        return self.threshold + self.partial_extra * (np.array(Detector) != Detector.FULL_BODY)

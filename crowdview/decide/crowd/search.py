@@ -1,0 +1,225 @@
+"""Find the set of people that best explains a frame.
+
+A set is worth the sum, over its people, of `base` less the `stake` of every point that a nearer
+member or the border hides. So each place in the picture is evidence for one person only. A set
+of points is a bit mask.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.decide.crowd.evidence import COLUMNS, POINTS, ROWS
+
+ALL_POINTS = (1 << POINTS) - 1
+_BODY_WIDTH, _HEAD_WIDTH, _HEAD_HEIGHT = 0.7, 0.35, 0.14
+"""What a person hides, as shares of their box."""
+_PASSES = 3
+
+
+class Problem(NamedTuple):
+    boxes: Boxes
+    base: Floats
+    stake: Floats
+    """Shape (n, points): what is lost when a point is hidden."""
+    outside: Ints
+    most_overlap: float
+
+
+class _State(NamedTuple):
+    members: Ints
+    """The first `count[0]` entries."""
+    count: Ints
+    is_member: Flags
+    hidden: Ints
+    """Up to date for members."""
+    gains: Floats
+    """Of adding each candidate. NaN until it is worked out."""
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _points_in(box: Boxes, left: float, top: float, right: float, bottom: float) -> int:
+    first = int(min(max((left - box[0]) / box[2] * COLUMNS + 0.5, 0), COLUMNS))
+    stop = int(min(max((right - box[0]) / box[2] * COLUMNS + 0.5, 0), COLUMNS))
+    above = int(min(max((top - box[1]) / box[3] * ROWS + 0.5, 0), ROWS))
+    below = int(min(max((bottom - box[1]) / box[3] * ROWS + 0.5, 0), ROWS))
+    in_every_row = ((1 << stop) - (1 << first)) * (ALL_POINTS // ((1 << COLUMNS) - 1))
+    return in_every_row & ((1 << below * COLUMNS) - (1 << above * COLUMNS))
+
+
+@njit(nogil=True, cache=True)
+def points_outside(boxes: Boxes, width: int, height: int) -> Ints:
+    result = np.empty(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        result[index] = ALL_POINTS & ~_points_in(boxes[index], 0, 0, width, height)
+    return result
+
+
+@njit(nogil=True, cache=True, inline="always")
+def points_hidden(boxes: Boxes, by: int, of: int) -> int:
+    """The points of one person that another hides. The one with lower feet is in front."""
+    x, y, width, height = boxes[by, 0], boxes[by, 1], boxes[by, 2], boxes[by, 3]
+    feet, other_feet = y + height, boxes[of, 1] + boxes[of, 3]
+    if feet < other_feet or (feet == other_feet and by >= of):
+        return 0
+    middle, neck = x + width / 2, y + _HEAD_HEIGHT * height
+    body, head = _BODY_WIDTH * width / 2, _HEAD_WIDTH * width / 2
+    return _points_in(boxes[of], middle - body, neck, middle + body, feet) | _points_in(
+        boxes[of], middle - head, y, middle + head, neck
+    )
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _overlap(boxes: Boxes, a: int, b: int) -> float:
+    width = min(boxes[a, 0] + boxes[a, 2], boxes[b, 0] + boxes[b, 2]) - max(
+        boxes[a, 0], boxes[b, 0]
+    )
+    if width <= 0:
+        return 0.0
+    height = min(boxes[a, 1] + boxes[a, 3], boxes[b, 1] + boxes[b, 3]) - max(
+        boxes[a, 1], boxes[b, 1]
+    )
+    shared = width * max(height, 0.0)
+    return shared / (boxes[a, 2] * boxes[a, 3] + boxes[b, 2] * boxes[b, 3] - shared)
+
+
+@njit(nogil=True, cache=True, fastmath=True, inline="always")
+def _lost(stake: Floats, index: int, points: int) -> float:
+    total = np.float32(0)
+    if points:
+        for point in range(POINTS):
+            total += stake[index, point] * np.float32((points >> point) & 1)
+    return float(total)
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _work_out_gains(problem: Problem, state: _State) -> None:
+    """What adding each candidate would change the set's worth by."""
+    boxes, base, stake, outside, most_overlap = problem
+    members, count, is_member, hidden_of, gains = state
+    for index in range(len(boxes)):
+        if is_member[index] or not np.isnan(gains[index]):
+            continue
+        gain, hidden = base[index], outside[index]
+        for place in range(count[0]):
+            member = members[place]
+            overlap = _overlap(boxes, index, member)
+            if overlap > most_overlap:
+                gain = -np.inf
+                break
+            if overlap:
+                hidden |= points_hidden(boxes, member, index)
+                gain -= _lost(
+                    stake, member, points_hidden(boxes, index, member) & ~hidden_of[member]
+                )
+        gains[index] = gain - _lost(stake, index, hidden) if gain > -np.inf else gain
+
+
+@njit(nogil=True, cache=True)
+def _toggle(problem: Problem, state: _State, index: int) -> None:
+    """Add or remove a member, and forget the gains that this may change."""
+    boxes, (members, count, is_member, hidden, gains) = problem.boxes, state
+    if is_member[index]:
+        count[0] -= 1
+        members[np.argmax(members == index)] = members[count[0]]
+    else:
+        members[count[0]] = index
+        count[0] += 1
+    is_member[index] = not is_member[index]
+    left, right = boxes[index, 0], boxes[index, 0] + boxes[index, 2]
+    for member in members[: count[0]]:
+        if _overlap(boxes, index, member):
+            now = problem.outside[member]
+            for other in members[: count[0]]:
+                now |= points_hidden(boxes, other, member)
+            if now != hidden[member]:
+                left, right = (
+                    min(left, boxes[member, 0]),
+                    max(right, boxes[member, 0] + boxes[member, 2]),
+                )
+            hidden[member] = now
+    for other in range(len(boxes)):
+        if boxes[other, 0] < right and boxes[other, 0] + boxes[other, 2] > left:
+            gains[other] = np.nan
+
+
+@njit(nogil=True, cache=True)
+def _add_best(problem: Problem, state: _State, least: float, banned: int) -> tuple[int, float]:
+    """Add the candidate with the best gain above `least`. Gives -1 if there is none."""
+    _work_out_gains(problem, state)
+    best, gain, gains, is_member = -1, least, state.gains, state.is_member
+    for index in range(len(gains)):
+        if gains[index] > gain and not is_member[index] and index != banned:
+            best, gain = index, gains[index]
+    if best >= 0:
+        _toggle(problem, state, best)
+    return best, gain
+
+
+@njit(nogil=True, cache=True)
+def _fill(problem: Problem, state: _State, cost: float, banned: int) -> float:
+    improvement = 0.0
+    while True:
+        added, gain = _add_best(problem, state, cost, banned)
+        if added < 0:
+            return improvement
+        improvement += gain - cost
+
+
+@njit(nogil=True, cache=True)
+def _without(problem: Problem, state: _State, member: int) -> _State:
+    trial = _State(
+        state.members.copy(),
+        state.count.copy(),
+        state.is_member.copy(),
+        state.hidden.copy(),
+        state.gains.copy(),
+    )
+    _toggle(problem, trial, member)
+    _work_out_gains(problem, trial)
+    return trial
+
+
+@njit(nogil=True, cache=True)
+def search(
+    problem: Problem, forced: Flags, cost: float, least_gain: float
+) -> tuple[Ints, Floats, Ints, Floats]:
+    """The best set for a `cost` per person, then weak additions down to `least_gain`.
+
+    The set is built greedily. Then each member in turn is taken out and the gap filled again
+    without it, and the exchange is kept if the whole is worth more.
+
+    Gives the members, their gains, their hidden points, and the gain left for every candidate.
+    """
+    size = len(problem.boxes)
+    nothing = np.zeros(size, np.int64)
+    state = _State(
+        nothing.copy(), nothing[:1].copy(), np.zeros(size, np.bool_), nothing, np.full(size, np.nan)
+    )
+    if not size:
+        return nothing, state.gains, nothing, state.gains
+    for index in np.flatnonzero(forced):
+        _toggle(problem, state, index)
+    _fill(problem, state, cost, -1)
+
+    gains = np.zeros(size)
+    for remaining in range(_PASSES, -1, -1):
+        exchanged = False
+        for member in state.members[: state.count[0]].copy():
+            trial = _without(problem, state, member)
+            gains[member] = max(trial.gains[member], least_gain)
+            if remaining and not forced[member]:
+                if _fill(problem, trial, cost, member) > trial.gains[member] - cost + 1e-4:
+                    state, exchanged = trial, True
+        if not exchanged:
+            break
+
+    hidden = state.hidden.copy()
+    while True:
+        added, gain = _add_best(problem, state, least_gain, -1)
+        if added < 0:
+            members = np.flatnonzero(state.is_member)
+            return members, gains[members], hidden[members], state.gains
+        gains[added], hidden[added] = gain, state.hidden[added]

@@ -1,0 +1,84 @@
+"""What a fixed camera has shown over a stretch of time, and whether it still holds for a frame."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from crowdview.core.arrays import Floats, Image
+from crowdview.decide.prior import SizePrior
+
+_THUMBNAIL_ROWS = 300
+_CHANGE = 20
+"""The difference in grey levels at which a pixel is half foreground."""
+_LEAST_LIKENESS = 0.6
+
+
+def thumbnail(image: Image) -> Image:
+    """Small enough for work that touches every pixel of every frame."""
+    shrink = max(1, min(math.ceil(min(image.shape[:2]) / _THUMBNAIL_ROWS), *image.shape[:2]))
+    rows, columns = (size // shrink for size in image.shape[:2])
+    whole = image[: rows * shrink, : columns * shrink]
+    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What is known about one frame besides its hypotheses."""
+
+    prior: SizePrior | None = None
+    foreground: Floats | None = None
+    """Of the thumbnail: from 0 where it looks like the background, to 1."""
+    note: str = "Nothing is known of the scene."
+    """Says where the prior is from, or why there is none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    background: Image | None = None
+    """A thumbnail."""
+    prior: SizePrior | None = None
+
+    def context(self, small: Image) -> Context:
+        if self.background is None:
+            return Context(note="The footage shows no steady view to learn from.")
+        if not same_view(small, self.background):
+            return Context(note="The camera has moved or the view has changed.")
+        note = (
+            "It is learned from nearby frames."
+            if self.prior
+            else "Nearby frames show no one ground plane."
+        )
+        return Context(self.prior, _foreground(small, self.background), note)
+
+
+def background_of(thumbnails: list[Image]) -> Image | None:
+    alike = [small for small in thumbnails if small.shape == thumbnails[0].shape]
+    if len(alike) < 3:
+        return None
+    middle = len(alike) // 2
+    return np.partition(np.stack(alike), middle, axis=0)[middle]
+
+
+def same_view(first: Image, second: Image) -> bool:
+    """Whether most edges of `second` are in the same place in `first`, whatever the lighting."""
+    if first.shape != second.shape:
+        return False
+    now, before = _edges(first), _edges(second)
+    marked = abs(before) > np.percentile(abs(before[::3, ::3]), 85)
+    return not marked.any() or bool(np.mean(now[marked] / before[marked] > 0.4) > _LEAST_LIKENESS)
+
+
+def _edges(small: Image) -> Floats:
+    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)[::2, ::2].astype(np.float32)
+    return np.asarray(grey - cv2.blur(grey, (5, 5)), np.float32)
+
+
+def _foreground(small: Image, background: Image) -> Floats:
+    # Automatic exposure changes the whole picture, which must not look like people.
+    sample = np.s_[::4, ::4, 1]
+    gain = float(np.median((small[sample] + 1.0) / (background[sample] + 1.0)))
+    blue, green, red = cv2.split(cv2.absdiff(small, cv2.convertScaleAbs(background, alpha=gain)))
+    change = np.maximum(np.maximum(blue, green), red).astype(np.float32)
+    return np.clip(change / _CHANGE - np.float32(0.5), 0, 1)

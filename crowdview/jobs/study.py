@@ -1,0 +1,89 @@
+"""One frame, kept ready to be explained and decided again."""
+
+from functools import cached_property
+from itertools import pairwise
+
+from crowdview.decide.question import Forced
+from crowdview.decide.scene import Context, thumbnail
+from crowdview.decide.trace import Trace
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.settings import Settings
+from crowdview.scan.pyramid import Region
+from crowdview.scan.responses import find_responses
+from crowdview.scan.scores import ScoreMaps
+from crowdview.track.account import write_tracking
+from crowdview.track.sighting import Sighting, camera_shift
+from crowdview.track.tracker import revise
+
+
+class FrameStudy:
+    """Its trace is made by the code that `detect` runs, and accepts what `detect` writes.
+
+    It reads `detection`'s footage, so one thread at a time may use the two. For a method that
+    tracks it must first decide some seconds of frames around this one: pass the study of an
+    earlier frame as `previous` to keep those that the two share.
+    """
+
+    def __init__(
+        self, detection: Detection, frame: int, previous: "FrameStudy | None" = None
+    ) -> None:
+        self.frame, self.model = frame, detection.finder.model
+        self.image = detection.footage.read(frame)
+        self._detection, self._small = detection, thumbnail(self.image)
+        self._scanned: tuple[list[Region], list[ScoreMaps]] = ([], [])
+        self._around: dict[int, Sighting] = (
+            previous._around if previous and previous._detection is detection else {}
+        )
+
+    def trace(self, settings: Settings | None = None, forced: Forced | None = None) -> Trace:
+        """Decide the frame, with the detection's settings or others that have the same method.
+
+        Features are computed again only if the rows or sizes to scan change. The frames around
+        this one keep their own decisions, and are linked again.
+        """
+        finder = Finder(settings, self.model) if settings else self._detection.finder
+        context = self._context(finder)
+        regions = finder.regions(self.image, context)
+        if regions != self._scanned[0]:
+            self._scanned = regions, list(finder.scanner.score_maps(self.image, regions))
+        responses = find_responses(self.model, self._scanned[1], finder.floors)
+        trace = finder.decide(self.image, responses, context, forced)
+        if finder.settings.method.uses_time:
+            self._track(trace, finder)
+        return trace
+
+    @cached_property
+    def score_maps(self) -> list[ScoreMaps]:
+        """Every window at every size searched, including the rows that a size prior skips."""
+        finder = self._detection.finder
+        regions = finder.regions(self.image, Context())
+        if regions == self._scanned[0]:
+            return self._scanned[1]
+        return list(finder.scanner.score_maps(self.image, regions))
+
+    def _context(self, finder: Finder) -> Context:
+        if not finder.settings.method.uses_time:
+            return Context()
+        return finder.context(self._detection.scene(self.frame), self._small)
+
+    def _track(self, trace: Trace, finder: Finder) -> None:
+        sightings, shifts = self._neighbours
+        place = self.frame - sightings[0].frame
+        own = Sighting.of(self.frame, sightings[place].time, trace, self._small)
+        revised = revise(
+            [*sightings[:place], own, *sightings[place + 1 :]], shifts, finder.settings.constants
+        )
+        write_tracking(trace, revised, place)
+
+    @cached_property
+    def _neighbours(self) -> tuple[list[Sighting], list[tuple[float, float] | None]]:
+        chunks = self._detection.chunks()
+        span = chunks.span(chunks.number(self.frame))
+        around: dict[int, Sighting] = {f: self._around[f] for f in span if f in self._around}
+        around |= {
+            s.frame: s for s in self._detection.sightings([f for f in span if f not in around])
+        }
+        self._around = around
+        sightings = [around[frame] for frame in span]
+        return sightings, [camera_shift(*pair) for pair in pairwise(sightings)]

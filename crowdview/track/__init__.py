@@ -1,0 +1,1 @@
+"""From detections to tracks: link people over time, carry them through occlusion, rescore."""

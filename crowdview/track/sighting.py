@@ -1,0 +1,71 @@
+"""What the tracker keeps of one frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from crowdview.core.arrays import Floats, Image
+from crowdview.decide.scene import same_view
+from crowdview.decide.trace import Trace
+from crowdview.scan.hypotheses import Hypotheses
+
+_BANDS = np.array([0.18, 0.34, 0.52, 0.78])
+"""Where chest, belly and thighs begin and end, as shares of the height."""
+_LEAST_RESPONSE = 0.15
+"""Of phase correlation. Under it two frames show different places."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    frame: int
+    time: float
+    frame_size: tuple[int, int]
+    detections: Hypotheses
+    colours: Floats
+    """Shape (n, 9): each person's clothes."""
+    next_id: int
+    """The first id that no hypothesis of this frame has."""
+    glimpse: Image
+    """The whole frame, very small."""
+
+    @classmethod
+    def of(cls, frame: int, time: float, trace: Trace, small: Image) -> "Sighting":
+        found, size = trace.detections, trace.question.frame_size
+        colours = _colours(small, found.box * (small.shape[1] / size[0]))
+        glimpse = cv2.resize(small, tuple(-(-side // 2) for side in small.shape[1::-1]))
+        return cls(
+            frame,
+            time,
+            size,
+            found,
+            colours,
+            len(trace.hypotheses) + 1,
+            np.asarray(glimpse, np.uint8),
+        )
+
+
+def camera_shift(before: Sighting, after: Sighting) -> tuple[float, float] | None:
+    """How far the picture has slid, in pixels. None at a cut, or between unrelated images."""
+    if before.frame_size != after.frame_size or min(after.glimpse.shape[:2]) < 8:
+        return None
+    if same_view(after.glimpse, before.glimpse):
+        return 0.0, 0.0
+    first, second = (
+        cv2.cvtColor(s.glimpse, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
+    )
+    window = cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F)
+    (x, y), response = cv2.phaseCorrelate(first, second, window)
+    scale = after.frame_size[0] / first.shape[1]
+    return (x * scale, y * scale) if response > _LEAST_RESPONSE else None
+
+
+def _colours(small: Image, boxes: Floats) -> Floats:
+    sums = cv2.integral(small)
+    x, y, width, height = boxes.T[..., None]
+    xs = np.clip(np.round(x + width * [0.3, 0.7]), 0, small.shape[1]).astype(int)
+    ys = np.clip(np.round(y + height * _BANDS), 0, len(small)).astype(int)
+    totals = np.diff(sums[ys, xs[:, 1:]] - sums[ys, xs[:, :1]], axis=1)
+    areas = np.maximum(np.diff(ys) * np.diff(xs), 1)
+    # The square root evens out differences among dark clothes and among light ones.
+    return np.sqrt(totals / areas[..., None] / 255).reshape(len(boxes), 3 * (len(_BANDS) - 1))
