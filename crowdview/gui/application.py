@@ -1,5 +1,6 @@
 """The Qt application around the main window."""
 
+import gc
 import signal
 import sys
 
@@ -25,6 +26,30 @@ def dress(application: QApplication) -> None:
     sys.setswitchinterval(0.001)
 
 
+class Housekeeping(QTimer):
+    """Keeps the garbage collector's pauses short. Its ticks also let Python handle signals.
+
+    A full collection goes through all that numba and pyqtgraph have made, which takes longer
+    than several frames. So what exists after an import is set aside, until footage is closed.
+    """
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window, interval=100)
+        self._window, self._desk, self._modules = window, window.desk, 0
+        self.timeout.connect(self._tidy)
+        self.start()
+
+    def _tidy(self) -> None:
+        was_closed = self._desk is not None and self._desk is not self._window.desk
+        self._desk = self._window.desk
+        if was_closed:
+            gc.unfreeze()
+            gc.collect()
+        if was_closed or len(sys.modules) != self._modules:
+            self._modules = len(sys.modules)
+            gc.freeze()
+
+
 def run_window(opened: Opened | None) -> None:
     application = QApplication(["crowdview"])
     dress(application)
@@ -41,10 +66,7 @@ def run_window(opened: Opened | None) -> None:
     window.show()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
-    # Python handles signals only while it runs, so it must run now and then.
-    heartbeat = QTimer(interval=250)
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start()
+    Housekeeping(window)
     with report_exceptions(window):
         application.exec()
     if failures:

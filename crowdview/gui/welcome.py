@@ -37,6 +37,7 @@ class Welcome(QWidget):
             _drop_zone(opener),
             self._progress,
             self.status,
+            4,
             *self._recent(opener),
         )
         page.setLayout(column(*parts, spacing=4))

@@ -88,7 +88,6 @@ class BackgroundDetection:
                 ended = self._relay(order)
             self._process.kill()
             self._process.join()
-            self._process.close()
         finally:
             self._connection.close()
             if not self._cancelled.is_set():

@@ -11,7 +11,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from crowdview.gui.application import dress
+from crowdview.gui.application import Housekeeping, dress
 from crowdview.gui.files.request import Request, open_request, usual_settings
 from crowdview.gui.tasks import Task
 from crowdview.gui.window import MainWindow
@@ -106,6 +106,7 @@ def main(folder):
     window = MainWindow()
     window.show_footage(open_request(Request(FULL_HD, *write_crowd(folder), settings=None)))
     window.show()
+    Housekeeping(window)
     QApplication.processEvents()
     desk, session = window.desk, window.desk.session
     stall = run_until(lambda: not any(task.busy for task in window.findChildren(Task)))
@@ -115,8 +116,9 @@ def main(folder):
         desk.canvas.repaint()
     print(f"painting {BOXES} boxes        {(time.thread_time() - start) * 20:6.1f} ms")
     play(session.playhead, f"1080p with {BOXES} boxes", 60 / session.playhead.fps, 60)
-    seek(desk, "step forward", range(200, 240), 16)
-    seek(desk, "step back", range(238, 200, -1), 16)
+    here = session.playhead.frame
+    seek(desk, "step forward", range(here + 1, here + 41), 16)
+    seek(desk, "step back", range(here + 39, here, -1), 16)
     seek(desk, "random seek", np.random.default_rng(0).integers(1, FRAMES, 15).tolist(), 150)
     session.detection.start(usual_settings)
     stall = run_until(lambda: session.detection.run and session.detection.run.analysed_count)

@@ -17,7 +17,6 @@ from crowdview.gui.session import Session
 from crowdview.jobs.runs import DetectedRun
 
 _ROW = 24
-_ANY_TYPE = TYPE_COLOURS[Detector.FULL_BODY]
 
 
 class Chip(QAbstractButton):
@@ -33,7 +32,7 @@ class Chip(QAbstractButton):
     ) -> None:
         super().__init__(parent)
         self.count: int | None = None
-        self._colour, self._stroke, self._struck_out = colour, stroke, False
+        self.colour, self._stroke, self._struck_out = colour, stroke, False
         self.setText(text)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if toggle:
@@ -55,10 +54,10 @@ class Chip(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(0.4 if self._struck_out else 1)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor("#2A303A" if self._stroke else self._colour))
+            painter.setBrush(QColor("#2A303A" if self._stroke else self.colour))
             if self._stroke:
                 painter.drawRoundedRect(QRectF(0, 1, 18, 22), 3, 3)
-                draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self._colour, self._stroke)
+                draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self.colour, self._stroke)
             else:
                 painter.drawRoundedRect(QRectF(6, 6, 12, 12), 3, 3)
             font = self.font()
@@ -81,8 +80,8 @@ class Legend(QWidget):
             for kind, colour in TYPE_COLOURS.items()
         }
         self.truth = Chip(self, "Truth", TRUTH_COLOUR, strokes.TRUTH, view.toggle_truth)
-        self.hits = Chip(self, "Hit", _ANY_TYPE, strokes.DETECTION)
-        self.false_alarms = Chip(self, "False alarm", _ANY_TYPE, strokes.FALSE_ALARM)
+        self.hits = Chip(self, "Hit", TYPE_COLOURS[NO_TYPE], strokes.DETECTION)
+        self.false_alarms = Chip(self, "False alarm", TYPE_COLOURS[NO_TYPE], strokes.FALSE_ALARM)
         self.misses = Chip(self, "Missed", TRUTH_COLOUR, strokes.MISSED)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         session.changed.connect(self._count)
@@ -114,6 +113,8 @@ class Legend(QWidget):
         kinds: tuple[int, ...] = (NO_TYPE,) if run else ()
         if isinstance(run, DetectedRun):
             kinds = tuple(d for d in run.settings.method.detectors if d in run.model.detectors)
+        if kinds:
+            self.hits.colour = self.false_alarms.colour = TYPE_COLOURS[kinds[0]]
         if self._session.truth.source:
             outcomes = [self.truth, *([self.hits, self.false_alarms, self.misses] if run else [])]
         chips = [*(self.types[kind] for kind in kinds), *outcomes]
@@ -132,6 +133,7 @@ class Legend(QWidget):
             left += chip.width()
         self.setFixedHeight(top + _ROW + 3)
         self._count()
+        self.update()
 
 
 def _short_name(kind: int) -> str:

@@ -63,18 +63,13 @@ class CurvePanel(QWidget):
             # pyqtgraph takes too long to import on the interface thread.
             self._loader.submit(lambda: importlib.import_module(_PLOT_MODULE), self._add_plot)
         self.hint.setText(self._advice())
-        if not (session.truth.source and session.runs.shown and self.plot):
+        nothing_scored = evaluation and not len(evaluation.frames)
+        if nothing_scored or not (session.truth.source and session.runs.shown and self.plot):
             self._pages.setCurrentIndex(0)
         elif evaluation:
             self._pages.setCurrentIndex(1)
             ap = evaluation.ap
-            self.ap.setText(
-                f"AP {ap:.3f}"
-                if ap is not None
-                else "No truth"
-                if len(evaluation.frames)
-                else "AP …"
-            )
+            self.ap.setText("No truth" if ap is None else f"AP {ap:.3f}")
             self.scope.setText(evaluation.description)
             others = [session.score.evaluation(run) for run in session.runs.all]
             self.plot.show_curves(evaluation, [e for e in others if e and e is not evaluation])
@@ -101,7 +96,7 @@ class CurvePanel(QWidget):
             )
         if not self._session.runs.shown:
             return "The curve appears when people are detected, or detections are imported."
-        return "Scoring…"
+        return "The curve appears once a labelled frame has been analysed."
 
     def _add_plot(self, module: ModuleType) -> None:
         self.plot = plot = module.CurvePlot()

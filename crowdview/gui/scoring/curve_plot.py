@@ -62,7 +62,7 @@ class CurvePlot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.setLabel(title, color=colours.muted)
         self._view.getAxis("bottom").setHeight(2 * self.fontMetrics().height())
-        self.curve.setPen(colours.accent, width=2)
+        self.curve.setPen(colours.accent, width=2 * self.devicePixelRatioF())
         self.curve.setBrush(faded(colours.accent, 0.12))
         self.others.setPen(colours.muted, width=1)
         self.point.setPen(colours.panel, width=2)

@@ -105,6 +105,7 @@ class Playhead(QObject):
         def release() -> None:
             self._cache.wait()
             self._cache.footage.close()
+            del self._cache  # Its frames would otherwise wait for the garbage collector.
 
         self._decoder.submit(release)
 

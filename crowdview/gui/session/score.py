@@ -13,7 +13,7 @@ from crowdview.evaluate.matching import match
 from crowdview.evaluate.protocols import choose_protocol
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
-from crowdview.gui.session.truth import Truth
+from crowdview.gui.session.truth import Truth, people_on
 from crowdview.gui.tasks import Backlog, retire
 from crowdview.jobs.runs import Run
 
@@ -88,9 +88,10 @@ class Score(QObject):
         live = LiveScore.for_truth(labels, self.rules)
 
         def prepare(frames: Ints) -> Callable[[], Evaluation]:
-            people, labelled = self._truth.on_frames(frames)
+            source = self._truth.source
 
             def work() -> Evaluation:
+                people, labelled = people_on(source, frames)
                 scored = labelled & run.analysed(frames)
                 if not scored.all():
                     live.drop_frames(frames[~scored])

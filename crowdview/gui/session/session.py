@@ -16,7 +16,7 @@ from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
-from crowdview.gui.session.truth import Truth
+from crowdview.gui.session.truth import Truth, people_on
 from crowdview.gui.session.view import View
 from crowdview.gui.tasks import Task
 from crowdview.jobs.runs import DetectedRun, Run
@@ -69,7 +69,7 @@ class Session(QObject):
 
     def scene_of(self, frame: int) -> Scene:
         run, view, frames = self.runs.shown, self.view, np.array([frame])
-        truth, labelled = self.truth.on_frames(frames)
+        truth, labelled = people_on(self.truth.source, frames)
         detections = run.on_frame(frame) if run else BoxTable.build()
         analysed = bool(run and run.analysed(frames)[0])
         return Scene(

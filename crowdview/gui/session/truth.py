@@ -37,9 +37,10 @@ class Truth(QObject):
         self.source = source
         self.edited.emit(frames)
 
-    def on_frames(self, frames: Ints) -> tuple[BoxTable, Flags]:
-        """The people and ignored boxes there, and which of the frames are labelled."""
-        if self.source is None:
-            return BoxTable.build(), np.zeros(len(frames), bool)
-        labels = self.source.labels(frames)
-        return labels.people(), covers(labels, frames)
+
+def people_on(source: TruthSource | None, frames: Ints) -> tuple[BoxTable, Flags]:
+    """The people and ignored boxes there, and which of the frames are labelled."""
+    if source is None:
+        return BoxTable.build(), np.zeros(len(frames), bool)
+    labels = source.labels(frames)
+    return labels.people(), covers(labels, frames)

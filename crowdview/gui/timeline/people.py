@@ -10,6 +10,7 @@ from crowdview.core.arrays import Ints
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
 from crowdview.gui.session import Session
+from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Backlog
 from crowdview.gui.timeline.lane import Axis, Lane
 from crowdview.jobs.lookup import rows_per_frame
@@ -96,10 +97,14 @@ class PeopleLane(Lane):
         )
 
     def _count_labelled(self, frames: Ints) -> Callable[[], tuple[Ints, Ints, Ints]]:
-        truth, target = self._session.truth, self.labelled
-        people, covered = truth.on_frames(frames)
-        counts = rows_per_frame(people.frame[~people.ignore], frames)
-        return lambda: (target, frames, np.where(covered, counts, UNKNOWN))
+        source, target = self._session.truth.source, self.labelled
+
+        def count() -> tuple[Ints, Ints, Ints]:
+            people, covered = people_on(source, frames)
+            counts = rows_per_frame(people.frame[~people.ignore], frames)
+            return target, frames, np.where(covered, counts, UNKNOWN)
+
+        return count
 
     def _store(self, counted: tuple[Ints, Ints, Ints]) -> None:
         target, frames, counts = counted
