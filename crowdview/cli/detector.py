@@ -15,7 +15,7 @@ def _option(name: str, metavar: str, help: str) -> Any:
 
 
 Method = Annotated[
-    str | None, _option("--method", "NAME", "paper (default), full-body or mixture.")
+    str | None, _option("--method", "NAME", "crowd (default), paper, full-body or mixture.")
 ]
 Model = Annotated[
     Path | None, _option("--model", "FILE", "A trained model, or a published .mat file.")

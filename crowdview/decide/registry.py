@@ -5,4 +5,4 @@ from crowdview.decide.crowd import CROWD
 from crowdview.decide.paper import PAPER
 
 METHODS = {method.name: method for method in (CROWD, PAPER, FULL_BODY, MIXTURE)}
-DEFAULT_METHOD = PAPER
+DEFAULT_METHOD = CROWD

@@ -21,7 +21,7 @@ from crowdview.scan.pyramid import Region
 from crowdview.scan.responses import Responses, response_type, to_hypotheses
 from crowdview.scan.scanner import SCAN_VERSION, Scanner
 from crowdview.track.sighting import Sighting
-from crowdview.track.tracker import revise
+from crowdview.track.tracker import Tracking
 
 _STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.7 for d in Detector])
 """Low enough for every method's defaults and somewhat below, so that one scan serves them all."""
@@ -99,7 +99,7 @@ class Finder:
             trace = self.decide(noise, responses, Scene(small).context(small))
             if self.settings.method.uses_time:
                 sightings = [Sighting.of(frame, frame / 25, trace, small) for frame in (1, 2)]
-                revise(sightings, [(0, 0)], self.settings.constants)
+                Tracking(sightings, [(0, 0)], self.settings.constants)
 
 
 def _size(image: Image) -> tuple[int, int]:

@@ -13,8 +13,8 @@ from crowdview.scan.pyramid import Region
 from crowdview.scan.responses import find_responses
 from crowdview.scan.scores import ScoreMaps
 from crowdview.track.account import write_tracking
-from crowdview.track.sighting import Sighting, camera_shift
-from crowdview.track.tracker import revise
+from crowdview.track.sighting import Shift, Sighting, camera_shift
+from crowdview.track.tracker import Tracking
 
 
 class FrameStudy:
@@ -71,13 +71,11 @@ class FrameStudy:
         sightings, shifts = self._neighbours
         place = self.frame - sightings[0].frame
         own = Sighting.of(self.frame, sightings[place].time, trace, self._small)
-        revised = revise(
-            [*sightings[:place], own, *sightings[place + 1 :]], shifts, finder.settings.constants
-        )
-        write_tracking(trace, revised, place)
+        stretch = [*sightings[:place], own, *sightings[place + 1 :]]
+        write_tracking(trace, Tracking(stretch, shifts, finder.settings.constants), place)
 
     @cached_property
-    def _neighbours(self) -> tuple[list[Sighting], list[tuple[float, float] | None]]:
+    def _neighbours(self) -> tuple[list[Sighting], list[Shift]]:
         chunks = self._detection.chunks()
         span = chunks.span(chunks.number(self.frame))
         around: dict[int, Sighting] = {f: self._around[f] for f in span if f in self._around}

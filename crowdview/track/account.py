@@ -1,27 +1,25 @@
 """Write what the tracker did to one frame into that frame's trace."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from crowdview.core.table import NO_TRACK
 from crowdview.decide.trace import Outcome, Step, Trace
-from crowdview.scan.hypotheses import Hypotheses
+from crowdview.track.tracker import Tracking
 
 FILLED = Outcome(
     "filled",
     "Filled in from its track",
-    "Filled in: the scan shows nothing here, but its track has {amount:.0f} detections nearby in time.",
+    "Filled in: nothing was detected here, but its track is seen in {amount:.0f} nearby frames.",
     accepted=True,
 )
 
 
-def write_tracking(trace: Trace, revised: Sequence[Hypotheses], place: int) -> None:
-    """`revised` is the tracker's result for a stretch of frames, and `place` is the trace's."""
-    before, after = trace.detections, revised[place]
-    seen = np.concatenate([rows.track[~rows.filled] for rows in revised])
-    lengths = np.count_nonzero(after.track[:, None] == seen, axis=1)
+def write_tracking(trace: Trace, tracking: Tracking, place: int) -> None:
+    """`place` is where the trace's frame lies in the stretch that was tracked."""
+    before, after = trace.detections, tracking.detections(place)
+    lengths = np.count_nonzero(after.track[:, None] == tracking.tracks, axis=1)
     linked = after.track != NO_TRACK
     lengths[~linked] = 1
     own_score = np.full(len(after), np.nan)

@@ -4,7 +4,7 @@ So look-ahead and memory are bounded, and a frame's boxes and scores are the sam
 detection began. Only the numbers of the tracks pass from one chunk to the next.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,8 +13,8 @@ import numpy as np
 from crowdview.core.table import NO_TRACK
 from crowdview.decide.constants import Constants
 from crowdview.scan.hypotheses import Hypotheses
-from crowdview.track.sighting import Sighting, camera_shift
-from crowdview.track.tracker import revise
+from crowdview.track.sighting import Shift, Sighting, camera_shift
+from crowdview.track.tracker import Tracking
 
 _CORE_SECONDS, _CONTEXT_SECONDS = 4.0, 3.0
 _MOST_RATE = 60
@@ -55,7 +55,7 @@ class ChunkTracker:
     def __init__(self, chunks: Chunks, limits: Constants) -> None:
         self._chunks, self._limits = chunks, limits
         self._sightings: dict[int, Sighting] = {}
-        self._shifts: dict[int, tuple[float, float] | None] = {}
+        self._shifts: dict[int, Shift] = {}
         self._finished: set[int] = set()
         self._track_count = 0
         self._number_of: dict[tuple[int, int], int] = {}
@@ -77,8 +77,9 @@ class ChunkTracker:
             if after.frame not in self._shifts:
                 self._shifts[after.frame] = camera_shift(before, after)
         shifts = [self._shifts[frame] for frame in span[1:]]
-        revised = dict(zip(span, revise(sightings, shifts, self._limits), strict=True))
-        numbers = self._track_numbers(revised, core)
+        tracking = Tracking(sightings, shifts, self._limits)
+        revised = {frame: tracking.detections(span.index(frame)) for frame in core}
+        numbers = self._track_numbers(tracking, span, revised)
 
         self._finished.add(number)
         for frame in span:
@@ -92,28 +93,31 @@ class ChunkTracker:
             for frame in core
         }
 
-    def _track_numbers(self, revised: dict[int, Hypotheses], core: range) -> dict[int, int]:
+    def _track_numbers(
+        self, tracking: Tracking, span: range, core: dict[int, Hypotheses]
+    ) -> dict[int, int]:
         """A track takes the number that its detections near the seam had in the chunk before."""
-        seen = [
-            (frame, id, track)
-            for frame, rows in revised.items()
-            for id, track in zip(
-                rows.id[~rows.filled].tolist(), rows.track[~rows.filled].tolist(), strict=True
+        linked = tracking.tracks != NO_TRACK
+        frames = (span.start + span.step * tracking.place_of[linked]).tolist()
+        seen = list(
+            zip(
+                frames,
+                tracking.found.id[linked].tolist(),
+                tracking.tracks[linked].tolist(),
+                strict=True,
             )
-            if track != NO_TRACK
-        ]
-        votes: Counter[tuple[int, int]] = Counter()
+        )
+        seam = min(core)
+        votes: defaultdict[tuple[int, int], float] = defaultdict(float)
         for frame, id, track in seen:
             if (frame, id) in self._number_of:
-                votes[track, self._number_of[frame, id]] += len(revised) ** 2 // (
-                    1 + abs(frame - core[0]) // core.step
-                )
+                votes[track, self._number_of[frame, id]] += 1 / (span.step + abs(frame - seam))
         numbers = {NO_TRACK: NO_TRACK}
-        for (track, number), _ in votes.most_common():
+        for track, number in sorted(votes, key=votes.__getitem__, reverse=True):
             if track not in numbers and number not in numbers.values():
                 numbers[track] = number
-        for frame in core:
-            for track in revised[frame].track.tolist():
+        for rows in core.values():
+            for track in rows.track.tolist():
                 if track not in numbers:
                     self._track_count += 1
                     numbers[track] = self._track_count

@@ -16,8 +16,8 @@ from crowdview.core.table import NO_TRACK
 class Motion(NamedTuple):
     place_noise: float = 0.05
     size_noise: float = 0.1
-    colour_noise: float = 0.12
-    acceleration: float = 0.25
+    colour_noise: float = 0.1
+    acceleration: float = 0.18
     first_speed: float = 0.6
     gain_weight: float = 2.0
     """How much a better detection is preferred to a nearer one."""

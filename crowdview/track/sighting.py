@@ -10,6 +10,9 @@ from crowdview.decide.scene import same_view
 from crowdview.decide.trace import Trace
 from crowdview.scan.hypotheses import Hypotheses
 
+Shift = tuple[float, float] | None
+"""How far the picture has slid, in pixels. None at a cut, or between unrelated images."""
+
 _BANDS = np.array([0.18, 0.34, 0.52, 0.78])
 """Where chest, belly and thighs begin and end, as shares of the height."""
 _LEAST_RESPONSE = 0.15
@@ -45,8 +48,7 @@ class Sighting:
         )
 
 
-def camera_shift(before: Sighting, after: Sighting) -> tuple[float, float] | None:
-    """How far the picture has slid, in pixels. None at a cut, or between unrelated images."""
+def camera_shift(before: Sighting, after: Sighting) -> Shift:
     if before.frame_size != after.frame_size or min(after.glimpse.shape[:2]) < 8:
         return None
     if same_view(after.glimpse, before.glimpse):

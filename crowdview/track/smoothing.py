@@ -11,17 +11,17 @@ from crowdview.core.arrays import Floats, Ints
 class Smoothing(NamedTuple):
     """Times are in seconds."""
 
-    place_time: float = 0.3
+    place_time: float = 0.5
     size_time: float = 0.8
-    gain_time: float = 0.7
-    own_share: float = 0.25
+    gain_time: float = 1.0
+    own_share: float = 0.15
     """Of a detection's final gain. The rest is its track's."""
-    unseen_gain: float = 0.0
+    unseen_gain: float = -0.4
     """What a frame without a detection counts as."""
     overrun: float = 0.4
     """How long a track is carried before its first detection and after its last."""
     overrun_cost: float = 1.0
-    before_gain: float = -0.1
+    before_gain: float = -0.4
     end_weight: float = 0.3
 
 

@@ -6,100 +6,129 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdview.core.arrays import Floats
-from crowdview.core.boxes import share_inside
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.boxes import iou, share_inside
 from crowdview.core.table import NO_TRACK
 from crowdview.decide.constants import Constants
 from crowdview.decide.crowd.calibration import gain_of, probability
 from crowdview.decide.crowd.constants import CrowdConstants
-from crowdview.decide.overlap import best_overlaps
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.track.linking import Motion, link
-from crowdview.track.sighting import Sighting
+from crowdview.track.sighting import Shift, Sighting
 from crowdview.track.smoothing import Smoothing, follow
 
 MOTION, SMOOTHING = Motion(), Smoothing()
-X = dict(orphan=0.5, dup=0.6, inside=0.5)
+X = dict(orphan=0.5, dup=0.8, inside=0.5)
 
 
-def revise(
-    sightings: Sequence[Sighting], shifts: Sequence[tuple[float, float] | None], limits: Constants
-) -> list[Hypotheses]:
-    """Each frame's final detections. `shifts` lie between neighbours, and None is a cut.
+class Tracking:
+    """`shifts` lie between neighbouring sightings. Tracks are numbered from 0 in the stretch."""
 
-    Tracks are numbered from 0 within the stretch.
-    """
-    assert isinstance(limits, CrowdConstants)
-    cuts = [0, *(index + 1 for index, shift in enumerate(shifts) if shift is None), len(sightings)]
-    revised, first_track = [], 0
-    for start, stop in pairwise(cuts):
-        shot = sightings[start:stop]
-        if len(shot) < 2 or not 0 < shot[1].time - shot[0].time <= limits.longest_gap:
-            revised += [sighting.detections for sighting in shot]
-            continue
-        slides = np.cumsum(
-            [(0.0, 0.0), *(shift or (0, 0) for shift in shifts[start : stop - 1])], axis=0
+    def __init__(
+        self, sightings: Sequence[Sighting], shifts: Sequence[Shift], limits: Constants
+    ) -> None:
+        assert isinstance(limits, CrowdConstants)
+        self._sightings = sightings
+        self.found = Hypotheses.concatenate([sighting.detections for sighting in sightings])
+        """Every frame's own detections."""
+        counts = [len(sighting.detections) for sighting in sightings]
+        self.place_of: Ints = np.repeat(np.arange(len(sightings)), counts)
+        """For each of `found`: its sighting."""
+        self.tracks: Ints = np.full(len(self.found), NO_TRACK)
+        """For each of `found`."""
+        self._starts, self._times = np.cumsum([0, *counts]), np.array([s.time for s in sightings])
+        # People are followed in the coordinates of the first frame, whatever the camera does.
+        self._slides = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
+        box = self.found.box
+        self._places = np.column_stack(
+            [box[:, :2] + box[:, 2:] / 2 - self._slides[self.place_of], box[:, 3]]
         )
-        frames, count = _revise_shot(shot, slides, first_track, limits)
-        revised, first_track = revised + frames, first_track + count
-    return revised
+        self._gains = gain_of(self.found.score)
+
+        apart = np.diff(self._times) > limits.longest_gap
+        cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
+        pieces = [
+            piece
+            for shot in pairwise([0, *cuts, len(sightings)])
+            for piece in self._follow_shot(*shot, limits)
+        ]
+        sources, frames, centres, gains = (np.concatenate(c) for c in zip(*pieces, strict=True))
+        order = np.lexsort((sources, frames != self.place_of[sources], frames))
+        self._sources, self._frames, self._centres, self._final = (
+            sources[order],
+            frames[order],
+            centres[order],
+            gains[order],
+        )
+
+    def detections(self, place: int) -> Hypotheses:
+        """The final ones of one sighting: its own, revised, and then those that are filled in."""
+        rows = np.arange(*np.searchsorted(self._frames, [place, place + 1]))
+        sources, centres, sighting = (
+            self._sources[rows],
+            self._centres[rows],
+            self._sightings[place],
+        )
+        seen = self.found.box[sources]
+        size = seen[:, 2:] * np.maximum(centres[:, 2:], 1) / seen[:, 3:]
+        boxes = np.column_stack([centres[:, :2] + self._slides[place] - size / 2, size])
+        scores, filled = probability(self._final[rows]), self.place_of[sources] != place
+        keep = ~filled
+        keep[filled] = _worth_filling(
+            boxes[filled], scores[filled], boxes, scores, sighting.frame_size
+        )
+
+        result, boxes, filled = self.found.take(sources[keep]), boxes[keep], filled[keep]
+        result.part_boxes[filled, :, :2] += (boxes - result.box)[filled, None, :2]
+        result.id[filled] = sighting.next_id + np.arange(np.count_nonzero(filled))
+        return replace(
+            result, box=boxes, score=scores[keep], track=self.tracks[sources[keep]], filled=filled
+        )
+
+    def _follow_shot(
+        self, start: int, stop: int, limits: CrowdConstants
+    ) -> list[tuple[Ints, Ints, Floats, Floats]]:
+        """Link the frames between two cuts. Gives, track by track: the detection that each box
+        comes from, its frame, its centre and height, and its gain."""
+        rows = np.arange(self._starts[start], self._starts[stop])
+        frames, places, gains, times = (
+            self.place_of[rows],
+            self._places[rows],
+            self._gains[rows],
+            self._times[start:stop],
+        )
+        if len(times) < 2:
+            return [(rows, frames, places, gains)]
+        colours = np.concatenate([sighting.colours for sighting in self._sightings[start:stop]])
+        starts = self._starts[start : stop + 1] - self._starts[start]
+        tracks = link(
+            starts,
+            times,
+            places,
+            gains,
+            colours,
+            float(limits.track_gain),
+            float(limits.longest_gap),
+            MOTION,
+        )
+        alone = tracks == NO_TRACK
+        self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
+
+        pieces = [(rows[alone], frames[alone], places[alone], gains[alone] - X["orphan"])]
+        for track in range(tracks.max(initial=NO_TRACK) + 1):
+            own = np.flatnonzero(tracks == track)
+            first, smooth, final = follow(
+                times, frames[own] - start, places[own], gains[own], SMOOTHING
+            )
+            spanned = start + first + np.arange(len(final))
+            latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
+            pieces.append((rows[own[latest]], spanned, smooth, final))
+        return pieces
 
 
-def _revise_shot(
-    shot: Sequence[Sighting], slides: Floats, first_track: int, limits: CrowdConstants
-) -> tuple[list[Hypotheses], int]:
-    found = Hypotheses.concatenate([sighting.detections for sighting in shot])
-    sizes = [len(sighting.detections) for sighting in shot]
-    frame_of, times = np.repeat(np.arange(len(shot)), sizes), np.array([s.time for s in shot])
-    places = np.column_stack(
-        [found.box[:, :2] + found.box[:, 2:] / 2 - slides[frame_of], found.box[:, 3]]
-    )
-    gains, colours = gain_of(found.score), np.concatenate([sighting.colours for sighting in shot])
-    tracks = link(
-        np.cumsum([0, *sizes]),
-        times,
-        places,
-        gains,
-        colours,
-        float(limits.track_gain),
-        float(limits.longest_gap),
-        MOTION,
-    )
-
-    alone = np.flatnonzero(tracks == NO_TRACK)
-    pieces = [(alone, frame_of[alone], places[alone], gains[alone] - X["orphan"])]
-    count = int(tracks.max(initial=NO_TRACK)) + 1
-    for track in range(count):
-        rows = np.flatnonzero(tracks == track)
-        first, smooth, final = follow(times, frame_of[rows], places[rows], gains[rows], SMOOTHING)
-        frames = first + np.arange(len(final))
-        latest = np.maximum(np.searchsorted(frame_of[rows], frames, "right") - 1, 0)
-        pieces.append((rows[latest], frames, smooth, final))
-    sources, frames, centres, final = (
-        np.concatenate(column) for column in zip(*pieces, strict=True)
-    )
-
-    size = found.box[sources, 2:] * (np.maximum(centres[:, 2], 1) / found.box[sources, 3])[:, None]
-    boxes = np.column_stack([centres[:, :2] + slides[frames] - size / 2, size])
-    rows = found.take(sources)
-    filled = frames != frame_of[sources]
-    rows.part_boxes[filled, :, :2] += (boxes - rows.box)[filled, None, :2]
-    numbers = np.where(tracks[sources] == NO_TRACK, NO_TRACK, tracks[sources] + first_track)
-    rows = replace(rows, box=boxes, score=probability(final), track=numbers, filled=filled)
-    order = np.lexsort((rows.id, filled, frames))
-    bounds = np.searchsorted(frames[order], np.arange(len(shot) + 1))
-    return [
-        _tidy(rows.take(order[a:b]), s) for (a, b), s in zip(pairwise(bounds), shot, strict=True)
-    ], count
-
-
-def _tidy(rows: Hypotheses, sighting: Sighting) -> Hypotheses:
-    """Drop filled boxes that have left the picture or double another, and number the rest."""
-    inside = share_inside(rows.box, np.array([0, 0, *sighting.frame_size]))
-    keep = ~rows.filled | (inside > X["inside"])
-    for row in np.flatnonzero(rows.filled & keep):
-        better = rows.box[keep & (rows.score > rows.score[row])]
-        keep[row] = best_overlaps(rows.box[row : row + 1], better)[1][0] < X["dup"]
-    rows = rows if keep.all() else rows.take(keep)
-    rows.id[rows.filled] = sighting.next_id + np.arange(np.count_nonzero(rows.filled))
-    return rows
+def _worth_filling(
+    boxes: Boxes, scores: Floats, others: Boxes, other_scores: Floats, frame_size: tuple[int, int]
+) -> Flags:
+    """Not those that have left the picture, nor those that double a better box."""
+    doubled = (iou(boxes[:, None], others) > X["dup"]) & (scores[:, None] < other_scores)
+    return (share_inside(boxes, np.array([0, 0, *frame_size])) > X["inside"]) & ~doubled.any(axis=1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from crowdview.core.arrays import Floats
 
-_EVEN_GAIN, _STEEPNESS = 0.3, 3.5
+_EVEN_GAIN, _STEEPNESS = 0.0, 4.0
 
 
 def probability(gain: Floats) -> Floats:

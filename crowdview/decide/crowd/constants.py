@@ -35,16 +35,16 @@ class CrowdConstants(constants.Constants):
         0.55, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."
     )
     person_cost: float = constant(
-        0.4, "Cost of a person", _GAIN, "The search keeps a person only for a gain above this."
+        0.0, "Cost of a person", _GAIN, "The search keeps a person only for a gain above this."
     )
     least_gain: float = constant(
-        -0.4,
+        -0.9,
         "Least gain",
         _GAIN,
         "Weak detections are added down to this gain, for tracks and curves.",
     )
     track_gain: float = constant(
-        0.5, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
+        0.35, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
     )
     longest_gap: float = constant(
         2.0,

@@ -1,7 +1,6 @@
 """The method of Wang et al. (2014): form hypotheses, then choose among them from the front."""
 
 from crowdview.core.detectors import Detector
-from crowdview.core.errors import CrowdviewError
 from crowdview.decide.method import Method, needs_six_detectors
 from crowdview.decide.overlap import part_weights
 from crowdview.decide.paper.constants import PaperConstants
@@ -9,7 +8,6 @@ from crowdview.decide.paper.listing import list_hypotheses
 from crowdview.decide.paper.optimisation import optimise
 from crowdview.decide.question import Question
 from crowdview.decide.trace import Trace
-from crowdview.scan.model import Model
 
 
 def decide(question: Question, limits: PaperConstants) -> Trace:
