@@ -49,7 +49,12 @@ class MainWindow(QMainWindow):
         session = desk.session
         remember_footage(request.footage)
         desk.switched.connect(self._show_actions)
-        for signal in (session.changed, session.detection.changed, session.playhead.state_changed):
+        for signal in (
+            session.changed,
+            session.project.changed,
+            session.detection.changed,
+            session.playhead.state_changed,
+        ):
             signal.connect(self._table.refresh)
         self._fill(desk, f"{request.title or opened.footage.name} - crowdview")
         desk.canvas.setFocus()

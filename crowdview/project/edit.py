@@ -30,6 +30,11 @@ class Edit:
         return bool(self.boxes or self.outside or self.states)
 
     @property
+    def size(self) -> int:
+        """The rows that it removes and adds."""
+        return sum(len(swap.removed) + len(swap.added) for swap in (self.boxes, self.outside))
+
+    @property
     def frames(self) -> Ints:
         """The sorted frames that it changes."""
         return np.unique(np.concatenate([self.boxes.frames, self.outside.frames, self.rechecked]))

@@ -44,8 +44,7 @@ class History:
         self._store = store
         self._generation = self.done = self.length = 0
         if start:
-            self.truth = start
-            store.hold({**imported_entries(_prefix(0), start), **self._head()})
+            self.begin_with(start)
             return
         with store.decoding():
             head = store.json("head")
@@ -56,8 +55,23 @@ class History:
             if self.truth.box_count != head["boxes"]:
                 raise damaged(store.path)
 
+    @property
+    def is_edited(self) -> bool:
+        return self.done > 0 and not self._store.json("step", self.done).get("replaces")
+
     def label(self, step: int) -> str | None:
         return self._store.json("step", step)["label"] if 1 <= step <= self.length else None
+
+    def size(self, step: int) -> float:
+        """The rows that a step changes. An import counts as endless."""
+        if not 1 <= step <= self.length:
+            return 0
+        return float(self._store.json("step", step).get("rows", "inf"))
+
+    def begin_with(self, truth: Truth) -> None:
+        """In place of a blank truth with no steps."""
+        self.truth = truth
+        self._store.hold({**imported_entries(_prefix(0), truth), **self._head()})
 
     def apply(self, edit: Edit) -> Change | None:
         if edit.revision != self.truth.revision:
@@ -67,6 +81,7 @@ class History:
         described = {
             "label": edit.label,
             "go_to": edit.go_to,
+            "rows": edit.size,
             "states": edit.states and [state.to_json() for state in edit.states],
             "rechecked": frames_to_json(edit.rechecked),
         }

@@ -64,6 +64,22 @@ class Project:
         """One undo step. The labels also become the original. Ask first if there are edits."""
         return self._history.replace(Truth.of(labels, source), label)
 
+    def import_truth(self, labels: Labels, source: str) -> Change:
+        """The first truth of an unnamed project is not yet work, so it takes no undo step."""
+        if self.path or self._history.length or not self.truth.is_blank:
+            return self.replace_truth(labels, source)
+        self._history.begin_with(Truth.of(labels, source))
+        return Change("Import truth", None, None)
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether the truth has been edited since it was imported."""
+        return self._history.is_edited
+
+    def step_size(self, direction: int) -> float:
+        """The rows that undo (-1) or redo (+1) would change."""
+        return self._history.size(self._history.done + max(direction, 0))
+
     def undo(self) -> Change | None:
         return self._history.travel(-1)
 

@@ -95,5 +95,5 @@ class Importer(QObject):
         if isinstance(reading.result, ImportedRun):
             self._session.runs.add(reading.result)
         else:
-            self._session.truth.replace(reading.result, name)
+            self._session.project.import_truth(reading.imported.labels, name, lambda: None)
         self._session.notes.say(f"{name}: {' '.join(reading.imported.notes)}")

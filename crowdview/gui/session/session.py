@@ -14,12 +14,14 @@ from crowdview.gui.session.camera import Camera
 from crowdview.gui.session.detection import Detection
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
+from crowdview.gui.session.project import OpenProject
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
 from crowdview.gui.session.truth import Truth, people_on
 from crowdview.gui.session.view import View
 from crowdview.gui.tasks import Task
 from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.project import Project
 
 
 class Session(QObject):
@@ -29,13 +31,18 @@ class Session(QObject):
     """The scene may have changed. Emit it to repaint the canvas and refresh the actions."""
     closing = Signal()
 
-    def __init__(self, parent: QObject | None, footage: Footage, first: Image) -> None:
+    def __init__(
+        self, parent: QObject | None, footage: Footage, first: Image, file: Project | None = None
+    ) -> None:
         super().__init__(parent)
         self.footage = footage
         """For its name, path and size. To read frames, `reopen` it in a task."""
         self.notes = Notes(self)
         self.playhead = Playhead(self, footage, first)
         self.truth = Truth(self)
+        self.project = OpenProject(
+            self, file or Project.new(footage), self.playhead, self.truth, self.notes
+        )
         self.runs = Runs(self)
         self.view = View(self)
         self.camera = Camera(self, self.playhead)
@@ -91,6 +98,7 @@ class Session(QObject):
         self.detection.cancel()
         self.playhead.close()
         self.footage.close()
+        self.project.file.close(abandon_unsaved=True)
         self.closing.emit()
 
     def _renew_scene(self) -> None:
