@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,8 +11,9 @@ from crowdview.core.arrays import Floats, Image
 from crowdview.decide.prior import SizePrior
 
 _THUMBNAIL_ROWS = 300
-_CHANGE = 20
-"""The difference in grey levels at which a pixel is half foreground."""
+_CHANGE_PER_NOISE, _CHANGE_LIMITS = 6, (8, 20)
+"""The difference in grey levels at which a pixel is half foreground. It is less in dark, quiet
+footage, where people differ little from what is behind them."""
 _LEAST_LIKENESS = 0.6
 
 
@@ -30,6 +32,8 @@ class Context:
     prior: SizePrior | None = None
     foreground: Floats | None = None
     """Of the thumbnail: from 0 where it looks like the background, to 1."""
+    scene: "Scene | None" = None
+    """The scene that the foreground is measured against."""
     note: str = "Nothing is known of the scene."
     """Says where the prior is from, or why there is none."""
 
@@ -37,28 +41,37 @@ class Context:
 @dataclass(frozen=True, eq=False)
 class Scene:
     background: Image | None = None
-    """A thumbnail."""
     prior: SizePrior | None = None
 
+    @cached_property
+    def _small(self) -> Image | None:
+        return None if self.background is None else thumbnail(self.background)
+
     def context(self, small: Image) -> Context:
-        if self.background is None:
+        """For the frame with this thumbnail."""
+        if self._small is None:
             return Context(note="The footage shows no steady view to learn from.")
-        if not same_view(small, self.background):
+        if not same_view(small, self._small):
             return Context(note="The camera has moved or the view has changed.")
         note = (
             "It is learned from nearby frames."
             if self.prior
             else "Nearby frames show no one ground plane."
         )
-        return Context(self.prior, _foreground(small, self.background), note)
+        return Context(self.prior, _foreground(small, self._small), self, note)
 
 
-def background_of(thumbnails: list[Image]) -> Image | None:
-    alike = [small for small in thumbnails if small.shape == thumbnails[0].shape]
-    if len(alike) < 3:
+def background_of(images: list[Image]) -> Image | None:
+    """The median of each pixel. None for fewer than three images, or for mixed sizes."""
+    if len(images) < 3 or len({image.shape for image in images}) > 1:
         return None
-    middle = len(alike) // 2
-    return np.partition(np.stack(alike), middle, axis=0)[middle]
+    # Sorting whole images by compare and swap is many times quicker than sorting each pixel.
+    stack = list(images)
+    for _ in range(len(images) // 2 + 1):
+        largest = stack.pop()
+        for index, image in enumerate(stack):
+            stack[index], largest = np.minimum(image, largest), np.maximum(image, largest)
+    return largest
 
 
 def same_view(first: Image, second: Image) -> bool:
@@ -81,4 +94,5 @@ def _foreground(small: Image, background: Image) -> Floats:
     gain = float(np.median((small[sample] + 1.0) / (background[sample] + 1.0)))
     blue, green, red = cv2.split(cv2.absdiff(small, cv2.convertScaleAbs(background, alpha=gain)))
     change = np.maximum(np.maximum(blue, green), red).astype(np.float32)
-    return np.clip(change / _CHANGE - np.float32(0.5), 0, 1)
+    level = np.clip(_CHANGE_PER_NOISE * np.median(change[::4, ::4]), *_CHANGE_LIMITS)
+    return np.clip(change / np.float32(level) - np.float32(0.5), 0, 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numba.core import event
@@ -14,6 +14,7 @@ from crowdview.decide.scene import Context, Scene, thumbnail
 from crowdview.decide.trace import Trace
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import ScanStore
+from crowdview.scan.changes import changed_regions, outside_regions
 from crowdview.scan.heights import Heights
 from crowdview.scan.model import Model
 from crowdview.scan.model_file import load_model
@@ -35,6 +36,11 @@ class Finder:
         self.model = model or load_model(settings.model)
         settings.method.check_model(self.model)
         self.scanner = Scanner(self.model)
+        self._scan_background = lru_cache(maxsize=3)(
+            lambda scene, regions, floors, store: self._scan(
+                scene.background, list(regions), np.array(floors), store
+            )
+        )
 
     @property
     def floors(self) -> Floats:
@@ -54,10 +60,23 @@ class Finder:
         return self.scanner.regions(image, self.settings.heights, feet)
 
     def scan(
-        self, image: Image, regions: list[Region], floors: Floats, store: ScanStore | None
+        self, image: Image, context: Context, floors: Floats, store: ScanStore | None
     ) -> Responses:
         """At least the responses above `floors`."""
-        if store is None:
+        regions = self.regions(image, context)
+        if self.settings.exact or context.foreground is None:
+            return self._scan(image, regions, floors, store)
+        component = self.model.components[0]
+        changed = changed_regions(regions, component, context.foreground, image.shape[1])
+        still = self._scan_background(context.scene, tuple(regions), tuple(floors), store)
+        return np.concatenate(
+            [self._scan(image, changed, floors, store), outside_regions(still, changed, component)]
+        )
+
+    def _scan(
+        self, image: Image, regions: list[Region], floors: Floats, store: ScanStore | None
+    ) -> Responses:
+        if store is None or not regions:
             return self.scanner.scan(image, regions, floors)
         floors = np.minimum(floors, _STORED_FLOORS)
         biases = [component.detector_bias.tolist() for component in self.model.components]
@@ -84,9 +103,7 @@ class Finder:
     ) -> Trace:
         """Scan and decide one frame. Tracking, where the method has it, comes after this."""
         context = context or Context()
-        return self.decide(
-            image, self.scan(image, self.regions(image, context), self.floors, store), context
-        )
+        return self.decide(image, self.scan(image, context, self.floors, store), context)
 
     def warm_up(self, on_compile: Callable[[], None]) -> None:
         """Load the kernels. `on_compile` is called if they must be compiled, as on a first run."""
@@ -96,8 +113,10 @@ class Finder:
             responses["block_scores"] += 1
             responses["score"] = 10
             small = thumbnail(noise)
-            trace = self.decide(noise, responses, Scene(small).context(small))
+            context = Scene(noise).context(small)
+            trace = self.decide(noise, responses, context)
             if self.settings.method.uses_time:
+                self.scan(noise, context, self.floors, None)
                 sightings = [Sighting.of(frame, frame / 25, trace, small) for frame in (1, 2)]
                 Tracking(sightings, [(0, 0)], self.settings.constants)
 

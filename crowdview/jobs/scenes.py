@@ -20,7 +20,7 @@ _PER_SECTION, _PER_SCENE = 4, 12
 
 @dataclass(frozen=True, eq=False)
 class _Probe:
-    small: Image
+    image: Image
     boxes: Boxes
     gains: Floats
 
@@ -64,10 +64,11 @@ class Scenes:
         self._probes = probes
 
         ordered = [probes[frame] for frame in frames]
-        background = background_of([probe.small for probe in ordered])
+        background = background_of([probe.image for probe in ordered])
         if background is None:
             return Scene()
-        steady = [probe for probe in ordered if same_view(probe.small, background)]
+        small = thumbnail(background)
+        steady = [probe for probe in ordered if same_view(thumbnail(probe.image), small)]
         if len(steady) <= len(ordered) / 2:
             return Scene()
         boxes, gains = (
@@ -79,8 +80,6 @@ class Scenes:
     def _probe(self, image: Image) -> _Probe:
         # The default constants, so that changing one does not move the rows that are scanned.
         finder, limits = self._finder, CrowdConstants()
-        responses = finder.scan(
-            image, finder.regions(image, Context()), limits.floors(), self._store
-        )
+        responses = finder.scan(image, Context(), limits.floors(), self._store)
         question = finder.question(image, responses, limits.floors())
-        return _Probe(thumbnail(image), *sure_people(question, limits))
+        return _Probe(image, *sure_people(question, limits))

@@ -3,14 +3,16 @@
 from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
+
+from crowdview.decide.constants import LOWEST_THRESHOLD
 from crowdview.decide.question import Forced
 from crowdview.decide.scene import Context, thumbnail
 from crowdview.decide.trace import Trace
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.scan.pyramid import Region
-from crowdview.scan.responses import find_responses
+from crowdview.scan.responses import Responses
 from crowdview.scan.scores import ScoreMaps
 from crowdview.track.account import write_tracking
 from crowdview.track.sighting import Shift, Sighting, camera_shift
@@ -31,7 +33,7 @@ class FrameStudy:
         self.frame, self.model = frame, detection.finder.model
         self.image = detection.footage.read(frame)
         self._detection, self._small = detection, thumbnail(self.image)
-        self._scanned: tuple[list[Region], list[ScoreMaps]] = ([], [])
+        self._scanned: tuple[object, Responses] | None = None
         self._around: dict[int, Sighting] = (
             previous._around if previous and previous._detection is detection else {}
         )
@@ -44,23 +46,20 @@ class FrameStudy:
         """
         finder = Finder(settings, self.model) if settings else self._detection.finder
         context = self._context(finder)
-        regions = finder.regions(self.image, context)
-        if regions != self._scanned[0]:
-            self._scanned = regions, list(finder.scanner.score_maps(self.image, regions))
-        responses = find_responses(self.model, self._scanned[1], finder.floors)
-        trace = finder.decide(self.image, responses, context, forced)
+        scan = finder.regions(self.image, context), finder.settings.exact
+        if self._scanned is None or self._scanned[0] != scan:
+            floors = np.where(np.isfinite(finder.floors), LOWEST_THRESHOLD, np.inf)
+            self._scanned = scan, finder.scan(self.image, context, floors, None)
+        trace = finder.decide(self.image, self._scanned[1], context, forced)
         if finder.settings.method.uses_time:
             self._track(trace, finder)
         return trace
 
     @cached_property
     def score_maps(self) -> list[ScoreMaps]:
-        """Every window at every size searched, including the rows that a size prior skips."""
+        """Every window at every size searched, including those that the default scan skips."""
         finder = self._detection.finder
-        regions = finder.regions(self.image, Context())
-        if regions == self._scanned[0]:
-            return self._scanned[1]
-        return list(finder.scanner.score_maps(self.image, regions))
+        return list(finder.scanner.score_maps(self.image, finder.settings.heights))
 
     def _context(self, finder: Finder) -> Context:
         if not finder.settings.method.uses_time:

@@ -178,7 +178,9 @@ def _fill_features(histogram: Floats, top: int, left: int, out: Floats) -> None:
     _, rows, columns = histogram.shape
     normalisers = _block_normalisers(histogram)
     # The outermost ring of cells lacks neighbours, and counts as outside.
-    first, count = left + 1, max(0, min(columns - 2, out.shape[2] - left - 1))
+    skip = max(0, -left - 1)
+    first = min(left + 1 + skip, out.shape[2])
+    count = max(0, min(columns - 2 - skip, out.shape[2] - first))
     half, texture_scale = np.float32(0.5), np.float32(0.2357)
     for out_row in range(out.shape[1]):
         y = out_row - top
@@ -191,10 +193,10 @@ def _fill_features(histogram: Floats, top: int, left: int, out: Floats) -> None:
                 line[first : first + inside] = 0
         if not inside:
             continue
-        above, below = normalisers[y - 1], normalisers[y]
+        above, below = normalisers[y - 1, skip:], normalisers[y, skip:]
         for turn in range(27):
-            cells, line = histogram[turn % _DIRECTIONS, y], out[turn, out_row, first:]
-            opposite = histogram[turn - 9 if turn >= _DIRECTIONS else turn, y]
+            cells, line = histogram[turn % _DIRECTIONS, y, skip:], out[turn, out_row, first:]
+            opposite = histogram[turn - 9 if turn >= _DIRECTIONS else turn, y, skip:]
             both = np.float32(turn >= _DIRECTIONS)
             for x in range(count):
                 value = cells[x + 1] + both * opposite[x + 1]
@@ -207,7 +209,11 @@ def _fill_features(histogram: Floats, top: int, left: int, out: Floats) -> None:
         for block, normaliser in enumerate((below[1:], above[1:], below[0:], above[0:])):
             line = out[27 + block, out_row, first:]
             for turn in range(0, _DIRECTIONS, 3):
-                a, b, c = histogram[turn, y], histogram[turn + 1, y], histogram[turn + 2, y]
+                a, b, c = (
+                    histogram[turn, y, skip:],
+                    histogram[turn + 1, y, skip:],
+                    histogram[turn + 2, y, skip:],
+                )
                 for x in range(count):
                     line[x] += texture_scale * (
                         min(a[x + 1] * normaliser[x], _CLIP)

@@ -1,6 +1,7 @@
 """The scan's result in compact form: the windows where a detector's score peaks."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ Responses = NDArray[np.void]
 """Records of `response_type`."""
 
 
+@lru_cache(maxsize=8)
 def response_type(model: Model) -> np.dtype[np.void]:
     return np.dtype(
         [

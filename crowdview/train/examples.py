@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.arrays import Floats, Ints
 from crowdview.core.columns import Columns
 from crowdview.scan.deformation import unpack_moves
 from crowdview.scan.model import MIRRORED_CHANNELS, REACH, Component
@@ -24,8 +24,8 @@ class Examples(Columns):
     """Shape (n, weights), one block after another."""
     moves: Ints
     """Shape (n, parts, 2), in part cells."""
-    counts: Flags
-    """Shape (n, 6): the detectors that should learn from this example."""
+    counts: Floats
+    """Shape (n, 6): how much this example counts for each detector."""
 
 
 class Vectors:
@@ -51,7 +51,7 @@ class Vectors:
         root.ravel()[self._root_order] = weights[: root.size]
         return replace(old, root=root, parts=weights[root.size :].reshape(old.parts.shape))
 
-    def examples(self, levels: list[Level], windows: Responses, counts: Flags) -> Examples:
+    def examples(self, levels: list[Level], windows: Responses, counts: Floats) -> Examples:
         """`counts` names detectors by their side in the picture."""
         component, by_cell = self._component, {level.region.cell: level for level in levels}
         (rows, columns, _), (_, part_rows, part_columns, _) = (

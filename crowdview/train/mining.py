@@ -26,12 +26,14 @@ _ON_PERSON, _OFF_PERSON = 0.7, 0.35
 """IoU with a person, above which a window may be a positive and under which it is a negative."""
 _TOO_TALL = 1.28
 """A window this much taller than a person is a negative: suppression would not remove it."""
+_TOO_TALL_WEIGHT = 5.0
+"""Such windows are the commonest false alarm in footage, but few among the negatives."""
 _SCALE_STEP = 2 ** (1 / LEVELS_PER_OCTAVE)
 _NEGATIVES_PER_PICTURE = np.array([24 if d is Detector.FULL_BODY else 4 for d in Detector])
 _MOST_HIDDEN = np.array([0.3 if d is Detector.FULL_BODY else 0.15 for d in Detector])
 _MARGIN = -1.0
-_PULL = 4.0
-"""Score per unit of IoU that holds a positive to its label, so the model learns size sharply."""
+_PULL = 1.0
+"""Score per unit of IoU that holds a positive to its label while the model is still weak."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,11 @@ class Miner:
         person = patch.people[0]
         heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**4)
         levels, maps = self._scan(patch, heights)
-        wrong = self._ranked_responses(maps)
+        wrong = _by_score(find_responses(self._model, maps, _MARGIN))
         wrong = wrong.compress(wrong["detector"] == Detector.FULL_BODY)
-        boxes = to_hypotheses(self._model, wrong).box
-        around = (boxes[:, 3] > _TOO_TALL * person[3]) & (share_inside(person, boxes) > _ON_PERSON)
+        around = self._too_tall(wrong, patch)
         return Found(
-            self._positives(patch, levels, maps), self._negatives(levels, wrong[around][:2])
+            self._positives(patch, levels, maps), self._negatives(patch, levels, wrong[around][:2])
         )
 
     def in_scene(self, scene: Picture, smallest: float) -> Found:
@@ -67,7 +68,7 @@ class Miner:
         positives = self._positives(
             scene if scene.owner is not None else Picture(scene.image), levels, maps
         )
-        return Found(positives, self._negatives(levels, self._hardest(scene, maps)))
+        return Found(positives, self._negatives(scene, levels, self._hardest(scene, maps)))
 
     def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[ScoreMaps]]:
         levels = list(
@@ -84,10 +85,18 @@ class Miner:
         numbers = np.flatnonzero([len(window) for window in best]) + 1
         counts = self._sees_enough(picture, windows, numbers)
         useful = counts.any(axis=1)
-        return self._vectors.examples(levels, windows[useful], counts[useful])
+        return self._vectors.examples(levels, windows[useful], counts[useful].astype(np.float32))
 
-    def _negatives(self, levels: list[Level], windows: Responses) -> Examples:
-        return self._vectors.examples(levels, windows, np.ones((len(windows), len(Detector)), bool))
+    def _negatives(self, picture: Picture, levels: list[Level], windows: Responses) -> Examples:
+        counts = np.ones((len(windows), len(Detector)), np.float32)
+        counts[self._too_tall(windows, picture), Detector.FULL_BODY] = _TOO_TALL_WEIGHT
+        return self._vectors.examples(levels, windows, counts)
+
+    def _too_tall(self, ranked: Responses, picture: Picture) -> Flags:
+        """Which windows hold a person for whom they are much too large."""
+        boxes, people = to_hypotheses(self._model, ranked).box[:, None], self._people(picture)
+        around = share_inside(people, boxes) > _ON_PERSON
+        return (around & (boxes[..., 3] > _TOO_TALL * people[:, 3])).any(axis=1)
 
     def _sees_enough(self, picture: Picture, windows: Responses, numbers: Ints) -> Flags:
         """A detector learns from a person only if those in front leave its parts in view."""
@@ -104,12 +113,11 @@ class Miner:
         has_part = layout.membership[:, layout.parts]
         return hidden @ has_part.T <= _MOST_HIDDEN * has_part.sum(axis=1)
 
-    def _ranked_responses(self, maps: list[ScoreMaps]) -> Responses:
-        responses = find_responses(self._model, maps, _MARGIN)
-        return responses.take(np.argsort(-responses["score"], kind="stable"))
-
     def _hardest(self, scene: Picture, maps: list[ScoreMaps]) -> Responses:
-        responses, people = self._ranked_responses(maps), self._people(scene)
+        responses, people = (
+            _by_score(find_responses(self._model, maps, _MARGIN)),
+            self._people(scene),
+        )
         chosen = []
         for detector, most in enumerate(_NEGATIVES_PER_PICTURE):
             best = responses.compress(responses["detector"] == detector)[: 30 * most]
@@ -121,7 +129,11 @@ class Miner:
             chosen.append(best[wrong.all(axis=1) & ~avoided.any(axis=1)][:most])
         found = np.concatenate(chosen)
         places = np.column_stack([found["cell"], found["side"], found["corner"]])
-        return found[np.unique(places, axis=0, return_index=True)[1]]
+        return _by_score(found[np.unique(places, axis=0, return_index=True)[1]])
+
+
+def _by_score(responses: Responses) -> Responses:
+    return responses.take(np.argsort(-responses["score"], kind="stable"))
 
 
 def best_window(model: Model, levels: list[ScoreMaps], person: Boxes) -> Responses:

@@ -20,8 +20,8 @@ class Recipe:
     """How many differently degraded copies of each person a round sees."""
     crowds: int = 700
     """How many crowds a round pastes together from masked people."""
-    loss_weight: float = 0.004
+    loss_weight: float = 0.003
     """The SVM's C."""
-    partial_weight: float = 0.2
+    partial_weight: float = 0.15
     """The loss of each part detector, against the full body's."""
     most_negatives: int = 110_000

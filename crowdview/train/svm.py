@@ -16,7 +16,7 @@ from crowdview.core.parallel import ordered_map
 from crowdview.scan.model import Component
 from crowdview.train.examples import FEATURE_STEPS, Examples, Vectors
 
-_LEAST_QUADRATIC_COST = 0.02
+_LEAST_QUADRATIC_COST = 0.015
 # The solver works in these units, in which all variables matter about equally.
 _DEFORMATION_UNIT, _BIAS_UNIT = 0.1, 3.0
 _CHUNK = 8192
@@ -82,8 +82,8 @@ def solve(
             scores[:, layout.parts] = _deformation_scores(examples.moves, deformation)
             _add_block_scores(examples.features, starts, byte_weights, scores)
             totals = np.einsum("nb,db->nd", scores, membership) + bias
-            shortfall = np.maximum(1 - sign * totals, 0) * examples.counts
-            slopes = -2 * sign * loss_weights * shortfall
+            shortfall = np.maximum(1 - sign * totals, 0)
+            slopes = -2 * sign * loss_weights * examples.counts * shortfall
             by_block = np.einsum("nd,db->nb", slopes, membership)
             pull = _weighted_sum(examples.features, starts, by_block) / FEATURE_STEPS
             pull = pull - mean * np.repeat(by_block.sum(axis=0), np.diff(starts))
@@ -91,7 +91,7 @@ def solve(
             gradient = np.r_[
                 pull, by_cost.ravel() * _DEFORMATION_UNIT, slopes.sum(axis=0) * _BIAS_UNIT
             ]
-            return float(np.sum(loss_weights * shortfall**2)), gradient
+            return float(np.sum(loss_weights * examples.counts * shortfall**2)), gradient
 
         gradient = np.r_[values[: len(rest)] - rest, np.zeros(len(loss_weights))]
         loss = float(np.sum(gradient**2) / 2)
