@@ -19,6 +19,7 @@ def open_output(
 ) -> "Iterator[Callable[[FrameResult], object]]":
     """Yield a function that takes each frame's result. On failure no output is left."""
     from crowdview.formats.mot import format_rows
+    from crowdview.jobs.recipe import recipe_of
     from crowdview.project import SUFFIX
     from crowdview.project.exchange import project_output
 
@@ -30,7 +31,7 @@ def open_output(
             yield lambda result: file.write(format_rows(result.table()))
         return
     with project_output(path, footage, force=force) as project:
-        run = project.runs.start(settings.method_name, settings.to_json())
+        run = project.runs.start(settings.method_name, recipe_of(settings, project.fingerprint))
 
         def write(result: "FrameResult") -> None:
             run.put(result.frame, result.detections)
@@ -39,6 +40,8 @@ def open_output(
 
         try:
             yield write
+            if len(run.analysed()) == footage.frame_count:
+                run.finish()
         except BaseException:
             project.runs.remove(run)
             raise

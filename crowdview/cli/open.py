@@ -9,7 +9,9 @@ import typer
 from crowdview.cli import detector
 from crowdview.cli.options import FrameOffset, Person
 
-Source = Annotated[Path, typer.Argument(metavar="PATH", help="A video, or a folder of images.")]
+Source = Annotated[
+    Path, typer.Argument(metavar="PATH", help="A video, a folder of images, or a project.")
+]
 Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Ground truth, in any format.")]
 Detections = Annotated[
     list[Path] | None,
@@ -31,22 +33,22 @@ def open_window(
     person: Person = None,
     frame_offset: FrameOffset = None,
 ) -> None:
-    """Open footage in the window, and find its people."""
+    """Open footage or a project in the window, and find its people."""
+    from crowdview.gui.files.request import usual_settings
     from crowdview.gui.launch import Request, launch
     from crowdview.scan.model_file import load_model
 
     if model:
         load_model(model)  # So that a wrong file is reported before a window appears.
     options = (method, model, min_height, max_height, threshold, exact, settings)
-    detects = not detections or any(
-        option is not None and option is not False for option in options
-    )
+    given = any(option is not None and option is not False for option in options)
+    usual = None if detections else usual_settings
     launch(
         Request(
             source,
             truth,
             tuple(detections or ()),
-            settings=partial(detector.chosen_settings, *options) if detects else None,
+            settings=partial(detector.chosen_settings, *options) if given else usual,
             person=person,
             frame_offset=frame_offset,
         )

@@ -12,7 +12,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.gui import theme
 from crowdview.gui.crashes import report_exceptions
-from crowdview.gui.files.request import Opened
+from crowdview.gui.files.request import Opened, Request
 from crowdview.gui.window import MainWindow
 
 
@@ -50,7 +50,7 @@ class Housekeeping(QTimer):
             gc.freeze()
 
 
-def run_window(opened: Opened | None) -> None:
+def run_window(opened: Opened | Request | None) -> None:
     application = QApplication(["crowdview"])
     dress(application)
     window, failures = MainWindow(), []
@@ -59,11 +59,13 @@ def run_window(opened: Opened | None) -> None:
         failures.append(error)
         window.close()
 
-    if opened:
+    if isinstance(opened, Opened):
         window.show_footage(opened, give_up)
     else:
         window.show_welcome()
     window.show()
+    if isinstance(opened, Request):
+        window.opener.open(opened)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
     Housekeeping(window)

@@ -11,7 +11,9 @@ from crowdview.gui.canvas.canvas import Canvas
 from crowdview.gui.canvas.legend import Legend
 from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.canvas.tool import SelectTool
+from crowdview.gui.files.exporter import Exporter
 from crowdview.gui.files.importer import Importer
+from crowdview.gui.files.saver import Saver
 from crowdview.gui.preferences import preferences
 from crowdview.gui.session import Session
 from crowdview.gui.side import PanelTabs
@@ -21,16 +23,21 @@ from crowdview.gui.timeline.transport import Transport
 from crowdview.gui.top_bar import TopBar
 from crowdview.gui.widgets import column, show_error
 from crowdview.gui.workspace import Workspace
+from crowdview.project import Project
 
 
 class Desk(QWidget):
     switched = Signal()
     """Another workspace is in front."""
 
-    def __init__(self, parent: QWidget, footage: Footage, first: Image) -> None:
+    def __init__(
+        self, parent: QWidget, footage: Footage, first: Image, file: Project | None = None
+    ) -> None:
         super().__init__(parent)
-        self.session = session = Session(self, footage, first)
+        self.session = session = Session(self, footage, first, file)
         self.importer = Importer(session, self)
+        self.exporter = Exporter(session, self)
+        self.saver = Saver(session, self)
         self.scoring = scoring.build(session, self)
         built = [build(session, self) for build in workspaces.WORKSPACES]
         self.workspaces = {workspace.name: workspace for workspace in built}

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
 from crowdview.gui.actions import Action
 from crowdview.gui.desk import Desk
 from crowdview.gui.detect_dialog import ask_to_detect
-from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.picture import save_picture
 from crowdview.gui.help import NotesDialog
 from crowdview.gui.widgets import confirm, open_dialog
@@ -22,6 +21,8 @@ def desk_actions(desk: Desk) -> list[Action]:
 def _file(desk: Desk) -> list[Action]:
     session, ask = desk.session, desk.importer.choose
     return [
+        Action("File", "Save", desk.saver.save, ("Ctrl+S",), starts_group=True),
+        Action("File", "Save as…", desk.saver.save_as, ("Ctrl+Shift+S",)),
         Action(
             "File",
             "Import truth…",
@@ -36,11 +37,24 @@ def _file(desk: Desk) -> list[Action]:
         Action(
             "File",
             "Export labels…",
-            lambda: open_dialog(ExportDialog(session, desk)),
+            desk.exporter.ask,
             ("Ctrl+E",),
             "tray-arrow-up",
             "top",
             enabled=lambda: session.truth.source or session.runs.all,
+        ),
+        Action(
+            "File",
+            "Export again",
+            desk.exporter.repeat,
+            ("Ctrl+Shift+E",),
+            enabled=lambda: session.truth.source or session.runs.all,
+        ),
+        Action(
+            "File",
+            "Export the list of changes…",
+            desk.exporter.export_changes,
+            enabled=lambda: session.project.undo_label,
         ),
         Action(
             "File",

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
 from crowdview.core.files import bundled
 from crowdview.gui import theme
 from crowdview.gui.files.opener import Opener
+from crowdview.gui.files.recovery import UnnamedWork
 from crowdview.gui.preferences import recent_footage
 from crowdview.gui.widgets import STRETCH, Item, button, column, label, row, tooltip
 
@@ -38,6 +39,7 @@ class Welcome(QWidget):
             self._progress,
             self.status,
             4,
+            UnnamedWork(opener),
             *self._recent(opener),
         )
         page.setLayout(column(*parts, spacing=4))
@@ -69,7 +71,7 @@ def _drop_zone(opener: Opener) -> QFrame:
     sign.setPixmap(theme.icon("movie-open-outline", "#7D8794").pixmap(44, 44))
     lines = [
         sign,
-        label("Drop a video or a folder of images here", "strong"),
+        label("Drop a video, a folder of images or a project here", "strong"),
         label("Drop its labels with it: MOT, CVML, CVAT, COCO, VOC, YOLO and more", "muted"),
     ]
     for line in lines:

@@ -1,9 +1,10 @@
 """The main window. It only composes."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -12,7 +13,8 @@ from crowdview.gui.actions import Action, ActionTable
 from crowdview.gui.desk import Desk
 from crowdview.gui.desk_actions import desk_actions
 from crowdview.gui.files.opener import Opener
-from crowdview.gui.files.request import Opened
+from crowdview.gui.files.recovery import offer_back
+from crowdview.gui.files.request import Opened, usual_settings
 from crowdview.gui.help import KeysDialog
 from crowdview.gui.preferences import preferences, recent_footage, remember_footage
 from crowdview.gui.tasks import Failed, retire
@@ -26,9 +28,9 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.desk: Desk | None = None
-        self.opener = Opener(self)
+        self.opener = Opener(self, self._is_open)
         self._table = ActionTable(self)
-        self.opener.opened.connect(self.show_footage)
+        self.opener.opened.connect(self._switch_to)
         self.opener.labels_dropped.connect(self._import_dropped)
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
@@ -38,16 +40,17 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def show_welcome(self) -> None:
-        self._shut_desk()
+        self.shut_desk()
         self._fill(Welcome(self.opener), "crowdview")
 
     def show_footage(self, opened: Opened, failed: Failed | None = None) -> None:
         """`failed` is told, in place of the user, if a file of the request cannot be used."""
-        self._shut_desk()
+        self.shut_desk()
         request = opened.request
-        self.desk = desk = Desk(self, opened.footage, opened.first)
-        session = desk.session
-        remember_footage(request.footage)
+        self.desk = desk = Desk(self, opened.footage, opened.first, opened.project)
+        session, is_project = desk.session, opened.project.location is not None
+        if opened.project.path or not is_project:
+            remember_footage(request.footage)
         desk.switched.connect(self._show_actions)
         for signal in (
             session.changed,
@@ -56,11 +59,30 @@ class MainWindow(QMainWindow):
             session.playhead.state_changed,
         ):
             signal.connect(self._table.refresh)
-        self._fill(desk, f"{request.title or opened.footage.name} - crowdview")
+        name = request.title or opened.footage.name
+        session.project.changed.connect(lambda: self.setWindowTitle(desk.saver.title(name)))
+        desk.saver.named.connect(self._show_actions)
+        self._fill(desk, desk.saver.title(name))
         desk.canvas.setFocus()
-        desk.importer.read_request(request, failed)
-        if request.settings:
-            session.detection.start(request.settings, failed)
+        session.project.show_stored_truth()
+
+        def begin() -> None:
+            desk.importer.read_request(request, failed)
+            if is_project and request.settings is usual_settings:
+                if run := session.detection.resumable():
+                    session.detection.resume(run)
+            elif request.settings:
+                session.detection.start(request.settings, failed)
+
+        session.kept_runs.restore(begin)
+        if not is_project:
+            offer_back(desk, opened, self.opener)
+
+    def shut_desk(self) -> None:
+        """Without asking."""
+        if self.desk:
+            self.desk.shut()
+            self.desk = None
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -71,8 +93,12 @@ class MainWindow(QMainWindow):
         self.opener.open_dropped([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.desk and not self.desk.saver.may_leave:
+            event.ignore()
+            self._leave(lambda: QTimer.singleShot(0, self, self.close))
+            return
         preferences().setValue("geometry", self.saveGeometry())
-        self._shut_desk()
+        self.shut_desk()
         self._table.show([], {})
         retire(self.opener)
 
@@ -84,10 +110,26 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(title)
         self._show_actions()
 
-    def _shut_desk(self) -> None:
+    def _leave(
+        self, then: Callable[[], object], otherwise: Callable[[], object] = lambda: None
+    ) -> None:
+        """Shut the desk, unless that would lose changes which the user wants."""
+
+        def go() -> None:
+            self.shut_desk()
+            then()
+
         if self.desk:
-            self.desk.shut()
-            self.desk = None
+            self.desk.saver.ask_to_leave(go, otherwise)
+        else:
+            then()
+
+    def _switch_to(self, opened: Opened) -> None:
+        self._leave(partial(self.show_footage, opened), opened.close)
+
+    def _is_open(self, path: Path) -> bool:
+        location = self.desk and self.desk.session.project.file.location
+        return isinstance(location, Path) and location.resolve() == path.resolve()
 
     def _import_dropped(self, paths: list[Path]) -> None:
         if self.desk:
@@ -114,6 +156,7 @@ class MainWindow(QMainWindow):
                 "top",
             ),
             Action("File", "Open a folder…", opener.choose_folder, ("Ctrl+Shift+O",)),
+            Action("File", "Open a project…", opener.choose_project),
             *(
                 Action("File/Open recent", str(path), partial(opener.open_path, path))
                 for path in recent_footage()
@@ -131,7 +174,7 @@ class MainWindow(QMainWindow):
             Action(
                 "File",
                 "Close",
-                self.show_welcome,
+                partial(self._leave, self.show_welcome),
                 ("Ctrl+W",),
                 enabled=lambda: self.desk,
                 starts_group=True,

@@ -31,6 +31,8 @@ class Order:
     in_view: int = 1
     done: Sequence[int] = ()
     """Frames to leave out, when resuming."""
+    model_hash: str | None = None
+    """That of the model which the run began with."""
 
 
 @dataclass(frozen=True)
@@ -138,8 +140,11 @@ def _detect(order: Order, connection: Connection) -> None:
     from crowdview.footage import open_footage
     from crowdview.jobs.detection import Detection
     from crowdview.jobs.finder import Finder
+    from crowdview.jobs.recipe import model_hash
 
     finder = Finder(order.settings)
+    if order.model_hash not in (None, model_hash(order.settings.model)):
+        raise CrowdviewError("The model file has changed since this run began. Start a new run.")
     finder.warm_up(lambda: connection.send(Compiling()))
     with open_footage(order.footage) as footage, Detection(footage, finder) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)

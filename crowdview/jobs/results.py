@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from crowdview.core.table import BoxTable, Origin
+from crowdview.core.table import BoxTable
+from crowdview.project.runs import detection_table
 from crowdview.scan.hypotheses import Hypotheses
 
 
@@ -13,13 +14,4 @@ class FrameResult:
 
     def table(self) -> BoxTable:
         """For scoring and export. The ids are unique across frames."""
-        found = self.detections
-        ids = (self.frame << 32) + found.id
-        return BoxTable.build(
-            self.frame,
-            found.box,
-            id=ids,
-            score=found.score,
-            track=found.track,
-            origin=Origin.DETECTED,
-        )
+        return detection_table(self.frame, self.detections.columns())

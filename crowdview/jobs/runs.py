@@ -1,23 +1,32 @@
 """Runs: one method's detections on one footage, or detections from a file."""
 
+import threading
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.decide.method import ScoreRange
 from crowdview.evaluate.matching import SCORE_IF_NONE
 from crowdview.jobs.lookup import LabelLookup, covers, rows_per_frame
+from crowdview.jobs.results import FrameResult
+from crowdview.project import Project, StoredDetection, StoredRun
+from crowdview.project.blocks import joined
+from crowdview.project.packing import to_bytes
+from crowdview.project.run_list import RunList
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Model
 
 if TYPE_CHECKING:
-    from crowdview.jobs.results import FrameResult
     from crowdview.jobs.settings import Settings
+
+_FRAMES_FOR_RANGE = 200
 
 
 class Run(ABC):
@@ -27,6 +36,7 @@ class Run(ABC):
     scores: ScoreRange
     finished = True
     """False while results may still arrive."""
+    stored: StoredRun | None = None
 
     @abstractmethod
     def analysed(self, frames: Ints) -> Flags: ...
@@ -50,6 +60,10 @@ class Run(ABC):
         """Row for row with `on_frame`, where the run knows detector types and parts."""
         return None
 
+    def save(self, runs: RunList) -> None:
+        """Write what the project does not have yet. One thread at a time may call it."""
+        self.stored = self.stored or runs.add_imported(self.name, self.labels())
+
 
 class ImportedRun(Run):
     def __init__(self, name: str, labels: Labels) -> None:
@@ -58,6 +72,16 @@ class ImportedRun(Run):
         score = np.nan_to_num(labels.boxes.score, nan=SCORE_IF_NONE)
         self._lookup = LabelLookup(replace(labels, boxes=replace(labels.boxes, score=score)))
         self.scores = score_range(score)
+
+    def repeats(self, other: Run) -> bool:
+        """Whether it is the same file, read in the same way, as when a project is opened again."""
+        if not (isinstance(other, ImportedRun) and other.name.startswith(self.name)):
+            return False
+        mine, theirs = self._labels, other._labels
+        return mine.person_classes == theirs.person_classes and all(
+            np.array_equal(getattr(mine.boxes, name), getattr(theirs.boxes, name), equal_nan=True)
+            for name in ("frame", "box", "score", "track", "class_index")
+        )
 
     def analysed(self, frames: Ints) -> Flags:
         return covers(self._labels, frames)
@@ -76,57 +100,144 @@ class ImportedRun(Run):
         return rows_per_frame(found.frame[found.score >= cutoff], frames)
 
 
-class DetectedRun(Run):
-    """Fills as results arrive, in any order. A later result for a frame replaces an earlier one."""
+class FrameByFrameRun(Run):
+    """Fills as results arrive, in any order. A later result for a frame replaces an earlier one.
 
-    def __init__(self, settings: "Settings", model: Model) -> None:
-        self.name = settings.method_name
-        self.scores = settings.method.scores
-        self.settings = settings
-        self.model = model
+    A result stays in memory until `save`. After that only its scores do, and the rest is read
+    from the project when it is wanted.
+    """
+
+    stored: StoredDetection | None
+
+    def __init__(self, name: str, scores: ScoreRange, recipe: dict[str, Any]) -> None:
+        self.name, self.scores, self.recipe = name, scores, recipe
         self.finished = False
-        self._results: dict[int, FrameResult] = {}
+        self._lock = threading.Lock()
+        self._unsaved: dict[int, FrameResult] = {}
+        self._score_bytes: dict[int, bytes | None] = {}
+        """For every analysed frame. None until the frame has been read."""
+        self._last_read: FrameResult | None = None
 
-    @classmethod
-    def prepare(cls, settings: "Settings") -> "DetectedRun":
-        """An empty run. It loads and checks the model, so call it off the interface thread."""
-        from crowdview.jobs.finder import Finder
-
-        return cls(settings, Finder(settings).model)
+    def continue_from(self, stored: StoredDetection) -> Self:
+        self.name, self.stored, self.finished = stored.name, stored, stored.finished
+        self._score_bytes = dict.fromkeys(stored.analysed().tolist())
+        return self
 
     @property
     def analysed_count(self) -> int:
-        return len(self._results)
+        return len(self._score_bytes)
 
-    def put(self, result: "FrameResult") -> None:
-        self._results[result.frame] = result
+    def put(self, result: FrameResult) -> None:
+        with self._lock:
+            self._unsaved[result.frame], self._last_read = result, None
+            self._score_bytes[result.frame] = result.detections.score.astype(float).tobytes()
+
+    def save(self, runs: RunList) -> None:
+        stored = self.stored = self.stored or runs.start(self.name, self.recipe)
+        finished = self.finished  # Read first, so that the mark never goes ahead of a result.
+        for frame, result in self._unsaved.copy().items():
+            stored.put(frame, result.detections)
+            with self._lock:
+                if self._unsaved[frame] is result:
+                    del self._unsaved[frame]
+        if finished and not stored.finished:
+            stored.finish()
 
     def frames(self) -> Ints:
-        return np.sort(np.array(list(self._results), np.int64))
+        return np.sort(np.array(list(self._score_bytes), np.int64))
 
     def analysed(self, frames: Ints) -> Flags:
-        return np.array([frame in self._results for frame in frames.tolist()], bool)
+        return np.fromiter(map(self._score_bytes.__contains__, frames.tolist()), bool, len(frames))
 
     def on_frame(self, frame: int) -> BoxTable:
-        result = self._results.get(frame)
+        result = self._result(frame)
         return BoxTable.build() if result is None else result.table()
 
     def on_frames(self, frames: Ints) -> BoxTable:
-        tables = [self.on_frame(frame) for frame in frames[self.analysed(frames)].tolist()]
-        return BoxTable.concatenate(tables) if tables else BoxTable.build()
+        unsaved = self._unsaved.copy()
+        is_fresh = np.isin(frames, list(unsaved))
+        tables = [unsaved[frame].table() for frame in frames[is_fresh].tolist()]
+        if stored := self.stored:
+            tables.append(stored.labels(frames[~is_fresh]).boxes)
+        return joined(tables).in_frame_order()
 
     def counts(self, frames: Ints, cutoff: float) -> Ints:
-        found = map(self.hypotheses, frames.tolist())
-        return np.array([0 if f is None else np.count_nonzero(f.score >= cutoff) for f in found])
-
-    def hypotheses(self, frame: int) -> Hypotheses | None:
-        result = self._results.get(frame)
-        return None if result is None else result.detections
+        known, wanted = self._score_bytes, frames.tolist()
+        if unread := [frame for frame in wanted if known.get(frame, b"") is None]:
+            found = self.on_frames(np.array(unread))
+            parts = np.split(found.score, np.searchsorted(found.frame, unread[1:]))
+            with self._lock:
+                for frame, part in zip(unread, parts, strict=True):
+                    if known[frame] is None:
+                        known[frame] = part.tobytes()
+        each = [known.get(frame) or b"" for frame in wanted]
+        scores = np.frombuffer(b"".join(each))
+        sizes = np.fromiter(map(len, each), np.int64, len(each)) // scores.itemsize
+        return rows_per_frame(np.repeat(frames, sizes)[scores >= cutoff], frames)
 
     def labels(self) -> Labels:
         frames = self.frames()
         boxes = self.on_frames(frames)
         return Labels(replace(boxes, id=np.arange(1, len(boxes) + 1)), covered=frames)
+
+    def _result(self, frame: int) -> FrameResult | None:
+        with self._lock:
+            result = self._unsaved.get(frame) or self._last_read
+            if result and result.frame == frame:
+                return result
+            version = self._score_bytes.get(frame)
+        if (columns := self.stored and self.stored.columns(frame)) is None:
+            return None
+        result = FrameResult(frame, Hypotheses(**columns))
+        with self._lock:
+            if frame not in self._unsaved and self._score_bytes.get(frame) is version:
+                self._last_read = result
+        return result
+
+
+class DetectedRun(FrameByFrameRun):
+    """One that this model and code can go on with, and explain."""
+
+    def __init__(self, settings: "Settings", model: Model, footage_fingerprint: str = "") -> None:
+        from crowdview.jobs.recipe import recipe_of
+
+        recipe = recipe_of(settings, footage_fingerprint)
+        super().__init__(settings.method_name, settings.method.scores, recipe)
+        self.settings, self.model = settings, model
+
+    @classmethod
+    def prepare(cls, settings: "Settings", footage_fingerprint: str = "") -> "DetectedRun":
+        """An empty run. It loads and checks the model, so call it off the interface thread."""
+        from crowdview.jobs.finder import Finder
+
+        return cls(settings, Finder(settings).model, footage_fingerprint)
+
+    def is_made_as(self, recipe: dict[str, Any]) -> bool:
+        return to_bytes(self.recipe) == to_bytes(recipe)
+
+    def hypotheses(self, frame: int) -> Hypotheses | None:
+        result = self._result(frame)
+        return None if result is None else result.detections
+
+
+def restore_run(stored: StoredRun, project: Project) -> Run:
+    """A run whose model, footage or code has changed since keeps its boxes, and nothing more."""
+    if not isinstance(stored, StoredDetection):
+        imported = ImportedRun(stored.name, stored.labels())
+        imported.stored = stored
+        return imported
+    from crowdview.jobs.settings import Settings
+
+    with suppress(CrowdviewError, LookupError, ValueError, TypeError):
+        settings = Settings.from_json(stored.settings["settings"])
+        run = DetectedRun.prepare(settings, project.fingerprint)
+        if run.is_made_as(stored.settings):
+            return run.continue_from(stored)
+    frames = stored.analysed()
+    sample = stored.labels(frames[:: len(frames) // _FRAMES_FOR_RANGE + 1]).boxes.score
+    earlier = FrameByFrameRun(stored.name, score_range(sample), stored.settings)
+    earlier.continue_from(stored).name += " (earlier)"
+    return earlier
 
 
 def score_range(scores: Floats) -> ScoreRange:

@@ -17,8 +17,8 @@ class Schedule:
         self._waiting = np.ones(frame_count, bool)
         self._waiting[[frame - 1 for frame in done]] = False
         self._jumps = [in_view]
-        self.was_in_order = True
-        """Whether the frames given so far were 1, 2, 3 and so on."""
+        self.was_in_order = bool(self._waiting.all())
+        """Whether the frames given so far were 1, 2, 3 and so on, with none done before."""
 
     def look_at(self, frame: int) -> None:
         self._jumps.append(frame)

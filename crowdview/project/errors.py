@@ -1,5 +1,7 @@
 """Problems with a project that the window answers each in its own way."""
 
+from pathlib import Path
+
 from crowdview.core.errors import CrowdviewError
 
 
@@ -13,3 +15,7 @@ class FootageMissing(CrowdviewError):
 
 class FootageDiffers(CrowdviewError):
     """Ask whether to use it all the same, and `relink` it with `accept_different`."""
+
+    def __init__(self, message: str, footage: Path) -> None:
+        super().__init__(message)
+        self.footage = footage

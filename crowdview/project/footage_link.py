@@ -74,7 +74,8 @@ class FootageLink:
         if fingerprint(footage) != self.fingerprint:
             raise FootageDiffers(
                 f"{footage.path} differs from the footage that the project was made on "
-                f"({self.path}), so its boxes may not fit."
+                f"({self.path}), so its boxes may not fit.",
+                footage.path,
             )
 
 

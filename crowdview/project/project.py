@@ -1,6 +1,7 @@
 """One footage's truth, history, runs and records."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -102,11 +103,24 @@ class Project:
     def records(self, kind: str) -> Records:
         return Records(self._store, kind)
 
+    @property
+    def fingerprint(self) -> str:
+        """Of its footage."""
+        return self.footage.fingerprint if self.footage else ""
+
+    @property
+    def has_work(self) -> bool:
+        """False if it holds nothing but an import and runs, which can be made again."""
+        return bool(self._history.length or self._store.erasure("record/"))
+
     def open_footage(self) -> "Footage":
         """Raises `FootageMissing` or `FootageDiffers`, which `relink` answers."""
         if self.footage is None:
             raise FootageMissing("This project names no footage. Say which it belongs to.")
-        return self.footage.open(self.path)
+        footage = self.footage.open(self.path)
+        self.footage = replace(self.footage, path=str(footage.path.resolve())).seen_from(self.path)
+        self._store.hold(self.footage.entries())
+        return footage
 
     def relink(self, footage: "Footage", *, accept_different: bool = False) -> None:
         if self.footage and not accept_different:
@@ -120,6 +134,11 @@ class Project:
     def path(self) -> Path | None:
         """None until the project has been named."""
         return self._store.path if self._store.is_named else None
+
+    @property
+    def location(self) -> Path | None:
+        """Where its file is, named or not."""
+        return self._store.path
 
     @property
     def problem(self) -> str | None:

@@ -30,12 +30,6 @@ class RunList:
     def __len__(self) -> int:
         return len(self._runs)
 
-    def find(self, settings: dict[str, Any]) -> StoredDetection | None:
-        """The latest run with these settings, to resume."""
-        wanted = json.loads(to_bytes(settings))
-        same = [run for run in self if isinstance(run, StoredDetection) and run.settings == wanted]
-        return same[-1] if same else None
-
     def start(self, name: str, settings: dict[str, Any]) -> StoredDetection:
         """An empty run. `settings` is any JSON that decides its result."""
         run = self._list(self._new_number(), {"name": name, "settings": settings})

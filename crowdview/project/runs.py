@@ -11,15 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Ints
 from crowdview.core.columns import Columns
+from crowdview.core.detectors import Detector
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
-from crowdview.project.packing import join, pack_columns, split, unpack_columns
+from crowdview.project.database import Entries
+from crowdview.project.packing import Named, join, pack_columns, split, to_bytes, unpack_columns
 from crowdview.project.store import Store
 from crowdview.project.stored_truth import load_truth
 
-_IN_TABLES = ("id", "box", "score", "track")
+_IN_TABLES = ("id", "box", "score", "track", "detector")
 """Kept apart from the other columns, so that a whole run's boxes are quick to read."""
+_TYPE_ATTRIBUTES = np.array([{"detector": detector.key} for detector in Detector], object)
 
 
 class StoredRun(ABC):
@@ -44,6 +47,14 @@ class StoredDetection(StoredRun):
         super().__init__(store, number, name)
         self.settings = settings
 
+    @property
+    def finished(self) -> bool:
+        """Whether every result is final. A frame may have a provisional one before that."""
+        return bool(self._store.keys(f"{self._prefix}finished"))
+
+    def finish(self) -> None:
+        self._write({(f"{self._prefix}finished", 0): to_bytes(True)})
+
     def put(self, frame: int, detections: Columns) -> None:
         """A frame's result, in place of any earlier one. It has `id`, `box` and `score` columns."""
         columns = detections.columns()
@@ -52,10 +63,7 @@ class StoredDetection(StoredRun):
             (f"{self._prefix}frames", int(frame)): join(*pack_columns(main)),
             (f"{self._prefix}extras", int(frame)): zlib.compress(join(*pack_columns(columns)), 1),
         }
-        with self._store.lock:
-            # A result may still arrive for a run that has been removed.
-            if self._store.read("run", [self.id]):
-                self._store.write(entries, durable=False)
+        self._write(entries)
 
     def columns(self, frame: int) -> dict[str, NDArray[Any]] | None:
         """What was put, by name: `Hypotheses(**columns)`. None if the frame is not analysed."""
@@ -71,10 +79,6 @@ class StoredDetection(StoredRun):
         """The sorted frames that have a result, even an empty one."""
         return np.array(self._store.keys(f"{self._prefix}frames"), np.int64)
 
-    def missing(self, frames: range) -> list[int]:
-        """Those of `frames` that are still to be analysed."""
-        return np.setdiff1d(np.asarray(frames, np.int64), self.analysed()).tolist()
-
     def labels(self, frames: ArrayLike | None = None) -> Labels:
         """Given frames, just the part on those."""
         wanted = None if frames is None else np.unique(np.asarray(frames, np.int64)).tolist()
@@ -84,6 +88,27 @@ class StoredDetection(StoredRun):
             alike = groupby(parts, key=lambda part: part[1])
             boxes = joined(_table(layout, list(group)) for layout, group in alike)
         return Labels(boxes, covered=np.array(list(found), np.int64))
+
+    def _write(self, entries: Entries) -> None:
+        with self._store.lock:
+            # A result may still arrive for a run that has been removed.
+            if self._store.read("run", [self.id]):
+                self._store.write(entries, durable=False)
+
+
+def detection_table(frame: int | Ints, columns: Named) -> BoxTable:
+    """The ids are unique across frames, and the detector type is the attribute `detector`."""
+    return BoxTable.build(
+        frame,
+        columns["box"],
+        id=(frame << 32) + columns["id"],
+        score=columns["score"],
+        track=columns.get("track", NO_TRACK),
+        origin=Origin.DETECTED,
+        attributes=_TYPE_ATTRIBUTES[columns["detector"]]
+        if "detector" in columns
+        else np.array(None),
+    )
 
 
 def as_truth(detections: Labels, cut_off: float = -np.inf) -> Labels:
@@ -108,12 +133,4 @@ def _table(layout: Any, parts: list[tuple[Any, ...]]) -> BoxTable:
     data = b"".join(rows)
     columns = unpack_columns(layout, data)
     counts = np.array([len(own) for own in rows]) * len(columns["id"]) // max(len(data), 1)
-    frame = np.repeat(frames, counts)
-    return BoxTable.build(
-        frame,
-        columns["box"],
-        id=(frame << 32) + columns["id"],
-        score=columns["score"],
-        track=columns.get("track", NO_TRACK),
-        origin=Origin.DETECTED,
-    )
+    return detection_table(np.repeat(frames, counts), columns)

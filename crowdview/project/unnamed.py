@@ -1,5 +1,6 @@
 """Work that was never given a name, to offer back after a crash."""
 
+import threading
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,9 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.project.files import SUFFIX, remove
 from crowdview.project.footage_link import FootageLink
 from crowdview.project.store import Store, unnamed_folder
+
+CLAIMING = threading.Lock()
+"""A look at a project claims it for a moment. Hold this to open one while another thread looks."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,25 @@ class Unnamed:
         return bool(self.edits or self.records)
 
     def discard(self) -> None:
-        remove(self.path)
+        with CLAIMING:
+            remove(self.path)
+
+
+def unnamed_work() -> list[Unnamed]:
+    """Those that hold someone's work. The others are removed."""
+    found = unnamed_projects()
+    for project in found:
+        if not project.has_work:
+            with suppress(CrowdviewError):
+                project.discard()
+    return [project for project in found if project.has_work]
 
 
 def unnamed_projects() -> list[Unnamed]:
     """Latest first. Those that a window has open are left out, as are those that do not open."""
     found = []
     for path in unnamed_folder().glob(f"*{SUFFIX}"):
-        with suppress(CrowdviewError, OSError):
+        with suppress(CrowdviewError, OSError), CLAIMING:
             found.append(_describe(path))
     return sorted(found, key=lambda project: project.changed, reverse=True)
 

@@ -36,8 +36,10 @@ def user(no_leaks, qtbot, tmp_path, monkeypatch):
     from tests.gui.user import User
 
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     user = User(qtbot)
     yield user
+    user.window.shut_desk()
     user.window.close()
     user.window.deleteLater()
 

@@ -3,7 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QMessageBox
+from typer.testing import CliRunner
 
+from crowdview.cli.app import app
 from crowdview.core.detectors import Detector
 from crowdview.evaluate import evaluate
 from crowdview.footage import open_footage
@@ -13,10 +15,12 @@ from crowdview.gui.session.detection import COMPILING
 from crowdview.jobs.background import BackgroundDetection, Compiling
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
+from crowdview.jobs.runs import DetectedRun
 from crowdview.jobs.settings import Settings
 from crowdview.scan.heights import Heights
 from tests.footage.clips import copy_packets
 from tests.gui.labels import centre
+from tests.project.support import assert_same_rows
 
 QUICK = Settings("paper", heights=Heights(56, 130))
 
@@ -99,3 +103,33 @@ def test_compiling_is_announced(user, numbered_clip, monkeypatch):
     status = user.desk.top_bar.status
     user.wait(lambda: status.text.text().startswith(COMPILING))
     assert status.bar.isVisible()
+
+
+def test_an_unfinished_run_resumes_on_reopening_and_a_finished_one_is_reused(
+    user, short_demo, tmp_path
+):
+    settings, path = Settings(heights=QUICK.heights), tmp_path / "p.crowdview"
+    session = user.open(short_demo.video, short_demo.truth)
+    run = DetectedRun.prepare(settings, session.project.file.fingerprint)
+    with open_footage(short_demo.video) as footage, Detection(footage, Finder(settings)) as direct:
+        final = list(direct.results(range(1, 7)))
+    for result in final:
+        run.put(replace(result, detections=result.detections.take(slice(0))))
+    session.runs.add(run)
+    user.press("Ctrl+S")
+    user.choose(path)
+    user.press("Ctrl+W")
+
+    user.drop(path)
+    user.wait(lambda: user.session.runs.shown.finished)
+    user.press("Ctrl+W")
+    session = user.open(path, settings=lambda: settings)
+    (run,) = session.runs.all
+    assert (run.finished, session.detection.stage) == (True, "")
+    for result in final:
+        assert_same_rows(run.hypotheses(result.frame), result.detections)
+
+    scored = CliRunner().invoke(app, ["eval", str(path), str(path), "--by", "detector"])
+    assert (scored.exit_code, "full-body" in scored.output) == (0, True)
+    (imported,) = user.open(short_demo.video, detections=[path]).runs.all
+    assert all("detector" in given for given in imported.labels().boxes.attributes)

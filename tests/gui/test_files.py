@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from crowdview.footage.images import read_image
 from crowdview.formats import read_labels
@@ -11,13 +11,6 @@ from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.import_dialog import ImportDialog
 from tests.footage.clips import number_of, write_numbered_clip, write_numbered_images
 from tests.gui.labels import FOUND, write_detections, write_mot, write_truth
-
-
-def choose(user, path):
-    dialog = user.shown(QFileDialog)
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    dialog.accept()
-    user.settle()
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +22,7 @@ def test_a_motchallenge_folder_brings_its_truth(user, tmp_path):
     write_numbered_images(tmp_path / "walk/img1", 3)
     write_truth(tmp_path / "walk/gt/gt.txt", [1, 2, 3])
     user.push("Open a folder…")
-    choose(user, tmp_path / "walk")
+    user.choose(tmp_path / "walk")
     assert len(user.session.scene().truth) == 2
     assert "Read 6 boxes as MOT" in user.shown(Toast).text.text()
 
@@ -85,7 +78,7 @@ def test_a_bad_or_cancelled_import_changes_nothing(user, scored, tmp_path):
     source, bad = scored.truth.source, write_truth(tmp_path / "bad.txt")
     bad.write_text(bad.read_text() + "121,1,oops,5,5,5,1,-1,-1,-1\n")
     user.press("Ctrl+I")
-    choose(user, bad)
+    user.choose(bad)
     assert "line 241" in user.dismiss_message()
     user.drop(write_mot(tmp_path / "other.txt", [(1, 1, FOUND, 1)]))
     dialog = user.shown(ImportDialog)
@@ -130,7 +123,7 @@ def test_export_states_losses_first_and_asks_before_replacing(user, scored, tmp_
 def test_the_frame_is_saved_as_a_picture(user, scored, tmp_path):
     user.press("V")
     user.menu("Save this frame as a picture…")
-    choose(user, tmp_path / "still")
+    user.choose(tmp_path / "still")
     image = read_image(tmp_path / "still.png")
     assert (number_of(image), image.shape) == (11, (96, 192, 3))
     assert image[70, 10, 0] > image[70, 10, 1] + 50

@@ -4,7 +4,14 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+)
 
 from crowdview.gui.files.request import Request, open_request
 from crowdview.gui.tasks import Task
@@ -128,6 +135,13 @@ class User:
         self.wait(visible)
         (widget,) = visible()
         return widget
+
+    def choose(self, path):
+        """In the file dialog that is open."""
+        dialog = self.shown(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.settle()
 
     def dismiss_message(self):
         box = self.shown(QMessageBox)

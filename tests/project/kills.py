@@ -26,7 +26,7 @@ def position(project):
 
 def edit_for_ever(path, pipe):
     project = Project.open(path) if path else project_of(walk(1, 140))
-    run = project.runs.find({}) or project.runs.start("run", {})
+    run = next(iter(project.runs), None) or project.runs.start("run", {})
     os.write(pipe, b"%d\n" % project.edit_count)
     for turn in count(1):
         rows = project.truth.labels(FRAMES).boxes
@@ -37,7 +37,7 @@ def edit_for_ever(path, pipe):
         if path and turn % 3 == 0:
             project.close()
             project = Project.open(path)
-            run = project.runs.find({})
+            (run,) = project.runs
 
 
 def kill_one(path, delay, at_least):
@@ -63,7 +63,8 @@ def check(path, confirmed):
         assert confirmed <= done <= confirmed + 1
         if project.undo():
             assert position(project) == done - 1
-        assert len((run := project.runs.find({})).labels().boxes) == 3 * len(run.analysed())
+        (run,) = project.runs
+        assert len(run.labels().boxes) == 3 * len(run.analysed())
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 

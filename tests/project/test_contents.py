@@ -48,9 +48,8 @@ def test_a_run_resumes_and_a_later_result_replaces_an_earlier_one(project):
     for frame, result in ((7, hypotheses(9)), (2, hypotheses(0)), (7, found)):
         run.put(frame, result)
     project = reopened(project)
-    run = project.runs.find({"sizes": (1, 2)})
-    assert project.runs.find({"sizes": (1, 3)}) is None
-    assert run.missing(range(1, 9)) == [1, 3, 4, 5, 6, 8]
+    (run,) = project.runs
+    assert (run.settings, run.analysed().tolist()) == ({"sizes": [1, 2]}, [2, 7])
     assert_same_rows(type(found)(**run.columns(7)), found)
     assert (len(type(found)(**run.columns(2))), run.columns(3)) == (0, None)
 
@@ -89,7 +88,8 @@ def test_edits_and_run_writes_from_two_threads_all_arrive(project):
         do(project, c.move, at(project, 1), (step, 0, 9, 9))
     worker.join()
     project = reopened(project)
-    assert (project.edit_count, len(project.runs.find({}).labels().boxes)) == (20, 1800)
+    (run,) = project.runs
+    assert (project.edit_count, len(run.labels().boxes)) == (20, 1800)
 
 
 def test_records_by_kind(project):

@@ -1,10 +1,9 @@
 """Exporting truth or a run, with what the format would lose said first."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -16,16 +15,18 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.labels import Labels
-from crowdview.formats import FORMATS, export_losses, write_labels
+from crowdview.formats import FORMATS, export_losses
 from crowdview.gui.files.choosing import choose_folder, last_folder
+from crowdview.gui.files.export import Export
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
-from crowdview.gui.widgets import STRETCH, button, column, confirm, label, row, show_error
+from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
 from crowdview.jobs.runs import Run
 
 
 class ExportDialog(QDialog):
+    written = Signal(object)
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export labels")
@@ -71,17 +72,13 @@ class ExportDialog(QDialog):
     def _run(self) -> Run | None:
         return self._sources[self.what.currentIndex()]
 
-    def _labels(self) -> Callable[[], Labels]:
-        """To be called in the background."""
-        if run := self._run():
-            cutoff = self._session.runs.cutoff_of(run)
-            return run.labels if self.weak.isChecked() else lambda: _from(cutoff, run.labels())
-        truth = self._session.truth.source
-        assert truth is not None
-        return truth.labels
+    def _export(self) -> Export:
+        path = Path(self.path.text()).expanduser()
+        return Export(self._run(), self.weak.isChecked(), self.format.currentData(), path)
 
     def _refresh(self) -> None:
-        labels, name, run = self._labels(), self.format.currentData(), self._run()
+        labels = self._export().labels(self._session)
+        name, run = self.format.currentData(), self._run()
         footage, playhead = self._session.footage, self._session.playhead
         self.weak.setEnabled(run is not None)
         self._suggest_name(
@@ -123,23 +120,12 @@ class ExportDialog(QDialog):
         choose_folder(self, "Export into", move_to)
 
     def _ask_and_write(self) -> None:
-        path = Path(self.path.text()).expanduser()
-        if path.exists():
-            question = f"{path} already exists. Replace it?"
-            if path.is_dir():
-                question = f"{path} already exists. Replace the label files in it?"
-            confirm(self, question, "Replace", partial(self._write, path, True))
-        else:
-            self._write(path, False)
+        export = self._export()
+        export.ask_to_replace(self, partial(self._write, export))
 
-    def _write(self, path: Path, may_replace: bool) -> None:
-        labels, name, footage = self._labels(), self.format.currentData(), self._session.footage
-
-        def write() -> None:
-            write_labels(labels(), path, name, footage=footage.reopen(), replace=may_replace)
-
+    def _write(self, export: Export, may_replace: bool) -> None:
         def finish(_: None) -> None:
-            self._session.notes.say(f"Wrote {path} as {FORMATS[name].title}.")
+            self.written.emit(export)
             self.accept()
 
         def refuse(error: CrowdviewError) -> None:
@@ -147,8 +133,4 @@ class ExportDialog(QDialog):
             show_error(self, str(error))
 
         self._buttons.setEnabled(False)
-        self._writer.submit(write, finish, refuse)
-
-
-def _from(cutoff: float, labels: Labels) -> Labels:
-    return replace(labels, boxes=labels.boxes.take(~(labels.boxes.score < cutoff)))
+        self._writer.submit(export.writing(self._session, may_replace), finish, refuse)

@@ -18,8 +18,9 @@ from crowdview.gui.session import Session
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import open_dialog
 from crowdview.jobs.runs import ImportedRun
+from crowdview.project.exchange import means_project
 
-_KINDS = "Labels (*.txt *.csv *.xml *.json *.odgt)"
+_KINDS = "Labels (*.txt *.csv *.xml *.json *.odgt *.crowdview)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Importer(QObject):
 
     def read_request(self, request: Request, failed: Failed | None) -> None:
         person, offset = request.person, request.frame_offset
-        if truth := request.truth or self._session.footage.truth_path:
+        own = None if means_project(request.footage) else self._session.footage.truth_path
+        if truth := request.truth or own:
             on_failure = failed if request.truth else None
             self._add(_Wish(Choices(truth, "truth", person, offset), False, on_failure))
         if request.truth:
@@ -81,19 +83,26 @@ class Importer(QObject):
         failed(error)
 
     def _consider(self, reading: Reading) -> None:
-        if self._queue[0].preview or reading.needs_person or reading.imported.ambiguous:
+        replaces = reading.choices.role == "truth" and self._session.truth.source is not None
+        in_doubt = reading.needs_person or reading.imported.ambiguous
+        go_on = partial(self._session.project.when_idle, self._go_on)
+        if self._queue[0].preview or replaces or in_doubt:
             dialog = ImportDialog(self._session, reading, self._parent)
             dialog.approved.connect(self._apply)
-            dialog.finished.connect(self._go_on)
+            dialog.finished.connect(lambda: go_on())
             open_dialog(dialog)
         else:
             self._apply(reading)
-            self._go_on()
+            go_on()
 
     def _apply(self, reading: Reading) -> None:
         name = reading.choices.path.name
-        if isinstance(reading.result, ImportedRun):
-            self._session.runs.add(reading.result)
+        if isinstance(run := reading.result, ImportedRun):
+            runs = self._session.runs
+            if same := next(filter(run.repeats, runs.all), None):
+                runs.show(same)
+            else:
+                runs.add(run)
         else:
-            self._session.project.import_truth(reading.imported.labels, name, lambda: None)
+            self._session.project.import_truth(reading.imported.labels, name)
         self._session.notes.say(f"{name}: {' '.join(reading.imported.notes)}")

@@ -1,6 +1,7 @@
 """Opening footage from the window. What is open stays so until the new footage has a frame."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,17 @@ from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.footage.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from crowdview.formats.recognise import NotLabels, recognise
+from crowdview.gui.files.asking import Answers, ask
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.request import Opened, Request, open_request
-from crowdview.gui.tasks import Task
+from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import show_error
+from crowdview.project import SUFFIX, FootageDiffers, FootageMissing
+from crowdview.project.exchange import means_project
+
+_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES | IMAGE_SUFFIXES))
+_FOOTAGE = f"Footage ({_PATTERNS})"
+_Result = Opened | Request | list[Path]
 
 
 class Opener(QObject):
@@ -24,23 +32,33 @@ class Opener(QObject):
     progressed = Signal(str, int, int)
     """A stage, how much of it is done, and its total. An empty stage means that it is over."""
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, is_open: Callable[[Path], bool]) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._is_open = window, is_open
         self._task = Task(self)
         self._progress = ("", 0, 0)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(lambda: self.progressed.emit(*self._progress))
 
     def choose_file(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES | IMAGE_SUFFIXES))
-        choose_file(self._window, "Open a video", self.open_path, f"Footage ({patterns})")
+        kinds = f"Footage and projects ({_PATTERNS} *{SUFFIX})"
+        choose_file(self._window, "Open a video", self.open_path, kinds)
+
+    def choose_project(self) -> None:
+        choose_file(self._window, "Open a project", self.open_path, f"Projects (*{SUFFIX})")
 
     def choose_folder(self) -> None:
         choose_folder(self._window, "Open a folder of images or videos", self.open_path)
 
     def open_path(self, path: Path) -> None:
-        self._start(f"Opening {path.name}", partial(open_request, Request(path)))
+        self.open(Request(path))
+
+    def open(self, request: Request) -> None:
+        if self._is_open(request.footage):
+            self.refuse(f"{request.footage.name} is already open in this window.")
+            return
+        stage = f"Opening {request.footage.name}"
+        self._start(stage, partial(open_request, request), partial(self._ask_why, request))
 
     def open_demo(self) -> None:
         def report(stage: str, done: int, total: int) -> None:
@@ -51,21 +69,42 @@ class Opener(QObject):
 
     def open_dropped(self, paths: list[Path]) -> None:
         if paths:
-            self._start(f"Opening {paths[0].name}", partial(_sort_and_open, paths))
+            self._start(f"Opening {paths[0].name}", partial(_sort, paths))
 
     def refuse(self, error: CrowdviewError | str) -> None:
         self._stop()
         show_error(self._window, str(error))
 
-    def _start(self, stage: str, work: Callable[[], Opened | list[Path]]) -> None:
+    def _ask_why(self, request: Request, error: CrowdviewError) -> None:
+        if not isinstance(error, FootageMissing | FootageDiffers):
+            self.refuse(error)
+            return
+
+        def relink(path: Path, accept_different: bool = False) -> None:
+            self.open(replace(request, relink=path, accept_different=accept_different))
+
+        window, title = self._window, "Where is the footage?"
+        answers: Answers = {
+            "Find the video…": partial(choose_file, window, title, relink, _FOOTAGE),
+            "Find the folder…": partial(choose_folder, window, title, relink),
+        }
+        if isinstance(error, FootageDiffers):
+            answers["Use it anyway"] = partial(relink, error.footage, True)
+        self._stop()
+        ask(window, str(error), answers)
+
+    def _start(self, stage: str, work: Callable[[], _Result], failed: Failed | None = None) -> None:
         self._progress = (stage, 0, 0)
         self._timer.start()
         self._window.setCursor(Qt.CursorShape.BusyCursor)
-        self._task.submit(work, self._finish, self.refuse)
+        self._task.submit(work, self._finish, failed or self.refuse)
 
-    def _finish(self, result: Opened | list[Path]) -> None:
+    def _finish(self, result: _Result) -> None:
         self._stop()
-        (self.opened if isinstance(result, Opened) else self.labels_dropped).emit(result)
+        if isinstance(result, Request):
+            self.open(result)
+        else:
+            (self.opened if isinstance(result, Opened) else self.labels_dropped).emit(result)
 
     def _stop(self) -> None:
         self._timer.stop()
@@ -73,7 +112,7 @@ class Opener(QObject):
         self.progressed.emit("", 0, 0)
 
 
-def _sort_and_open(paths: list[Path]) -> Opened | list[Path]:
+def _sort(paths: list[Path]) -> Request | list[Path]:
     """The footage among the paths, with the rest as its labels; or only the labels."""
     labels = [path for path in paths if _holds_labels(path)]
     footage = [path for path in paths if path not in labels]
@@ -82,12 +121,12 @@ def _sort_and_open(paths: list[Path]) -> Opened | list[Path]:
             f"Neither {footage[0].name} nor {footage[1].name} holds labels, and one footage is "
             "open at a time. To open several files as one, drop their folder."
         )
-    return open_request(Request(footage[0], unsorted=tuple(labels))) if footage else labels
+    return Request(footage[0], unsorted=tuple(labels)) if footage else labels
 
 
 def _holds_labels(path: Path) -> bool:
     """A folder with both, as in MOTChallenge, counts as footage."""
-    if path.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES:
+    if path.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES or means_project(path):
         return False
     try:
         if path.is_dir():

@@ -11,6 +11,7 @@ from crowdview.formats.draft import Role
 from crowdview.gui.session.truth import TruthSource
 from crowdview.jobs.lookup import LabelLookup
 from crowdview.jobs.runs import ImportedRun
+from crowdview.project.exchange import means_project, read_project
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,7 @@ def read(choices: Choices, footage: Footage, truth: TruthSource | None) -> Readi
     """With no class known to mean a person, it still reads: see `Reading.needs_person`."""
     detections = choices.role == "detections"
     try:
-        with footage.reopen() as reader:
-            imported = read_labels(
-                choices.path,
-                footage=reader,
-                person=choices.person,
-                frame_offset=choices.frame_offset,
-                role=choices.role,
-                like=truth.labels() if truth and choices.role != "truth" else None,
-                allow_empty=detections,
-                need_people=False,
-            )
+        imported = _imported(choices, footage, truth)
     except PersonClassNeeded:
         # The class that was named is not there.
         reading = read(replace(choices, person=None), footage, truth)
@@ -63,3 +54,20 @@ def read(choices: Choices, footage: Footage, truth: TruthSource | None) -> Readi
     if detections:
         return Reading(choices, imported, ImportedRun(choices.path.name, imported.labels))
     return Reading(choices, imported, LabelLookup(imported.labels))
+
+
+def _imported(choices: Choices, footage: Footage, truth: TruthSource | None) -> Imported:
+    path, role, person, offset = choices.path, choices.role, choices.person, choices.frame_offset
+    if means_project(path):
+        return read_project(path, person=person, frame_offset=offset, role=role, need_people=False)
+    with footage.reopen() as reader:
+        return read_labels(
+            path,
+            footage=reader,
+            person=person,
+            frame_offset=offset,
+            role=role,
+            like=truth.labels() if truth and role != "truth" else None,
+            allow_empty=role == "detections",
+            need_people=False,
+        )

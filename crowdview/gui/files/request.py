@@ -1,7 +1,9 @@
 """What to open. Importing this loads no Qt."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,9 @@ from crowdview.core.arrays import Image
 from crowdview.demo import DemoFiles
 from crowdview.footage import Footage, open_footage
 from crowdview.formats.recognise import recognise
+from crowdview.project import Project
+from crowdview.project.exchange import means_project
+from crowdview.project.unnamed import CLAIMING
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
@@ -23,17 +28,24 @@ def usual_settings() -> "Settings":
 @dataclass(frozen=True)
 class Request:
     footage: Path
+    """Or a project."""
     truth: Path | None = None
     """None takes the footage's own, as in a MOTChallenge folder."""
     detections: tuple[Path, ...] = ()
     unsorted: tuple[Path, ...] = ()
     """Labels that may be either."""
     settings: "Callable[[], Settings] | None" = usual_settings
-    """Called in the background, as its imports are slow. None starts no detection."""
+    """Called in the background, as its imports are slow. None starts no detection.
+
+    A project takes the usual settings to mean: go on with its latest run, if that is unfinished.
+    """
     person: str | None = None
     frame_offset: int | None = None
     """Of the truth or, without truth, of the detections."""
     title: str = ""
+    relink: Path | None = None
+    """Where a project's footage is now."""
+    accept_different: bool = False
 
     @classmethod
     def for_demo(cls, files: DemoFiles) -> "Request":
@@ -45,13 +57,38 @@ class Opened:
     request: Request
     footage: Footage
     first: Image
+    project: Project
+
+    def close(self) -> None:
+        """If it is not shown after all."""
+        self.footage.close()
+        self.project.close(abandon_unsaved=True)
 
 
 def open_request(request: Request) -> Opened:
-    """The quick part: the first frame, and a glance at each label file."""
-    footage = open_footage(request.footage)
-    if request.truth:
-        recognise(request.truth, "truth")
-    for path in request.detections:
-        recognise(path, "detections")
-    return Opened(request, footage, footage.read(1))
+    """The quick part: the project, the first frame, and a glance at each label file."""
+    with ExitStack() as on_failure:
+        if means_project(request.footage):
+            with CLAIMING:
+                project = Project.open(request.footage)
+            on_failure.callback(project.close, abandon_unsaved=True)
+            footage = _footage_of(project, request)
+        else:
+            footage = open_footage(request.footage)
+            project = Project.new(footage)
+        on_failure.callback(footage.close)
+        if request.truth and not means_project(request.truth):
+            recognise(request.truth, "truth")
+        for path in filterfalse(means_project, request.detections):
+            recognise(path, "detections")
+        opened = Opened(request, footage, footage.read(1), project)
+        on_failure.pop_all()
+        return opened
+
+
+def _footage_of(project: Project, request: Request) -> Footage:
+    if request.relink is None:
+        return project.open_footage()
+    with open_footage(request.relink) as footage:
+        project.relink(footage, accept_different=request.accept_different)
+        return footage.reopen()

@@ -29,12 +29,15 @@ class Detection(QObject):
     finished = Signal()
     failed = Signal(str)
 
-    def __init__(self, parent: QObject, path: Path, playhead: Playhead, runs: Runs) -> None:
+    def __init__(
+        self, parent: QObject, path: Path, fingerprint: str, playhead: Playhead, runs: Runs
+    ) -> None:
         super().__init__(parent)
         self.stage = ""
         """Empty when idle."""
         self.run: DetectedRun | None = None
         self._path, self._playhead, self._runs = path, playhead, runs
+        self._fingerprint = fingerprint
         self._worker: BackgroundDetection | None = None
         self._preparation = Task(self)
         self._timer = QTimer(self, interval=50)
@@ -44,7 +47,10 @@ class Detection(QObject):
         runs.listed.connect(self._forget_removed)
 
     def start(self, settings: "Callable[[], Settings]", failed: Failed | None = None) -> None:
-        """As a new run. `settings` is called in the background, as its imports are slow."""
+        """As a new run, unless one that would be the same is there to show or resume.
+
+        `settings` is called in the background, as its imports are slow.
+        """
 
         def refuse(error: CrowdviewError) -> None:
             self.cancel()
@@ -53,13 +59,20 @@ class Detection(QObject):
             else:
                 self.failed.emit(str(error))
 
-        def begin(run: DetectedRun) -> None:
-            self._runs.add(run)
-            self.resume(run)
+        def begin(new: DetectedRun) -> None:
+            detected = (run for run in self._runs.all if isinstance(run, DetectedRun))
+            run = next((run for run in detected if run.is_made_as(new.recipe)), new)
+            (self._runs.add if run is new else self._runs.show)(run)
+            if run.finished:
+                self.cancel()
+            else:
+                self.resume(run)
 
         self.cancel()
         self._set_stage(STARTING)
-        self._preparation.submit(lambda: DetectedRun.prepare(settings()), begin, refuse)
+        self._preparation.submit(
+            lambda: DetectedRun.prepare(settings(), self._fingerprint), begin, refuse
+        )
 
     def resumable(self) -> DetectedRun | None:
         """The run shown, if it was stopped before its end and nothing else is being detected."""
@@ -68,7 +81,8 @@ class Detection(QObject):
 
     def resume(self, run: DetectedRun) -> None:
         self.cancel()
-        order = Order(self._path, run.settings, self._in_view(), run.frames().tolist())
+        done = run.frames().tolist()
+        order = Order(self._path, run.settings, self._in_view(), done, run.recipe["model"])
         self.run, self._worker = run, BackgroundDetection(order)
         self._timer.start()
         self._set_stage(STARTING)

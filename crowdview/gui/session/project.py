@@ -58,8 +58,8 @@ class OpenProject(QObject):
         self._troubled.connect(self._warn, Qt.ConnectionType.QueuedConnection)
         file.on_problem(self._troubled.emit)
         playhead.indexed.connect(self.changed)
-        if not self._truth.is_blank:
-            self._show_all()
+        if file.problem:
+            self._troubled.emit(file.problem)
 
     @property
     def truth(self) -> Truth | None:
@@ -76,6 +76,11 @@ class OpenProject(QObject):
         """Why there are unsaved changes, if there are."""
         return self.file.problem
 
+    def show_stored_truth(self) -> None:
+        """Once the panels are there to hear of it."""
+        if not self._truth.is_blank:
+            self._show_all()
+
     def apply(self, edit: Edit) -> None:
         self._add(_Job(partial(self.file.apply, edit), lambda: edit.size > _HEAVY_ROWS))
 
@@ -89,9 +94,9 @@ class OpenProject(QObject):
         """One undo step. Ask first if `file.has_edits`."""
         self._add(_Job(partial(self.file.replace_truth, labels, source, label)))
 
-    def import_truth(self, labels: Labels, source: str, then: Callable[[], object]) -> None:
+    def import_truth(self, labels: Labels, source: str) -> None:
         """As `replace_truth`, but the first truth of a new project is where its history starts."""
-        self._add(_Job(partial(self.file.import_truth, labels, source), then=then))
+        self._add(_Job(partial(self.file.import_truth, labels, source)))
 
     def records(self, kind: str) -> Records:
         """Durable JSON values, outside the undo history."""
@@ -101,9 +106,8 @@ class OpenProject(QObject):
         """Try again after a problem."""
         self._add(_Job(self.file.save, then=then))
 
-    def save_as(self, path: Path, then: Callable[[], object]) -> None:
-        """The user has agreed to replace the file, if it exists."""
-        self._add(_Job(partial(self.file.save_as, path, replace=True), then=then))
+    def save_as(self, path: Path, then: Callable[[], object], *, replace: bool = False) -> None:
+        self._add(_Job(partial(self.file.save_as, path, replace=replace), then=then))
 
     def when_idle(self, then: Callable[[], object]) -> None:
         self._add(_Job(lambda: None, lambda: False, then=then))
@@ -163,7 +167,9 @@ class OpenProject(QObject):
 
     def _show_all(self) -> None:
         truth = self._truth
-        self._shown.replace(None if truth.is_blank else truth, truth.details.source or "Truth")
+        self._shown.replace(
+            None if truth.is_blank else truth, Path(truth.details.source or "Truth").name
+        )
 
     def _warn(self, problem: str) -> None:
         self._watch.start()

@@ -12,6 +12,7 @@ from crowdview.evaluate.notices import mismatch
 from crowdview.footage import Footage
 from crowdview.gui.session.camera import Camera
 from crowdview.gui.session.detection import Detection
+from crowdview.gui.session.kept_runs import KeptRuns
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.project import OpenProject
@@ -20,8 +21,10 @@ from crowdview.gui.session.score import Score
 from crowdview.gui.session.truth import Truth, people_on
 from crowdview.gui.session.view import View
 from crowdview.gui.tasks import Task
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.jobs.runs import DetectedRun, FrameByFrameRun, Run
 from crowdview.project import Project
+
+_LONGEST_CHECKED = 10_000
 
 
 class Session(QObject):
@@ -47,12 +50,16 @@ class Session(QObject):
         self.view = View(self)
         self.camera = Camera(self, self.playhead)
         self.score = Score(self, self.playhead, self.truth, self.runs)
-        self.detection = Detection(self, footage.path, self.playhead, self.runs)
+        self.detection = Detection(
+            self, footage.path, self.project.file.fingerprint, self.playhead, self.runs
+        )
+        self.kept_runs = KeptRuns(self, self.project.file, self.runs, self.notes)
         self._scene: Scene | None = None
         self._fit_check = Task(self)
 
         self.playhead.noted.connect(self.notes.warn)
         self.detection.failed.connect(self.notes.fail)
+        self.detection.finished.connect(self.kept_runs.save_soon)
         self.truth.edited.connect(self._frames_changed)
         self.runs.filled.connect(self._run_filled)
         for signal in (
@@ -98,8 +105,13 @@ class Session(QObject):
         self.detection.cancel()
         self.playhead.close()
         self.footage.close()
-        self.project.file.close(abandon_unsaved=True)
         self.closing.emit()
+        file = self.project.file
+        if file.path or file.has_work:
+            self.kept_runs.save()
+            file.close(abandon_unsaved=True)
+        else:
+            file.discard()
 
     def _renew_scene(self) -> None:
         self._scene = None
@@ -116,7 +128,9 @@ class Session(QObject):
     def _check_fit(self) -> None:
         """Truth and detections that do not belong together get a warning, not a quiet zero."""
         run = self.runs.shown
-        if run and run.finished and (truth := self.truth.source):
+        # Reading all of a long run would undo the point of keeping it on disk.
+        is_long = isinstance(run, FrameByFrameRun) and run.analysed_count > _LONGEST_CHECKED
+        if run and run.finished and not is_long and (truth := self.truth.source):
             self._fit_check.submit(
                 lambda: mismatch(truth.labels(), run.labels()),
                 partial(self._doubt, run),
