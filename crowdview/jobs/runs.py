@@ -1,5 +1,6 @@
 """Runs: one method's detections on one footage, or detections from a file."""
 
+import json
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -186,7 +187,8 @@ class FrameByFrameRun(Run):
             if result and result.frame == frame:
                 return result
             version = self._score_bytes.get(frame)
-        if (columns := self.stored and self.stored.columns(frame)) is None:
+        stored = self.stored
+        if stored is None or (columns := stored.columns(frame)) is None:
             return None
         result = FrameResult(frame, Hypotheses(**columns))
         with self._lock:
@@ -213,7 +215,7 @@ class DetectedRun(FrameByFrameRun):
         return cls(settings, Finder(settings).model, footage_fingerprint)
 
     def is_made_as(self, recipe: dict[str, Any]) -> bool:
-        return to_bytes(self.recipe) == to_bytes(recipe)
+        return bool(json.loads(to_bytes(self.recipe)) == json.loads(to_bytes(recipe)))
 
     def hypotheses(self, frame: int) -> Hypotheses | None:
         result = self._result(frame)

@@ -5,17 +5,25 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from crowdview.core.labels import Labels
+from crowdview.core.table import BoxTable
+from crowdview.footage import open_footage
 from crowdview.gui.application import Housekeeping, dress
 from crowdview.gui.files.request import Request, open_request, usual_settings
 from crowdview.gui.tasks import Task
 from crowdview.gui.window import MainWindow
+from crowdview.jobs.results import FrameResult
+from crowdview.jobs.runs import DetectedRun
+from crowdview.project import Project, commands
 from tests.conftest import REAL_DATA
+from tests.project.support import hypotheses
 
 FULL_HD = REAL_DATA / "sequences/mot17-09/video.mp4"
 FRAMES, BOXES = 525, 300
@@ -98,8 +106,53 @@ def seek(desk, what, frames, target):
     print(f"{what:<25} {np.median(times):6.1f} ms    target {target}; worst {max(times):.0f}")
 
 
+def is_idle(window):
+    return not any(task.busy for task in window.findChildren(Task))
+
+
+def open_and_close_a_project(window, folder):
+    path, frames, each = folder / "million.crowdview", 5000, 200
+    random, count = np.random.default_rng(0), frames * each
+    boxes = random.uniform((0, 0, 40, 120), (1860, 900, 70, 180), (count, 4))
+    frame, track = np.divmod(np.arange(count), each)
+    truth = Labels(BoxTable.build(frame + 1, boxes, track=track))
+    with open_footage(FULL_HD) as footage, Project.new(footage, truth) as project:
+        project.save_as(path)
+    start = time.perf_counter()
+    window.opener.open_path(path)
+    stall = run_until(lambda: window.desk and len(window.desk.session.scene().truth))
+    print(f"opening a million boxes   {time.perf_counter() - start:6.2f} s     target 2")
+    stall = max(stall, run_until(lambda: is_idle(window)))
+    print(f"longest stall in opening  {stall:6.1f} ms    target 50")
+    project = window.desk.session.project
+    project.apply(commands.delete(project.truth, project.truth.on_frame(1)))
+    close(window, "closing it")
+
+
+def close(window, what):
+    end = time.perf_counter() + 1
+    QTimer.singleShot(10, window.show_welcome)
+    stall = run_until(lambda: time.perf_counter() > end)
+    print(f"{'stall in ' + what:<25} {stall:6.1f} ms    target 50")
+
+
+def keep_a_long_run(folder, frames=9000):
+    """A tenth of an hour, of 100 detections a frame."""
+    run, found = DetectedRun.prepare(usual_settings()), hypotheses(100)
+    with Project.new() as project:
+        project.save_as(folder / "long.crowdview")
+        tracemalloc.start()
+        for frame in range(1, frames + 1):
+            run.put(FrameResult(frame, found.take(np.arange(100))))
+            if frame % 50 == 0:
+                run.save(project.runs)
+        held = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+    print(f"a run of 90,000 frames    {held * 90_000 / frames / 1e6:6.0f} MB    from {frames:,}")
+
+
 def main(folder):
-    for kind in ("CACHE", "CONFIG"):
+    for kind in ("CACHE", "CONFIG", "DATA"):
         os.environ[f"XDG_{kind}_HOME"] = str(folder / kind)
     start_up()
     dress(QApplication(["crowdview"]))
@@ -109,7 +162,7 @@ def main(folder):
     Housekeeping(window)
     QApplication.processEvents()
     desk, session = window.desk, window.desk.session
-    stall = run_until(lambda: not any(task.busy for task in window.findChildren(Task)))
+    stall = run_until(lambda: is_idle(window))
     print(f"longest stall in loading  {stall:6.1f} ms    target 50")
     start = time.thread_time()
     for _ in range(50):
@@ -124,7 +177,10 @@ def main(folder):
     stall = run_until(lambda: session.detection.run and session.detection.run.analysed_count)
     print(f"longest stall in starting {stall:6.1f} ms    target 50")
     play(session.playhead, "1080p while detecting", 1, session.playhead.fps)
+    close(window, "closing a run")
+    open_and_close_a_project(window, folder)
     window.close()
+    keep_a_long_run(folder)
 
 
 if __name__ == "__main__":

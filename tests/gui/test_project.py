@@ -90,7 +90,7 @@ def test_looking_without_editing_leaves_nothing(user, scored, tmp_path):
 def test_footage_without_truth_is_scored_only_while_something_is_labelled(user, clip):
     session = user.open(clip)
     assert (session.project.truth.is_blank, session.truth.source) == (True, None)
-    session.project.apply(commands.mark_checked(session.project.truth, [1], True))
+    session.project.apply(commands.mark_checked(session.project.truth, range(1, 2), True, 120))
     assert session.truth.source.labels().covered.tolist() == [1]
     session.project.undo()
     assert session.truth.source is None

@@ -56,7 +56,7 @@ def test_a_run_reads_the_same_whether_unsaved_saved_or_reopened(project, run):
     run.save(project.runs)
     again = restored(project)
     check(again)
-    assert (again.settings, again.finished) == (run.settings, False)
+    assert (again.settings.to_json(), again.finished) == (run.settings.to_json(), False)
 
 
 @pytest.mark.parametrize("change", ["model", "no model", "scan"])

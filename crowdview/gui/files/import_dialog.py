@@ -109,7 +109,7 @@ class ImportDialog(QDialog):
         self.notes.setText("\n\n".join(notes))
         question = "Do the boxes sit on the people? If not, change the frame offset."
         if replaces and self._session.project.file.has_edits:
-            question = "The truth has edits. Replace it all the same? Undo brings it back."
+            question = "The truth has edits. Replace it? You can undo this in Annotate."
         self.question.setText("Which class means a person?" if reading.needs_person else question)
         self.approve.setText("Replace truth" if replaces else "Import")
         self.approve.setEnabled(not reading.needs_person)
