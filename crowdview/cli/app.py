@@ -4,10 +4,11 @@ import sys
 
 import typer
 
-from crowdview.cli import convert, demo, detect, info, render, train
+from crowdview.cli import convert, count, demo, detect, explain, info, render, train
 from crowdview.cli import eval as eval_command
 from crowdview.cli import open as open_command
 from crowdview.cli.console import say
+from crowdview.cli.experiments import experiments
 from crowdview.core.errors import CrowdviewError
 
 app = typer.Typer(
@@ -20,11 +21,14 @@ app.callback(invoke_without_command=True)(open_command.welcome)
 app.command("open")(open_command.open_window)
 app.command()(demo.demo)
 app.command()(detect.detect)
+app.command()(explain.explain)
 app.command("eval")(eval_command.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
 app.command()(render.render)
+app.command()(count.count)
 app.command()(train.train)
+app.command()(experiments)
 
 
 def main() -> None:

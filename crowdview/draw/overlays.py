@@ -15,6 +15,8 @@ Overlay = Callable[[QPainter, Viewport, Scene], None]
 
 _SUMMED_PART = Stroke(1, halo=0.25, fill=0.1)
 _OTHER_PART = Stroke(1, (2, 3), opacity=0.8, halo=0.25)
+_FILLED = Stroke(1, halo=0.2, fill=0.25)
+_FILLED_FALSE_ALARM = Stroke(1, (6, 5), halo=0.2, fill=0.25)
 _HOVERED = Stroke(2, fill=0.18)
 
 
@@ -34,11 +36,14 @@ def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
 
 def paint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
     _recede_behind_parts(painter, scene)
-    boxes = viewport.boxes(scene.detections.box)
+    boxes, false = viewport.boxes(scene.detections.box), scene.false_alarms
+    filled = np.zeros(len(boxes), bool) if scene.hypotheses is None else scene.hypotheses.filled
     for kind in np.unique(scene.types[scene.shown]).tolist():
         rows, colour = scene.shown & (scene.types == kind), TYPE_COLOURS[kind]
-        draw_boxes(painter, boxes[rows & ~scene.false_alarms], colour, strokes.DETECTION)
-        draw_boxes(painter, boxes[rows & scene.false_alarms], colour, strokes.FALSE_ALARM)
+        draw_boxes(painter, boxes[rows & ~filled & ~false], colour, strokes.DETECTION)
+        draw_boxes(painter, boxes[rows & ~filled & false], colour, strokes.FALSE_ALARM)
+        draw_boxes(painter, boxes[rows & filled & ~false], colour, _FILLED)
+        draw_boxes(painter, boxes[rows & filled & false], colour, _FILLED_FALSE_ALARM)
 
 
 def _recede_behind_parts(painter: QPainter, scene: Scene) -> None:

@@ -1,0 +1,78 @@
+"""A run as one table: a row for each detection, with its type, block scores and part boxes."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdview.core.detectors import Detector
+from crowdview.core.files import atomic_output
+from crowdview.jobs.runs import DetectedRun
+from crowdview.scan.hypotheses import Hypotheses
+from crowdview.scan.layout import Layout
+
+Table = dict[str, NDArray[Any]]
+
+_SIDES = ("x", "y", "width", "height")
+_KEYS = np.array([detector.key for detector in Detector])
+
+
+def run_table(run: DetectedRun) -> Table:
+    """One array for each column, as `pandas.DataFrame` takes them."""
+    pieces = list(_pieces(run))
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def write_run_table(run: DetectedRun, path: Path | str, *, replace: bool = False) -> None:
+    """As CSV."""
+    with (
+        atomic_output(Path(path), replace=replace) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        for number, piece in enumerate(_pieces(run)):
+            if number == 0:
+                writer.writerow(piece)
+            writer.writerows(zip(*map(_cells, piece.values()), strict=True))
+
+
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "f":
+        return [f"{value:.7g}" if value == value else "" for value in column.tolist()]
+    return column.tolist()
+
+
+def _pieces(run: DetectedRun) -> Iterator[Table]:
+    """The first has no rows, so that an empty run has its columns too."""
+    from crowdview.scan.responses import response_type, to_hypotheses
+
+    yield _columns(
+        0, to_hypotheses(run.model, np.empty(0, response_type(run.model))), run.model.layout
+    )
+    for frame in run.frames().tolist():
+        if found := run.hypotheses(frame):
+            yield _columns(frame, found, run.model.layout)
+
+
+def _columns(frame: int, found: Hypotheses, layout: Layout) -> Table:
+    table = {
+        "frame": np.full(len(found), frame),
+        "id": found.id,
+        "track": found.track,
+        "detector": _KEYS[found.detector],
+        **dict(zip(_SIDES, found.box.T, strict=True)),
+        "score": found.score,
+        "filled": found.filled,
+        "mirrored": found.mirrored,
+        **{f"detector {d.label}": found.detector_scores[:, d] for d in Detector},
+        **{f"block {name}": found.block_scores[:, i] for i, name in enumerate(layout.block_names)},
+        **{
+            f"{role} {side}": found.part_boxes[:, part, index]
+            for part, role in enumerate(layout.part_roles)
+            for index, side in enumerate(_SIDES)
+        },
+    }
+    return {name.replace(" ", "_").replace("-", "_"): column for name, column in table.items()}

@@ -1,0 +1,49 @@
+"""What the commands do, as functions for scripts."""
+
+from typing import Any
+
+from crowdview.core.frames import ALL_FRAMES, within_footage
+from crowdview.core.labels import Labels
+from crowdview.decide.trace import Trace
+from crowdview.diagnose.account import as_data
+from crowdview.evaluate import Evaluation, evaluate
+from crowdview.footage import Footage
+from crowdview.formats import Imported
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.study import FrameStudy
+
+
+def detect(
+    footage: Footage, settings: Settings | None = None, frames: range = ALL_FRAMES
+) -> DetectedRun:
+    """What `crowdview detect` writes. Frames count from 1."""
+    finder = Finder(settings or Settings())
+    run = DetectedRun(finder.settings, finder.model)
+    with Detection(footage, finder) as detection:
+        for result in detection.results(within_footage(frames, footage.frame_count)):
+            run.put(result)
+    run.finished = True
+    return run
+
+
+def evaluate_run(
+    truth: Imported | Labels, run: Run, protocol: str = "paper", iou: float | None = None
+) -> Evaluation:
+    """Over the frames that are both labelled and analysed."""
+    labels = truth.labels if isinstance(truth, Imported) else truth
+    return evaluate(labels, run.labels(), protocol=protocol, iou=iou)
+
+
+def explain(footage: Footage, frame: int, settings: Settings | None = None) -> dict[str, Any]:
+    """What `crowdview explain --json` prints."""
+    settings = settings or Settings()
+    account = as_data(trace_frame(footage, frame, settings))
+    return {"frame": frame, "settings": settings.to_json(), **account}
+
+
+def trace_frame(footage: Footage, frame: int, settings: Settings) -> Trace:
+    with Detection(footage, Finder(settings)) as detection:
+        return FrameStudy(detection, frame).trace()

@@ -1,0 +1,94 @@
+"""Deciding one frame again and again, with other settings and with hypotheses forced."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes
+from crowdview.decide.question import Forced
+from crowdview.decide.trace import Trace
+from crowdview.diagnose.reading import neighbours
+from crowdview.footage import Footage
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.runs import DetectedRun
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.study import FrameStudy
+from crowdview.track.sighting import Sighting
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A forced hypothesis, known by its window, since other settings may renumber it."""
+
+    detector: int
+    box: Boxes
+    accepted: bool
+
+    @classmethod
+    def of(cls, trace: Trace, hypothesis: int, accepted: bool) -> "Pin":
+        scanned = trace.question.hypotheses
+        row = scanned.rows_of(hypothesis)
+        return cls(int(scanned.detector[row]), scanned.box[row], accepted)
+
+    def ids_in(self, trace: Trace) -> list[int]:
+        scanned = trace.question.hypotheses
+        same = (scanned.detector == self.detector) & np.all(scanned.box == self.box, axis=1)
+        return scanned.id[same].tolist()
+
+
+@dataclass(eq=False)
+class _Interruptible(Detection):
+    check: Callable[[], None] = lambda: None
+
+    def sightings(self, frames: Iterable[int], step: int = 1) -> Iterator[Sighting]:
+        for sighting in super().sightings(frames, step):
+            self.check()
+            yield sighting
+
+
+class Laboratory:
+    """Keeps the last frame of one run ready. One thread at a time may use it. Close it after."""
+
+    def __init__(self, footage: Footage, run: DetectedRun, check: Callable[[], None]) -> None:
+        """`check` is called during long work, which it may end by raising."""
+        self.run, self._open = run, ExitStack()
+        reader = self._open.enter_context(footage.reopen())
+        self._detection = self._open.enter_context(
+            _Interruptible(reader, Finder(run.settings, run.model), workers=1, check=check)
+        )
+        self._study: FrameStudy | None = None
+        self._original: Trace | None = None
+        self._unforced: tuple[Settings, Trace] | None = None
+
+    def study(self, frame: int) -> FrameStudy:
+        if self._study is None or self._study.frame != frame:
+            self._study = FrameStudy(self._detection, frame, self._study)
+            self._original = self._unforced = None
+        return self._study
+
+    def original(self, frame: int) -> Trace:
+        """With the run's own settings."""
+        study = self.study(frame)
+        if self._original is None:
+            self._original = study.trace()
+            if len(self._original.hypotheses):
+                neighbours(self._original, 1)  # Loads its kernels on this thread.
+        return self._original
+
+    def trace(self, frame: int, settings: Settings, pins: Iterable[Pin] = ()) -> Trace:
+        study, plain = self.study(frame), self.original(frame)
+        if settings != self.run.settings:
+            if self._unforced is None or self._unforced[0] != settings:
+                self._unforced = settings, study.trace(settings)
+            plain = self._unforced[1]
+        wanted = {id: pin.accepted for pin in pins for id in pin.ids_in(plain)}
+        if not wanted:
+            return plain
+        accepted = frozenset(id for id in wanted if wanted[id])
+        return study.trace(settings, Forced(accepted, frozenset(wanted) - accepted))
+
+    def close(self) -> None:
+        self._open.close()
