@@ -66,7 +66,9 @@ class Desk(QWidget):
         return self.workspaces[self.session.view.workspace]
 
     def bars(self) -> dict[str, QToolBar]:
-        return {"top": self.top_bar.buttons, "transport": self.transport.buttons}
+        bars = {"top": self.top_bar.buttons, "transport": self.transport.buttons}
+        own = self.workspace.strip.findChild(QToolBar) if self.workspace.strip else None
+        return bars | {"strip": own} if own else bars
 
     def workspace_actions(self) -> list[Action]:
         return [action for part in self._in_front() for action in part.actions]
@@ -81,7 +83,8 @@ class Desk(QWidget):
 
     def _lay_out(self) -> None:
         stage = QWidget()
-        stage.setLayout(column(self.canvas, self.legend, spacing=0))
+        strips = [workspace.strip for workspace in self.workspaces.values() if workspace.strip]
+        stage.setLayout(column(self.canvas, self.legend, *strips, spacing=0))
         side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [310, 320])
         across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
         across.setStretchFactor(0, 1)
@@ -101,6 +104,9 @@ class Desk(QWidget):
         self._stack.setCurrentWidget(self._tabs[workspace.name])
         self._scoring_tabs.setVisible(workspace.technical)
         self.legend.setVisible(workspace.technical)
+        for each in self.workspaces.values():
+            if each.strip:
+                each.strip.setVisible(each is workspace)
         self.canvas.equip(workspace.tool or SelectTool(self.session), workspace.overlays)
         lanes = [lane for part in self._in_front() for lane in part.lanes]
         self.transport.timeline.set_lanes([self.people, *lanes])

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.jobs.results import FrameResult
 from crowdview.jobs.schedule import Schedule
 
 if TYPE_CHECKING:
-    from crowdview.jobs.results import FrameResult
     from crowdview.jobs.settings import Settings
 
 _NICENESS = 5
@@ -149,6 +149,10 @@ def _detect(order: Order, connection: Connection) -> None:
     with open_footage(order.footage) as footage, Detection(footage, finder) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)
         threading.Thread(target=_follow_view, args=(connection, schedule), daemon=True).start()
+        if order.settings.method.uses_time and order.in_view not in order.done:
+            # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
+            guess = finder.trace(footage.read(order.in_view), store=detection.store)
+            connection.send(FrameResult(order.in_view, guess.detections))
         for result in detection.as_they_come(schedule):
             connection.send(result)
         if order.settings.method.uses_time and not schedule.was_in_order:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from crowdview.core.labels import Labels
+from crowdview.project.closing import own_claims_ended
 from crowdview.project.edit import Edit
 from crowdview.project.errors import FootageMissing
 from crowdview.project.files import remove
@@ -44,7 +45,8 @@ class Project:
     @classmethod
     def open(cls, path: Path, *, read_only: bool = False) -> Self:
         """Read-only, it may be open elsewhere too. Close it soon: it can hold up that writer."""
-        store = Store.open(path.absolute(), read_only=read_only)
+        with own_claims_ended():
+            store = Store.open(path.absolute(), read_only=read_only)
         try:
             return cls(store, History(store))
         except BaseException:

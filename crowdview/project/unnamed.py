@@ -1,18 +1,15 @@
 """Work that was never given a name, to offer back after a crash."""
 
-import threading
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.project.closing import own_claims_ended
 from crowdview.project.files import SUFFIX, remove
 from crowdview.project.footage_link import FootageLink
 from crowdview.project.store import Store, unnamed_folder
-
-CLAIMING = threading.Lock()
-"""A look at a project claims it for a moment. Hold this to open one while another thread looks."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Unnamed:
         return bool(self.edits or self.records)
 
     def discard(self) -> None:
-        with CLAIMING:
+        with own_claims_ended():
             remove(self.path)
 
 
@@ -48,9 +45,10 @@ def unnamed_work() -> list[Unnamed]:
 def unnamed_projects() -> list[Unnamed]:
     """Latest first. Those that a window has open are left out, as are those that do not open."""
     found = []
-    for path in unnamed_folder().glob(f"*{SUFFIX}"):
-        with suppress(CrowdviewError, OSError), CLAIMING:
-            found.append(_describe(path))
+    with own_claims_ended():
+        for path in unnamed_folder().glob(f"*{SUFFIX}"):
+            with suppress(CrowdviewError, OSError):
+                found.append(_describe(path))
     return sorted(found, key=lambda project: project.changed, reverse=True)
 
 

@@ -13,7 +13,6 @@ from crowdview.footage import Footage, open_footage
 from crowdview.formats.recognise import recognise
 from crowdview.project import Project
 from crowdview.project.exchange import means_project
-from crowdview.project.unnamed import CLAIMING
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
@@ -69,8 +68,7 @@ def open_request(request: Request) -> Opened:
     """The quick part: the project, the first frame, and a glance at each label file."""
     with ExitStack() as on_failure:
         if means_project(request.footage):
-            with CLAIMING:
-                project = Project.open(request.footage)
+            project = Project.open(request.footage)
             on_failure.callback(project.close, abandon_unsaved=True)
             footage = _footage_of(project, request)
         else:

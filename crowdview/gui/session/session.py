@@ -23,6 +23,7 @@ from crowdview.gui.session.view import View
 from crowdview.gui.tasks import Task
 from crowdview.jobs.runs import DetectedRun, FrameByFrameRun, Run
 from crowdview.project import Project
+from crowdview.project.closing import close_in_background
 
 _LONGEST_CHECKED = 10_000
 
@@ -106,12 +107,17 @@ class Session(QObject):
         self.playhead.close()
         self.footage.close()
         self.closing.emit()
+        close_in_background(self._close_project)
+
+    def _close_project(self) -> None:
         file = self.project.file
-        if file.path or file.has_work:
-            self.kept_runs.save()
+        try:
+            if file.path or file.has_work:
+                self.kept_runs.save()
+            else:
+                file.discard()
+        finally:
             file.close(abandon_unsaved=True)
-        else:
-            file.discard()
 
     def _renew_scene(self) -> None:
         self._scene = None
