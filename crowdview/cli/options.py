@@ -24,6 +24,10 @@ Person = Annotated[str | None, typer.Option(metavar="CLASS", help="The class tha
 FrameOffset = Annotated[
     int | None, typer.Option(metavar="N", help="Add N to the frame numbers of the labels.")
 ]
+Start = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="When the recording began, as '2026-03-14 09:30:00'."),
+]
 
 
 def chosen_frames(text: str | None) -> range:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from crowdview.core.arrays import Image
+import numpy as np
+
+from crowdview.core.arrays import Floats, Image
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import FrameInfo
 
@@ -67,6 +69,10 @@ class Footage(ABC):
     @abstractmethod
     def time(self, frame: int) -> float:
         """Seconds from the first frame."""
+
+    def times(self) -> Floats:
+        """`time` of every frame."""
+        return np.array([self.time(frame + 1) for frame in range(self.frame_count)])
 
     @abstractmethod
     def frame_info(self, frame: int) -> FrameInfo:

@@ -1,0 +1,1 @@
+"""Zones, lines, counts and events, worked out from tracks."""

@@ -1,0 +1,111 @@
+"""Moments worth a look, from simple rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from crowdview.analytics.clock import duration_text
+from crowdview.analytics.counts import Counts, ZoneCount
+from crowdview.analytics.people import frame_seconds, long_gaps
+from crowdview.core.arrays import Boxes, Floats
+from crowdview.core.boxes import from_corners, iou, to_corners
+
+RuleKind = Literal["more", "enters", "stays", "crosses"]
+
+_LEEWAY = 1.0
+"""Seconds by which an event may shift, as analysis goes on, and still be the one reviewed."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: RuleKind
+    place: str = ""
+    """The name of a zone or line. Empty means the whole picture."""
+    amount: float = 0
+    """People for `more`, seconds for `stays`."""
+
+    @property
+    def text(self) -> str:
+        where = self.place or "view"
+        if self.kind == "more":
+            many = f"More than {self.amount:g} {'person' if self.amount == 1 else 'people'}"
+            return f"{many if self.amount else 'Someone'} in {where}"
+        if self.kind == "stays":
+            return f"Someone stays in {where} over {duration_text(self.amount)}"
+        return f"Someone {self.kind} {self.place or 'the picture'}"
+
+
+ANYONE = Rule("more")
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    rule: Rule
+    first: int
+    last: int
+    detail: str
+    best_frame: int
+    box: Boxes
+    """Around whoever it is about, on `best_frame`."""
+
+    def mark(self) -> dict[str, Any]:
+        """What to keep so as to know it again. Track numbers change with each analysis."""
+        box = self.box.tolist()
+        return {"rule": vars(self.rule), "first": self.first, "last": self.last, "box": box}
+
+
+def find_events(counts: Counts, rules: Sequence[Rule]) -> list[Event]:
+    events = [event for rule in dict.fromkeys(rules) for event in _events(counts, rule)]
+    return sorted(events, key=lambda event: event.first)
+
+
+def match_marks(events: Sequence[Event], marks: dict[int, Any], times: Floats) -> dict[Event, int]:
+    """The key of each reviewed event's mark. One that has since grown is unreviewed again."""
+    slack = round(_LEEWAY / (frame_seconds(times) or 1))
+    firsts, result = np.array([event.first for event in events]), {}
+    for key, mark in marks.items():
+        near = slice(*np.searchsorted(firsts, [mark["first"] - slack, mark["first"] + slack + 1]))
+        alike = [
+            event
+            for event in events[near]
+            if event not in result
+            and vars(event.rule) == mark["rule"]
+            and event.last <= mark["last"] + slack
+        ]
+        overlaps = [float(iou(event.box, np.array(mark["box"]))) for event in alike]
+        if alike and (max(overlaps) > 0 or alike[0].rule.kind == "more"):
+            result[alike[int(np.argmax(overlaps))]] = key
+    return result
+
+
+def _events(counts: Counts, rule: Rule) -> Iterator[Event]:
+    boxes = counts.people.paths.box
+    zone = counts.zones.get(rule.place) if rule.place else counts.picture
+    if rule.kind == "crosses":
+        for each in line.crossings if (line := counts.lines.get(rule.place)) else ():
+            way = "forward" if each.forward else "backward"
+            yield Event(rule, each.frame, each.frame, way, each.frame, boxes[each.row])
+    elif zone and rule.kind == "more":
+        yield from _crowds(counts, rule, zone)
+    elif zone:
+        for visit in zone.visits:
+            if rule.kind == "enters" or visit.seconds > rule.amount:
+                stay = duration_text(visit.seconds)
+                yield Event(rule, visit.first, visit.last, stay, visit.first, boxes[visit.row])
+
+
+def _crowds(counts: Counts, rule: Rule, zone: ZoneCount) -> Iterator[Event]:
+    frames, times = np.flatnonzero(zone.present > rule.amount) + 1, counts.people.times
+    if not len(frames):
+        return
+    for spell in np.split(frames, np.flatnonzero(long_gaps(frames, times)) + 1):
+        present = zone.present[spell - 1]
+        fullest = spell[present == present.max()]
+        first, last, best = int(spell[0]), int(spell[-1]), int(fullest[len(fullest) // 2])
+        corners = to_corners(counts.people.everyone.between(best, best).box)
+        box = from_corners(np.append(corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)))
+        length = duration_text(times[last - 1] - times[first - 1] + frame_seconds(times))
+        most = "1 person" if present.max() == 1 else f"up to {present.max()} people"
+        yield Event(rule, first, last, f"{length}, {most}", best, box)

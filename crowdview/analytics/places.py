@@ -1,0 +1,123 @@
+"""Lines, zones and excluded areas, and the file that carries them to other footage."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
+
+Kind = Literal["line", "zone", "excluded"]
+Point = tuple[float, float]
+
+SECTIONS: dict[str, Kind] = {"lines": "line", "zones": "zone", "excluded": "excluded"}
+MOST_PLACES, MOST_POINTS = 1000, 1000
+_MAX_FILE_BYTES, _FARTHEST = 5_000_000, 1e6
+_EXAMPLE = '{"lines": [{"name": "door", "points": [[x, y], [x, y]]}], "zones": []}'
+
+
+@dataclass(frozen=True)
+class Place:
+    kind: Kind
+    name: str
+    points: tuple[Point, ...]
+
+    @property
+    def has_extent(self) -> bool:
+        """Whether a line has a length, or an area has corners that are not all in a row."""
+        spread = np.array(self.points) - self.points[0]
+        return bool(np.linalg.matrix_rank(spread) >= (1 if self.kind == "line" else 2))
+
+    def touches(self, width: int, height: int) -> bool:
+        points = np.array(self.points)
+        return bool((points.max(axis=0) >= 0).all() and (points.min(0) <= (width, height)).all())
+
+
+def of_kind(places: Sequence[Place], kind: Kind) -> list[Place]:
+    return [place for place in places if place.kind == kind]
+
+
+def load_places(path: Path) -> list[Place]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise CrowdviewError("It is too large to be a zones file.")
+        return _places(json.loads(data, object_pairs_hook=_entries))
+    except OSError as error:
+        raise CrowdviewError(f"Cannot open the zones file {path}: {error.strerror}.") from error
+    except CrowdviewError as error:
+        raise CrowdviewError(f"{path}: {error}") from error
+    except json.JSONDecodeError as error:
+        raise CrowdviewError(f"{path}, line {error.lineno}, is not JSON: {error.msg}.") from error
+    except UnicodeError as error:
+        raise CrowdviewError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise CrowdviewError(f"{path} is not a zones file. Write {_EXAMPLE}.") from error
+
+
+def save_places(places: Sequence[Place], path: Path, *, replace: bool = False) -> None:
+    sections = {
+        section: [{"name": place.name, "points": place.points} for place in of_kind(places, kind)]
+        for section, kind in SECTIONS.items()
+    }
+    with atomic_output(path, replace=replace) as scratch:
+        scratch.write_text(json.dumps(sections, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _entries(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if key.strip().lower() in entries:
+            raise CrowdviewError(f"'{key}' is given twice. Keep one.")
+        entries[key.strip().lower()] = value
+    return entries
+
+
+def _places(stored: Any) -> list[Place]:
+    if not isinstance(stored, dict):
+        raise CrowdviewError(f"It is not a zones file. Write {_EXAMPLE}.")
+    for key, value in stored.items():
+        # Remarks may stand beside the sections, but a misspelt section must not be passed over.
+        if key not in SECTIONS and isinstance(value, list) and dict in map(type, value):
+            raise CrowdviewError(f"'{key}' is not known. Use {', '.join(SECTIONS)}.")
+    places: list[Place] = []
+    for section, kind in SECTIONS.items():
+        entries = stored.get(section) or []
+        if not isinstance(entries, list) or len(entries) > MOST_PLACES:
+            raise CrowdviewError(f"'{section}' must be a list, of {MOST_PLACES:,} at most.")
+        named: dict[str, Place] = {}
+        for number, entry in enumerate(entries, 1):
+            place = _place(kind, entry, f"{kind} {number}")
+            if named.setdefault(place.name, place) is not place:
+                raise CrowdviewError(f"Two of '{section}' are named '{place.name}'. Rename one.")
+        places += named.values()
+    if not places:
+        raise CrowdviewError(f"It has no lines or zones. Write {_EXAMPLE}.")
+    return places
+
+
+def _place(kind: Kind, entry: Any, usual_name: str) -> Place:
+    if not isinstance(entry, dict):
+        raise CrowdviewError(f"{usual_name.capitalize()} needs a name and points: {_EXAMPLE}.")
+    given = entry.get("name")
+    name = ("" if given is None else str(given).strip()) or usual_name
+    name.encode()  # JSON can spell half a character, which no output could hold.
+    try:
+        points = np.array(entry.get("points"), float)
+    except (ValueError, TypeError, OverflowError):
+        points = np.zeros(0)
+    if points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) <= _FARTHEST).all():
+        raise CrowdviewError(f"'{name}' needs 'points': a list of [x, y], in pixels.")
+    if kind == "line" and len(points) != 2:
+        raise CrowdviewError(f"The line '{name}' needs two points, and has {len(points)}.")
+    if kind != "line" and not 3 <= len(points) <= MOST_POINTS:
+        raise CrowdviewError(f"'{name}' needs 3 to {MOST_POINTS:,} points, and has {len(points)}.")
+    place = Place(kind, name, tuple((x, y) for x, y in points.tolist()))
+    if not place.has_extent:
+        raise CrowdviewError(f"'{name}' has no size. Move its points apart.")
+    return place

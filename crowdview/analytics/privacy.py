@@ -1,0 +1,107 @@
+"""Pixelation. Wherever there is doubt, it covers."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from crowdview.analytics.found import Found
+from crowdview.analytics.people import long_gaps
+from crowdview.core.arrays import Boxes, Floats, Image
+from crowdview.core.boxes import area, iou, share_inside, to_corners
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.table import NO_TRACK
+
+_SPREAD = 0.6
+"""Seconds before and after a box during which its place is covered too."""
+_MARGIN = np.array([0.12, 0.1])
+"""Added beside a box, and above and below it, as shares of its height."""
+_MOST_BLOCKS, _SMALLEST_BLOCK = 10, 8
+"""Along a box's longer side, and in pixels. So a block is about as large as a face, or larger."""
+_SHADE_STEP = 16
+"""Exact averages, over many frames of someone moving, would give detail away."""
+_SAME_PERSON = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Pixelation:
+    found: Found
+    """In frame order: every box, however weak, on the frames that `needed_frames` names."""
+    times: Floats
+    by_hand: Boxes = field(default_factory=lambda: np.zeros((0, 4)))
+    """Covered on every frame."""
+    spared: Found = field(default_factory=Found.none)
+    """The one person to leave clear, in frame order."""
+
+    def __call__(self, frame: int, image: Image) -> Image:
+        near = needed_frames(range(frame, frame + 1), self.times)
+        around, spared = self.found.between(near[0], near[-1]), self.spared.between(frame, frame)
+        result = image.copy()
+        _pixelate(result, image, _with_margin(around.box))
+        if len(spared):
+            (window,) = _windows(spared.box[:1], outwards=False)
+            result[window] = image[window]
+            _pixelate(result, image, _with_margin(self._others(frame, spared.box[0])))
+        _pixelate(result, image, self.by_hand)
+        return result
+
+    def _others(self, frame: int, spared: Boxes) -> Boxes:
+        """Anyone who overlaps the spared person stays covered. Loose boxes on them are theirs."""
+        here = self.found.between(frame, frame)
+        overlap = iou(here.box, spared)
+        own = (here.track == NO_TRACK) & (overlap > _SAME_PERSON)
+        own |= (overlap > 0.3) & (here.track == NO_TRACK) & (share_inside(here.box, spared) > 0.9)
+        return here.box[~own & (overlap < 0.999)]
+
+
+def needed_frames(frames: range, times: Floats, seconds: float = _SPREAD) -> range:
+    """These frames, those between them, and those within `seconds` of them: at least one."""
+    first = np.searchsorted(times, times[frames[0] - 1] - seconds) + 1
+    last = np.searchsorted(times, times[frames[-1] - 1] + seconds, "right")
+    return range(max(1, min(first, frames[0] - 1)), min(max(last, frames[-1] + 1), len(times)) + 1)
+
+
+def person_at(found: Found, times: Floats, frame: int, point: tuple[float, float]) -> Found:
+    """The unbroken track of whoever is most surely there, from a table in frame order."""
+    here = found.between(frame, frame)
+    corners = to_corners(here.box)
+    hit = (corners[:, :2] <= point).all(axis=1) & (corners[:, 2:] >= point).all(axis=1)
+    here = here.take(hit & (here.track != NO_TRACK) & (area(here.box) > 0))
+    if not len(here):
+        raise CrowdviewError(
+            f"Nobody is followed at {point[0]:g},{point[1]:g} on frame {frame}. "
+            "Choose a point on the person, on a frame where they are in plain view."
+        )
+    off_centre = np.hypot(*(here.box[:, :2] + here.box[:, 2:] / 2 - point).T)
+    path = found.take(found.track == here.track[off_centre.argmin()])
+    piece = np.append(0, long_gaps(path.frame, times).cumsum())
+    return path.take(piece == piece[np.searchsorted(path.frame, frame)])
+
+
+def _with_margin(boxes: Boxes) -> Boxes:
+    margin = boxes[:, 3:] * _MARGIN
+    return np.hstack([boxes[:, :2] - margin, boxes[:, 2:] + 2 * margin])
+
+
+def _windows(boxes: Boxes, outwards: bool = True) -> list[tuple[slice, slice]]:
+    corners = to_corners(boxes).clip(0, 1e6)
+    low, high = (np.floor, np.ceil) if outwards else (np.ceil, np.floor)
+    edges = np.hstack([low(corners[:, :2]), high(corners[:, 2:])]).astype(int).tolist()
+    return [(slice(top, bottom), slice(left, right)) for left, top, right, bottom in edges]
+
+
+def _pixelate(target: Image, source: Image, boxes: Boxes) -> None:
+    """Blocks lie on grids fixed to the frame, and where boxes overlap the coarsest wins."""
+    height, width = source.shape[:2]
+    wanted = (boxes[:, 2:].max(axis=1) / _MOST_BLOCKS).clip(_SMALLEST_BLOCK, 1024)
+    sizes = 2 ** np.ceil(np.log2(wanted)).astype(int)
+    for size in np.unique(sizes).tolist():
+        padded = cv2.copyMakeBorder(source, 0, -height % size, 0, -width % size, cv2.BORDER_REFLECT)
+        grid = (padded.shape[1] // size, padded.shape[0] // size)
+        blocks = cv2.resize(padded, grid, interpolation=cv2.INTER_AREA)
+        blocks = blocks // _SHADE_STEP * _SHADE_STEP + _SHADE_STEP // 2
+        mosaic = cv2.resize(blocks, padded.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        mask = np.zeros((height, width), np.uint8)
+        for window in _windows(boxes[sizes == size]):
+            mask[window] = 1
+        cv2.copyTo(mosaic[:height, :width], mask, target)

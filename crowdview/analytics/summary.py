@@ -1,0 +1,76 @@
+"""A one-page summary in HTML. It holds no footage, so it shows nobody."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from crowdview.analytics.clock import Clock, duration_text
+from crowdview.analytics.counts import Counts
+from crowdview.analytics.sheets import Row
+
+_MOST_EVENTS, _BARS = 25, 300
+_STYLE = """
+body { font: 14px/1.4 system-ui, sans-serif; color: #1c2128; max-width: 760px; margin: 2em auto }
+h1 { font-size: 22px; margin: 0 } h2 { font-size: 15px; margin: 1.4em 0 .3em }
+p { color: #626c78; margin: .2em 0 } .ends { display: flex; justify-content: space-between }
+table { border-collapse: collapse; width: 100% } svg { width: 100%; height: 90px }
+th, td { text-align: left; padding: 2px 8px 2px 0; border-bottom: 1px solid #d3d8de }
+"""
+
+
+def line_rows(counts: Counts) -> list[Row]:
+    rows: list[Row] = [[name, line.forward, line.backward] for name, line in counts.lines.items()]
+    return [["Line", "Forward", "Backward"], *rows]
+
+
+def zone_rows(counts: Counts) -> list[Row]:
+    rows: list[Row] = [["Zone", "Most at once", "Visits", "Average stay", "Longest stay"]]
+    for name, zone in counts.zones.items():
+        stays = map(duration_text, (zone.mean_stay, zone.longest_stay))
+        rows.append([name, zone.peak, len(zone.visits), *stays])
+    return rows
+
+
+def summary_page(name: str, counts: Counts, clock: Clock, events: Sequence[Row]) -> str:
+    """`events` is from `event_rows`."""
+    start, end = clock.dated(0), clock.dated(counts.people.times[-1])
+    waiting, left_out = int((~counts.analysed).sum()), len(events) - 1 - _MOST_EVENTS
+    brief = [[row[0], *row[4:]] for row in events[: _MOST_EVENTS + 1]]
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        f"<title>{escape(name)}</title><style>{_STYLE}</style><h1>{escape(name)}</h1>",
+        f"<p>{start} to {end}. Most people in view at once: {counts.picture.peak}.</p>",
+        f"<p><b>{waiting:,} of {len(counts.analysed):,} frames are not analysed</b> (grey below), "
+        "and are in no count.</p>" * bool(waiting),
+        f"<h2>People over time</h2>{_chart(counts)}",
+        f'<p class="ends"><span>{start}</span><span>{end}</span></p>',
+        _table("Lines", line_rows(counts)),
+        _table("Zones", zone_rows(counts)),
+        _table("Events", brief),
+        f"<p>And {left_out:,} more, which the events CSV lists.</p>" * (left_out > 0),
+        "</html>",
+    ]
+    return "\n".join(filter(None, parts)) + "\n"
+
+
+def _chart(counts: Counts) -> str:
+    starts = np.unique(np.linspace(0, len(counts.analysed), _BARS, endpoint=False).astype(int))
+    most = np.maximum.reduceat(counts.picture.present, starts).tolist()
+    waiting = np.flatnonzero(np.logical_or.reduceat(~counts.analysed, starts)).tolist()
+    top = max(counts.picture.peak, 1)
+    gaps = "".join(f"M{x} 0h1v{top}h-1z" for x in waiting)
+    bars = "".join(f"M{x} {top}h1v-{count}h-1z" for x, count in enumerate(most) if count)
+    return (
+        f'<svg viewBox="0 0 {len(starts)} {top}" preserveAspectRatio="none" role="img" '
+        f'aria-label="People over time"><path d="{gaps}" fill="#d3d8de"/>'
+        f'<path d="{bars}" fill="#0072b2"/></svg>'
+    )
+
+
+def _table(title: str, rows: Sequence[Row]) -> str:
+    def cells(row: Row, tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in row) + "</tr>"
+
+    body = "\n".join(cells(row, "td") for row in rows[1:])
+    return body and f"<h2>{title}</h2><table>{cells(rows[0], 'th')}\n{body}</table>"
