@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import numpy as np
-
-from crowdview.core.arrays import Boxes
 from crowdview.decide.question import Forced
 from crowdview.decide.trace import Trace
+from crowdview.diagnose.pins import Pin
 from crowdview.diagnose.reading import neighbours
 from crowdview.footage import Footage
 from crowdview.jobs.detection import Detection
@@ -17,26 +15,6 @@ from crowdview.jobs.runs import DetectedRun
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.study import FrameStudy
 from crowdview.track.sighting import Sighting
-
-
-@dataclass(frozen=True, eq=False)
-class Pin:
-    """A forced hypothesis, known by its window, since other settings may renumber it."""
-
-    detector: int
-    box: Boxes
-    accepted: bool
-
-    @classmethod
-    def of(cls, trace: Trace, hypothesis: int, accepted: bool) -> "Pin":
-        scanned = trace.question.hypotheses
-        row = scanned.rows_of(hypothesis)
-        return cls(int(scanned.detector[row]), scanned.box[row], accepted)
-
-    def ids_in(self, trace: Trace) -> list[int]:
-        scanned = trace.question.hypotheses
-        same = (scanned.detector == self.detector) & np.all(scanned.box == self.box, axis=1)
-        return scanned.id[same].tolist()
 
 
 @dataclass(eq=False)

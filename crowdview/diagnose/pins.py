@@ -1,0 +1,28 @@
+"""Hypotheses that the user has forced in or out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes
+from crowdview.decide.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A forced hypothesis, known by its window, since other settings may renumber it."""
+
+    detector: int
+    box: Boxes
+    accepted: bool
+
+    @classmethod
+    def of(cls, trace: Trace, hypothesis: int, accepted: bool) -> "Pin":
+        scanned = trace.question.hypotheses
+        row = scanned.rows_of(hypothesis)
+        return cls(int(scanned.detector[row]), scanned.box[row], accepted)
+
+    def ids_in(self, trace: Trace) -> list[int]:
+        scanned = trace.question.hypotheses
+        same = (scanned.detector == self.detector) & np.all(scanned.box == self.box, axis=1)
+        return scanned.id[same].tolist()

@@ -1,0 +1,136 @@
+"""A sortable table of hypotheses and their figures. It stays quick with thousands of rows."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QTreeView
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.detectors import Detector
+from crowdview.decide.trace import Trace
+from crowdview.diagnose.reading import name
+from crowdview.draw.colours import TYPE_COLOURS
+from crowdview.gui.widgets import swatch, tooltip
+
+_Role = Qt.ItemDataRole
+_Index = QModelIndex | QPersistentModelIndex
+_ANSWERED = {_Role.DisplayRole, _Role.DecorationRole, _Role.FontRole, _Role.ToolTipRole}
+_swatch = cache(swatch)
+
+
+class _Model(QAbstractTableModel):
+    """The first column names the hypothesis, and the last has a remark or its outcome."""
+
+    trace: Trace
+
+    def __init__(self, parent: QTreeView) -> None:
+        super().__init__(parent)
+        self.ids: Ints = np.zeros(0, np.int64)
+        self.columns: dict[str, Floats] = {}
+        self.remarks: Mapping[int, str] = {}
+
+    @property
+    def titles(self) -> list[str]:
+        return ["Hypothesis", *(t[0].upper() + t[1:] for t in self.columns), "Outcome"]
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return 0 if parent is not None and parent.isValid() else len(self.ids)
+
+    def columnCount(self, parent: _Index | None = None) -> int:
+        return len(self.columns) + 2
+
+    def headerData(self, section: int, _: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        return self.titles[section] if role == _Role.DisplayRole else None
+
+    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+        if role not in _ANSWERED:
+            return None
+        id, place = int(self.ids[index.row()]), index.column()
+        is_figure = 0 < place <= len(self.columns)
+        if role == _Role.DisplayRole:
+            if is_figure:
+                value = list(self.columns.values())[place - 1][index.row()]
+                return "" if np.isnan(value) else f"{value + 0:.2f}"
+            if place == 0:
+                return f"{id} {self._detector(id).key.partition('-')[0]}"
+            return self.remarks.get(id) or self.trace.verdict(id).outcome.label.lower()
+        if role == _Role.DecorationRole:
+            return _swatch(TYPE_COLOURS[self._detector(id)]) if place == 0 else None
+        if role == _Role.FontRole:
+            return _bold() if id in self.remarks else None
+        return tooltip(f"{name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if not len(self.ids) or not 0 <= column < self.columnCount():
+            return
+        outcomes = self.trace.outcome_index[self.trace.hypotheses.rows_of(self.ids)]
+        key = [self.ids, *self.columns.values(), outcomes][column].astype(float)
+        rows = np.argsort(key if order == Qt.SortOrder.AscendingOrder else -key, kind="stable")
+        self.beginResetModel()
+        self.ids, self.columns = self.ids[rows], {t: c[rows] for t, c in self.columns.items()}
+        self.endResetModel()
+
+    def _detector(self, id: int) -> Detector:
+        return Detector(self.trace.hypotheses.detector[self.trace.hypotheses.rows_of(id)])
+
+
+@cache
+def _bold() -> QFont:
+    font = QFont()
+    font.setBold(True)
+    return font
+
+
+class CandidateTable(QTreeView):
+    chosen = Signal(int)
+    opened = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(rootIsDecorated=False, uniformRowHeights=True, sortingEnabled=True)
+        self.rows = _Model(self)
+        self._marking, self._marked = False, 0
+        self.setModel(self.rows)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setStyleSheet(
+            "QHeaderView { font-size: 8pt } QHeaderView::section { padding: 3px 1px 3px 3px }"
+            "QTreeView::item { padding: 1px 0 }"
+        )
+        self.header().setSortIndicatorShown(False)
+        self.header().sortIndicatorChanged.connect(lambda: self.mark(self._marked))
+        self.selectionModel().currentRowChanged.connect(self._pass_on)
+        self.doubleClicked.connect(self.opened)
+
+    def display(
+        self, trace: Trace, ids: Ints, columns: Mapping[str, Floats], remarks: Mapping[int, str]
+    ) -> None:
+        """A new kind of table starts sorted by its last figure. The same kind keeps its order."""
+        rows, header = self.rows, self.header()
+        same_kind = list(columns) == list(rows.columns)
+        rows.beginResetModel()
+        rows.trace, rows.ids, rows.columns, rows.remarks = trace, ids, dict(columns), remarks
+        rows.endResetModel()
+        if not same_kind:
+            header.setSortIndicator(len(columns), Qt.SortOrder.DescendingOrder)
+            wide, small = self.fontMetrics().horizontalAdvance, header.fontMetrics()
+            for place, title in enumerate(rows.titles):
+                least = wide("-0.00") + 8 if place else wide("0000 upper") + 26
+                header.resizeSection(place, max(least, small.horizontalAdvance(title) + 8))
+            header.resizeSection(len(columns) + 1, wide("same person as a better one") + 12)
+        rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+
+    def mark(self, hypothesis: int) -> None:
+        self._marking, self._marked = True, hypothesis
+        places = np.flatnonzero(self.rows.ids == hypothesis)
+        if not len(places):
+            self.selectionModel().clear()
+        elif self.currentIndex().row() != places[0]:
+            self.setCurrentIndex(self.rows.index(int(places[0]), 0))
+        self._marking = False
+
+    def _pass_on(self, current: QModelIndex) -> None:
+        if current.isValid() and not self._marking:
+            self.chosen.emit(int(self.rows.ids[current.row()]))

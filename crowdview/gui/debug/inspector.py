@@ -1,0 +1,119 @@
+"""One hypothesis: its parts, block scores, detectors and neighbours."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QComboBox
+
+from crowdview.core.detectors import Detector
+from crowdview.decide.trace import NOBODY, Trace
+from crowdview.diagnose.reading import block_evidence, name, neighbours
+from crowdview.draw.colours import TYPE_COLOURS, type_name
+from crowdview.draw.scene import Scene
+from crowdview.draw.steps import paint_moves
+from crowdview.draw.viewport import Viewport
+from crowdview.gui.canvas.preview import Preview
+from crowdview.gui.debug.bars import Bar, Bars
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.candidates import CandidateTable
+from crowdview.gui.debug.outputs import show_model
+from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
+from crowdview.gui.debug.stepper import Stepper
+from crowdview.gui.session import Session
+from crowdview.gui.widgets import STRETCH, column, label, row, swatch
+
+
+class Inspector(TracePanel):
+    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
+        super().__init__(bench)
+        self._session, self._stepper = session, stepper
+        self._shown: tuple[Trace, int] | None = None
+        self.title, self.verdict = label(role="strong"), label(wrap=True)
+        self.blocks, self.detectors, self.neighbours = Bars(), Bars(), CandidateTable()
+        self._crop = Preview(self._paint_parts)
+        self._crop.setFixedWidth(104)
+        self._forcing = {
+            accepted: small_button(text, partial(self._force, accepted))
+            for accepted, text in ((True, "Force in"), (False, "Force out"))
+        }
+        self.maps = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.maps.addItem("No score map", None)
+        for detector in Detector:
+            self.maps.addItem(swatch(TYPE_COLOURS[detector]), type_name(detector), int(detector))
+        go = small_button("Go to its step", stepper.go_to_verdict)
+        page = column(
+            self.title,
+            self.verdict,
+            row(go, *self._forcing.values(), STRETCH),
+            row(self._crop, self.blocks, spacing=8),
+            label("Every detector in this window", "muted"),
+            self.detectors,
+            label("Neighbours", "muted"),
+            self.neighbours,
+            STRETCH,
+            spacing=4,
+        )
+        page.setContentsMargins(8, 2, 8, 4)
+        self.content.setLayout(column(scrolling(page)))
+        model = small_button("Model…", lambda: show_model(bench, self))
+        self.body.addLayout(row(self.maps, STRETCH, model, margin=4))
+
+        self.maps.activated.connect(self._choose_map)
+        self.neighbours.chosen.connect(stepper.choose, Qt.ConnectionType.QueuedConnection)
+        stepper.changed.connect(self.refresh)
+
+    def fill(self) -> str:
+        heat, trace = self.bench.heat, self.bench.trace
+        self.maps.setCurrentIndex(0 if heat is None else heat + 1)
+        self.maps.setEnabled(self.bench.run is not None)
+        if trace is None:
+            return self.bench.waiting_for
+        if (hypothesis := self._stepper.hypothesis) == NOBODY:
+            return "Click a detection, or a row under Steps, to see its parts and scores."
+        if self._shown != (trace, hypothesis):
+            self._shown = trace, hypothesis
+            self._describe(trace, hypothesis)
+        return ""
+
+    def _describe(self, trace: Trace, hypothesis: int) -> None:
+        found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
+        kind, box, filled = found.detector[0], found.box[0], found.filled[0]
+        self.title.setText(f"{name(trace, hypothesis)} · score {found.score[0]:.2f}")
+        borrowed = " Its parts and scores are from a frame where it was seen." * bool(filled)
+        self.verdict.setText(trace.verdict(hypothesis).sentence + borrowed)
+        forced = trace.question.forced
+        for accepted, ids in ((True, forced.accepted), (False, forced.rejected)):
+            word = "in" if accepted else "out"
+            self._forcing[accepted].setText("Let go" if hypothesis in ids else f"Force {word}")
+            self._forcing[accepted].setEnabled(not filled)
+
+        around = box + 0.1 * np.concatenate([-box[2:], 2 * box[2:]])
+        self._crop.display(self._session.playhead.still.picture, Scene(1), around)
+        names, (scores, used) = (
+            trace.question.model.layout.block_names,
+            block_evidence(trace, hypothesis),
+        )
+        self.blocks.display(
+            [Bar(n, scores[i], TYPE_COLOURS[kind], used[i]) for i, n in enumerate(names)]
+        )
+        self.detectors.display(
+            [Bar(d.label, found.detector_scores[0, d], TYPE_COLOURS[d]) for d in Detector]
+        )
+        near = neighbours(trace, hypothesis)
+        self.neighbours.display(trace, near.ids, near.columns, {})
+        self.neighbours.setFixedHeight((len(near.ids) + 2) * (self.fontMetrics().height() + 4))
+
+    def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
+        if self._shown:
+            paint_moves(painter, viewport, *self._shown)
+
+    def _force(self, accepted: bool) -> None:
+        hypothesis = self._stepper.hypothesis
+        self._stepper.choose(hypothesis)  # It stays in view even once its box is gone.
+        self.bench.force(hypothesis, accepted)
+
+    def _choose_map(self) -> None:
+        detector = self.maps.currentData()
+        self.bench.show_heat(None if detector is None else Detector(detector))

@@ -1,0 +1,58 @@
+"""What leaves the Debug workspace: settings, tables, new runs and the picture of the model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QDialog, QLabel, QWidget
+
+from crowdview.diagnose.run_table import write_run_table
+from crowdview.draw.filters import model_picture
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.session import Session
+from crowdview.gui.tasks import Task
+from crowdview.gui.widgets import column, label, open_dialog
+
+_MODEL_CAPTION = (
+    "A bright line is an edge that the filter rewards. Each detector sums the outlined blocks: "
+    "pieces of the root, and parts at twice its resolution."
+)
+
+
+def run_all(session: Session, bench: Bench) -> None:
+    if settings := bench.settings:
+        if bench.pins:
+            session.notes.say("Forced hypotheses belong to one frame, so the new run has none.")
+        session.detection.start(lambda: settings)
+
+
+def save_settings(session: Session, bench: Bench, parent: QWidget) -> None:
+    from crowdview.jobs.settings import save_settings
+
+    if settings := bench.settings:
+        name = f"{settings.method_name}-settings.json"
+        _save(session, parent, name, lambda path: save_settings(settings, path, replace=True))
+
+
+def export_table(session: Session, bench: Bench, parent: QWidget) -> None:
+    if run := bench.run:
+        name = f"{session.footage.path.resolve().stem}-{run.settings.method_name}.csv"
+        _save(session, parent, name, lambda path: write_run_table(run, path, replace=True))
+
+
+def show_model(bench: Bench, parent: QWidget) -> None:
+    if run := bench.run:
+        dialog, picture = QDialog(parent), QLabel()
+        dialog.setWindowTitle("The model")
+        picture.setPixmap(QPixmap.fromImage(model_picture(run.model)))
+        dialog.setLayout(column(picture, label(_MODEL_CAPTION, "muted", wrap=True), margin=12))
+        open_dialog(dialog)
+
+
+def _save(session: Session, parent: QWidget, name: str, write: Callable[[Path], None]) -> None:
+    def save(path: Path) -> None:
+        notes = session.notes
+        Task(parent).submit(lambda: write(path), lambda _: notes.say(f"Wrote {path}."), notes.fail)
+
+    choose_output(parent, "Save", save, name)

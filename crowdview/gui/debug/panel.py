@@ -1,0 +1,82 @@
+"""What the panels that need a trace have in common."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
+
+from crowdview.gui import theme
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.widgets import button, column, hint, tooltip
+
+
+class TracePanel(QWidget):
+    """While it is in view the bench keeps a trace ready. Subclasses fill `content`."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.content, self.hint = QWidget(), hint()
+        self.progress = QProgressBar(maximum=0, textVisible=False)
+        policy = self.progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.progress.setSizePolicy(policy)
+        self.body = layout = column(self.progress, self.hint, self.content, spacing=0)
+        layout.setStretchFactor(self.hint, 1)
+        layout.setStretchFactor(self.content, 1)
+        self.setLayout(layout)
+        bench.changed.connect(self.refresh)
+
+    def fill(self) -> str:
+        """Bring `content` up to date, or give the words to show in its place."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            instead = self.fill()
+            self.hint.setText(instead)
+            self.hint.setVisible(bool(instead))
+            self.content.setVisible(not instead)
+            self.progress.setVisible(self.bench.busy)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.bench.watch(self, True)
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.bench.watch(self, False)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    inner, area = QWidget(), QScrollArea(widgetResizable=True)
+    inner.setLayout(layout)
+    area.setWidget(inner)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    inner.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def small_button(text: str, run: Callable[[], object]) -> QPushButton:
+    widget = button(text, run)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setStyleSheet("padding: 3px 8px")
+    return widget
+
+
+def icon_button(icon: str, text: str, run: Callable[[], object]) -> QToolButton:
+    widget = QToolButton(text=text, icon=theme.icon(icon), focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget.setToolTip(tooltip(text))
+    widget.clicked.connect(lambda: run())
+    return widget

@@ -1,0 +1,101 @@
+"""The mouse in Debug: it selects boxes, picks a step's candidates and corrects the size prior."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from crowdview.core.arrays import Floats
+from crowdview.decide.prior import SizePrior
+from crowdview.decide.trace import NOBODY
+from crowdview.draw.scene import Pick
+from crowdview.draw.steps import drawn_groups
+from crowdview.gui.canvas.tool import Pointer, SelectTool
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.stepper import Stepper
+from crowdview.gui.session import Session
+
+_GRAB, _REACH = 10, 3
+_LEAST_HEIGHT = 8
+
+
+class DebugTool(SelectTool):
+    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
+        super().__init__(session)
+        self._bench, self._stepper = bench, stepper
+        self._handle: int | None = None
+        self._dragged: SizePrior | None = None
+
+    def prior(self) -> tuple[SizePrior, Floats] | None:
+        """The prior to draw and the feet of its three handles. Where there is none, a guess."""
+        findings, settings = self._bench.findings, self._bench.settings
+        if not (self._bench.shows_prior and findings and settings):
+            return None
+        if not settings.constants.uses_prior:
+            return None
+        width, height = findings.trace.question.frame_size
+        found = findings.original.detections
+        boxes = found.box[found.score >= settings.method.scores.cutoff]
+        feet = boxes[:, 1] + boxes[:, 3] if len(boxes) else np.array([0.6 * height])
+        near = float(np.clip(feet.max(), 0.5 * height, 0.95 * height))
+        far = min(float(feet.min()), near - 0.15 * height)
+        handles = np.array([[0.5 * width, far], [0.2 * width, near], [0.8 * width, near]])
+        prior = self._dragged or settings.size_prior or findings.trace.prior
+        return prior or SizePrior(0.0, 0.25), handles
+
+    def picks_at(self, pointer: Pointer) -> list[Pick]:
+        if self._stepping():
+            return []
+        return self._bench.scene().picks(pointer.at, _REACH / pointer.scale)
+
+    def click(self, pointer: Pointer) -> None:
+        trace, step = self._bench.trace, self._stepper.step
+        if not (trace and step and self._stepping()):
+            self._stepper.choose(NOBODY)
+            super().click(pointer)
+            return
+        drawn = np.concatenate([*reversed(drawn_groups(trace, step).values()), np.zeros(0, int)])
+        boxes = trace.hypotheses.box[trace.hypotheses.rows_of(drawn)]
+        inside = (boxes[:, :2] <= pointer.at) & (pointer.at <= boxes[:, :2] + boxes[:, 2:])
+        pile = list(dict.fromkeys(drawn[np.all(inside, axis=1)].tolist())) or [NOBODY]
+        now = self._stepper.hypothesis
+        self._stepper.choose(pile[(pile.index(now) + 1) % len(pile) if now in pile else 0])
+
+    def press(self, pointer: Pointer) -> None:
+        self._handle = self._handle_at(pointer)
+        if self._handle is None:
+            super().press(pointer)
+
+    def move(self, pointer: Pointer) -> None:
+        if self._handle is None or (shown := self.prior()) is None:
+            if self.cursor == Qt.CursorShape.SizeVerCursor:
+                self.cursor = Qt.CursorShape.ArrowCursor
+            super().move(pointer)
+            if self._handle_at(pointer) is not None:
+                self.cursor = Qt.CursorShape.SizeVerCursor
+            return
+        prior, (x, y) = shown[0], shown[1].T
+        heights = prior.height_at(x, y)
+        heights[self._handle] = max(y[self._handle] - pointer.at[1], _LEAST_HEIGHT)
+        plane = np.linalg.solve(np.column_stack([np.ones(3), y, x]), heights)
+        self._dragged = SizePrior.from_plane(plane.tolist())
+        self.session.changed.emit()
+
+    def release(self, pointer: Pointer) -> None:
+        if self._dragged and (settings := self._bench.settings):
+            self._bench.suppose(replace(settings, size_prior=self._dragged))
+        super().release(pointer)
+
+    def cancel(self) -> None:
+        self._handle = self._dragged = None
+        super().cancel()
+
+    def _stepping(self) -> bool:
+        return self._stepper.shown and self._stepper.step is not None
+
+    def _handle_at(self, pointer: Pointer) -> int | None:
+        if (shown := self.prior()) is None:
+            return None
+        x, y = shown[1].T
+        away = np.hypot(x - pointer.at[0], y - shown[0].height_at(x, y) - pointer.at[1])
+        return int(away.argmin()) if away.min() * pointer.scale <= _GRAB else None

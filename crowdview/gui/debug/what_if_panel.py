@@ -1,0 +1,120 @@
+"""The method's constants, its detectors and the size prior, to change and try on this frame."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QScrollArea
+
+from crowdview.core.detectors import Detector
+from crowdview.decide.constants import Constant
+from crowdview.draw.colours import TYPE_COLOURS, type_name
+from crowdview.gui.debug import outputs
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
+from crowdview.gui.session import Session
+from crowdview.gui.widgets import STRETCH, column, give_back_keys, label, row, swatch, tooltip
+from crowdview.jobs.runs import DetectedRun
+
+
+class _Number(QDoubleSpinBox):
+    def __init__(self, constant: Constant) -> None:
+        super().__init__(minimum=constant.lowest, maximum=constant.highest)
+        self.setSingleStep(constant.step)
+        self.setDecimals(0 if constant.step >= 1 else 3 if constant.step < 0.02 else 2)
+        self.setToolTip(tooltip(constant.help))
+        self.setAccessibleName(constant.label)
+        self.setStyleSheet("padding: 1px 6px")
+        give_back_keys(self)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling through the list must not change what passes under the pointer.
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class WhatIfPanel(TracePanel):
+    def __init__(self, session: Session, bench: Bench) -> None:
+        super().__init__(bench)
+        self.numbers: dict[str, _Number] = {}
+        self.switches: dict[Detector, QCheckBox] = {}
+        self.summary = label(role="strong", wrap=True)
+        self.summary.setContentsMargins(8, 0, 8, 3)
+        self._run: DetectedRun | None = None
+        self._form, self._prior = QScrollArea(), QCheckBox()
+        self._reset = small_button("Reset", bench.reset)
+        self._run_all = small_button("Run on all frames", partial(outputs.run_all, session, bench))
+        save = small_button("Save…", partial(outputs.save_settings, session, bench, self))
+        buttons = row(self._reset, save, STRETCH, self._run_all, margin=4)
+        self._layout = column(self.summary, self._form, buttons, spacing=0)
+        self.content.setLayout(self._layout)
+        session.runs.cutoff_changed.connect(self.refresh)
+
+    def fill(self) -> str:
+        bench, settings = self.bench, self.bench.settings
+        if not (bench.run and settings):
+            return bench.waiting_for
+        if bench.run is not self._run:
+            self._build(bench.run)
+        for name, box in self.numbers.items():
+            value = getattr(settings.constants, name)
+            if box.value() != value:
+                with QSignalBlocker(box):
+                    box.setValue(value)
+        for detector, switch in self.switches.items():
+            switch.setChecked(detector not in settings.switched_off)
+        self._prior.setChecked(bench.shows_prior)
+        self._reset.setEnabled(bench.supposing)
+        self._run_all.setEnabled(settings != bench.run.settings)
+        self.summary.setText(self._summary())
+        return ""
+
+    def _summary(self) -> str:
+        if self.bench.trace is None:
+            return self.bench.waiting_for
+        if changes := self.bench.changes():
+            return f"On this frame: {changes.summary}."
+        return "Change anything to decide this frame again."
+
+    def _build(self, run: DetectedRun) -> None:
+        self._run, method, grid = run, run.settings.method, QGridLayout()
+        grid.setVerticalSpacing(3)
+        self.numbers, self.switches = {}, {}
+        for place, (name, constant) in enumerate(method.defaults.described().items()):
+            self.numbers[name] = box = _Number(constant)
+            box.valueChanged.connect(partial(self._set_constant, name))
+            grid.addWidget(label(constant.label), place, 0)
+            grid.addWidget(box, place, 1)
+        first = grid.rowCount()
+        detectors = [detector for detector in method.detectors if detector in run.model.detectors]
+        for place, detector in enumerate(detectors):
+            self.switches[detector] = switch = QCheckBox(type_name(detector))
+            switch.setIcon(swatch(TYPE_COLOURS[detector]))
+            switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            switch.clicked.connect(partial(self._switch, detector))
+            grid.addWidget(switch, first + place // 2, place % 2)
+        self._prior = QCheckBox("Show and correct the size prior")
+        self._prior.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._prior.clicked.connect(self.bench.show_prior)
+        page = column(self._prior, grid, STRETCH, spacing=4)
+        page.setContentsMargins(8, 2, 8, 2)
+        old, self._form = self._form, scrolling(page)
+        self._prior.setVisible(method.defaults.uses_prior)
+        self._layout.replaceWidget(old, self._form)
+        old.hide()
+        old.deleteLater()
+
+    def _set_constant(self, name: str, value: float) -> None:
+        if (settings := self.bench.settings) and self._run:
+            own = self._run.settings
+            changed = settings.changed | {name: round(value, 6)}
+            if name not in own.changed and changed[name] == getattr(own.constants, name):
+                del changed[name]
+            self.bench.suppose(replace(settings, changed=changed))
+
+    def _switch(self, detector: Detector, *_: object) -> None:
+        if settings := self.bench.settings:
+            self.bench.suppose(replace(settings, switched_off=settings.switched_off ^ {detector}))

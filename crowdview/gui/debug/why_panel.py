@@ -1,0 +1,71 @@
+"""The cause behind the selected box, above the totals of all causes."""
+
+from PySide6.QtCore import Qt
+
+from crowdview.diagnose.causes import NOT_DETECTED, UNDER_THRESHOLD, support
+from crowdview.diagnose.reading import figures, name
+from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
+from crowdview.gui.debug.selection import cause_of_selection
+from crowdview.gui.debug.stepper import INSPECT, Stepper
+from crowdview.gui.debug.totals import Totals
+from crowdview.gui.session import Session
+from crowdview.gui.tasks import Throttle
+from crowdview.gui.widgets import STRETCH, column, label, row
+
+
+class WhyPanel(TracePanel):
+    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
+        super().__init__(bench)
+        self._stepper = stepper
+        self.title, self.sentence = label(role="strong", wrap=True), label(wrap=True)
+        self.figures = label(role="muted", wrap=True)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._links = [
+            small_button("Go to its step", self._go),
+            small_button("Inspect", lambda: session.view.panel_wanted.emit(INSPECT)),
+        ]
+        self.totals = Totals(session)
+        page = column(self.title, self.sentence, self.figures, STRETCH, spacing=3)
+        page.setContentsMargins(8, 2, 8, 0)
+        links = row(*self._links, STRETCH, self.totals.button)
+        links.setContentsMargins(8, 3, 8, 4)
+        self.content.setLayout(column(scrolling(page), links, self.totals, spacing=0))
+        session.changed.connect(Throttle(self, 100, self.refresh).ask)
+        session.view.selected.connect(self.refresh)
+
+    def fill(self) -> str:
+        bench, scene = self.bench, self.bench.scene()
+        cause, trace = cause_of_selection(bench), bench.trace
+        hypothesis = cause.hypothesis if cause else 0
+        for link in self._links:
+            link.setVisible(bool(hypothesis))
+        if cause is None:
+            self._say("", "Click a missed person or a detection to see why.", "")
+            return ""
+        pick, place = scene.selected()[0]
+        what = (scene.outcome(pick, place) or scene.name(pick, place)).capitalize()
+        title = f"{what}: {cause.label.lower()}"
+        if trace and hypothesis:
+            verdict = trace.verdict(hypothesis).sentence
+            if not cause.sentence.count(name(trace, hypothesis)):
+                verdict = f"{name(trace, hypothesis)}. {verdict}"
+            details = [*figures(trace, hypothesis), support(trace, hypothesis)]
+            self._say(title, f"{cause.sentence} {verdict}", " ".join(details))
+        elif bench.run and not trace and cause.label == NOT_DETECTED:
+            self._say(what, cause.sentence, bench.waiting_for)
+        else:
+            self._say(title, cause.sentence, "" if trace else bench.waiting_for)
+        if cause.label == UNDER_THRESHOLD and not hypothesis:
+            bench.want_maps()
+        return ""
+
+    def _say(self, *texts: str) -> None:
+        for widget, text in zip((self.title, self.sentence, self.figures), texts, strict=True):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+
+    def _go(self) -> None:
+        if cause := cause_of_selection(self.bench):
+            self._stepper.choose(cause.hypothesis)
+            self._stepper.go_to_verdict()
