@@ -35,7 +35,7 @@ def as_text(report: Row) -> str:
             "mota",
             "idf1",
         )
-        parts.append(_table(sequences, wanted))
+        parts.append(text_table(sequences, wanted))
     groups = report.get("breakdown", [])
     for by in dict.fromkeys(row["by"] for row in groups):
         rows = [row for row in groups if row["by"] == by]
@@ -49,13 +49,13 @@ def as_text(report: Row) -> str:
             "precision",
             "ap",
         )
-        parts.append(_table([row | {title: row["group"]} for row in rows], columns))
+        parts.append(text_table([row | {title: row["group"]} for row in rows], columns))
     if "errors" in report:
-        parts.append(_table(report["errors"], ("kind", "count", "ap_cost")))
+        parts.append(text_table(report["errors"], ("kind", "count", "ap_cost")))
     if "comparison" in report:
-        parts.append(_comparison(report["comparison"]))
+        parts.append(comparison_text(report["comparison"]))
     if "curve" in report:
-        parts.append(_table(report["curve"], ("cutoff", "precision", "recall", "fppi")))
+        parts.append(text_table(report["curve"], ("cutoff", "precision", "recall", "fppi")))
     return "\n\n".join("\n".join(lines) for lines in parts)
 
 
@@ -77,7 +77,7 @@ def _summary(row: Row) -> Iterator[str]:
         yield f"Tracks: {_figures(row, 'mota', 'idf1', 'identity_switches')}"
 
 
-def _comparison(row: Row) -> Iterator[str]:
+def comparison_text(row: Row) -> Iterator[str]:
     yield f"Against the baseline, {row['compared_frames']}"
     if row["ap_difference"] is None:
         return
@@ -97,12 +97,15 @@ def _comparison(row: Row) -> Iterator[str]:
 
 def _figures(row: Row, *names: str) -> str:
     known = [name for name in names if row.get(name) is not None]
-    return ", ".join(f"{_title(name)} {_value(row[name])}" for name in known)
+    return ", ".join(f"{column_title(name)} {_value(row[name])}" for name in known)
 
 
-def _table(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[str]:
+def text_table(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[str]:
     names = [name for name in wanted if any(row.get(name) is not None for row in rows)]
-    lines = [list(map(_title, names)), *([_value(row.get(name)) for name in names] for row in rows)]
+    lines = [
+        list(map(column_title, names)),
+        *([_value(row.get(name)) for name in names] for row in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sides = ["<" if isinstance(rows[0].get(name), str) else ">" for name in names]
     for line in lines:
@@ -110,7 +113,7 @@ def _table(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[str]:
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)
 
 
-def _title(name: str) -> str:
+def column_title(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " "))
 
 

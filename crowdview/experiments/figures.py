@@ -1,0 +1,153 @@
+"""Run the experiments, and turn their results into figures and rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.core.detectors import Detector
+from crowdview.draw.charts import Axis, Chart, Line, save_charts
+from crowdview.draw.colours import TYPE_COLOURS, type_name
+from crowdview.draw.plots import save_curves
+from crowdview.evaluate import Evaluation
+from crowdview.evaluate.report import Row, context_row
+from crowdview.experiments import data
+from crowdview.experiments.roc import Roc, measure_rocs
+from crowdview.experiments.trials import Trial, lean_finder, run_trials
+from crowdview.footage import open_footage
+from crowdview.formats import read_labels
+from crowdview.jobs.settings import Settings
+from crowdview.scan.heights import Heights
+from crowdview.scan.model_file import load_model
+
+FIGURES = (3, *(site.figure for site in data.SITES))
+_RATES = {"miss_rate_at_1e-3": 1e-3, "miss_rate_at_1e-4": 1e-4}
+_RECALLS = (0.4, 0.5, 0.6, 0.7, 0.8)
+
+
+@dataclass(frozen=True)
+class Figure:
+    number: int
+    save: Callable[[Path], None]
+    table: str
+    rows: list[Row]
+
+
+class Experiments:
+    def __init__(
+        self,
+        folder: Path,
+        model: Path | None = None,
+        step: int = 1,
+        workers: int | None = None,
+        report: Callable[[str, int, int], None] = lambda *_: None,
+    ) -> None:
+        """`model` stands in for the bundled one. `step` thins the usual frames and pictures."""
+        data.check_data(folder)
+        self._folder, self._step, self._workers, self._report = folder, step, workers, report
+        self._models = {
+            "published": load_model(folder / data.INRIA_MODEL),
+            model.name if model else "bundled": load_model(model),
+        }
+        self._mixture = load_model(folder / data.MIXTURE_MODEL)
+        for each in self._models.values():
+            Settings("paper").method.check_model(each)
+
+    def figures(self) -> Iterator[Figure]:
+        yield self._detectors()
+        yield from map(self._methods, data.SITES)
+
+    def _detectors(self) -> Figure:
+        crops, empty = (
+            data.pictures(self._folder / f, self._step) for f in (data.CROPS, data.EMPTY)
+        )
+        charts, rows = [], []
+        for name, model in self._models.items():
+            advance = self._progress(f"Figure 3, {name} model", len(crops) + len(empty))
+            rocs = measure_rocs(model, crops, empty, self._workers, advance)
+            charts.append(_roc_chart(name, rocs))
+            rows += [_roc_row(name, roc) for roc in rocs]
+        return Figure(3, lambda path: save_charts(path, *charts), "detectors", rows)
+
+    def _methods(self, site: data.Site) -> Figure:
+        entrants = [
+            (method, name, model)
+            for name, model in self._models.items()
+            for method in ("paper", "full-body")
+        ]
+        entrants.insert(2, ("mixture", "published", self._mixture))
+        heights = Heights(site.smallest)
+        truth = read_labels(self._folder / site.truth, role="truth").labels
+        with open_footage(self._folder / site.footage) as footage:
+            frames = range(1, footage.frame_count + 1, site.step * self._step)
+            advance = self._progress(f"Figure {site.figure}, {site.name}", len(frames))
+            finders = [lean_finder(Settings(m, heights=heights), model) for m, _, model in entrants]
+            trials = run_trials(finders, footage, frames, truth, self._workers, advance)
+        results = {entrant[:2]: trial for entrant, trial in zip(entrants, trials, strict=True)}
+        rows = [
+            {"sequence": site.name, "method": method, "model": name, "min_height": site.smallest}
+            | _trial_row(trial, results["full-body", name])
+            for (method, name), trial in results.items()
+        ]
+        curves = [(f"{site.name}: {', '.join(key)}", t.evaluation) for key, t in results.items()]
+        return Figure(site.figure, partial(save_curves, curves=curves), "methods", rows)
+
+    def _progress(self, stage: str, total: int) -> Callable[[], None]:
+        done = count(1)
+        self._report(stage, 0, total)
+        return lambda: self._report(stage, next(done), total)
+
+
+def _roc_row(model: str, roc: Roc) -> Row:
+    return {
+        "model": model,
+        "detector": roc.detector.key,
+        "people": len(roc.false_positives),
+        "windows": roc.windows,
+        **{name: roc.miss_rate_at(rate) for name, rate in _RATES.items()},
+    }
+
+
+def _roc_chart(model: str, rocs: list[Roc]) -> Chart:
+    # Okabe and Ito's yellow cannot be seen on white paper.
+    colours = TYPE_COLOURS | {Detector.HEAD_SHOULDER: "#A89C00"}
+    lines = [
+        Line(
+            type_name(roc.detector),
+            f"misses {roc.miss_rate_at(1e-4):.3f} at 0.0001",
+            colours[roc.detector],
+            np.repeat(np.append(roc.fppw, 1), 2)[:-1],
+            1 - np.repeat(np.append(1, roc.miss_rate), 2)[1:],
+        )
+        for roc in rocs
+    ]
+    sample = f"{len(rocs[0].false_positives):,} people, {rocs[0].windows:,} other windows"
+    return Chart(
+        Axis("False positives per window", (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1), logarithmic=True),
+        Axis("Detection rate", (0, 0.2, 0.4, 0.6, 0.8, 1)),
+        lines,
+        [f"The {model} model on the INRIA test set", sample],
+    )
+
+
+def _trial_row(trial: Trial, full_body: Trial) -> Row:
+    evaluation = trial.evaluation
+    seconds, usual = (t.scan_seconds + t.decide_seconds for t in (trial, full_body))
+    return context_row(evaluation) | {
+        "people": evaluation.people,
+        "ap": evaluation.ap,
+        "recall": evaluation.at().recall,
+        **{f"precision_at_recall_{r}": _precision_at(evaluation, r) for r in _RECALLS},
+        "scan_seconds": trial.scan_seconds,
+        "decide_seconds": trial.decide_seconds,
+        "time_against_full_body": seconds / usual,
+    }
+
+
+def _precision_at(evaluation: Evaluation, recall: float) -> float | None:
+    """The best at that recall or more; None if it is never reached."""
+    reached = evaluation.curve.precision[evaluation.curve.recall >= recall]
+    return float(reached.max()) if len(reached) else None
