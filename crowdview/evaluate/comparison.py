@@ -54,8 +54,12 @@ def compare(
     cutoffs = cutoffs or (ours.best_f1().cutoff, theirs.best_f1().cutoff)
     found, found_before = run.found(cutoffs[0]), baseline.found(cutoffs[1])
 
+    # Frames with no box say nothing, and blocks of them would pass for more evidence.
+    with_boxes = [run.truth.frame, run.detections.frame, baseline.detections.frame]
+    busy = np.unique(np.concatenate([frames[:1], *with_boxes]))
+    run, baseline = replace(run, frames=busy), replace(baseline, frames=busy)
     length = _block_length(_net_hits(run, cutoffs[0]) - _net_hits(baseline, cutoffs[1]))
-    blocks = len(frames) // length
+    blocks = len(busy) // length
     difference = interval = None
     if ours.ap is not None and theirs.ap is not None:
         difference = ours.ap - theirs.ap

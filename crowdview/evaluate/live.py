@@ -12,6 +12,7 @@ from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
 from crowdview.evaluate.protocols import choose_protocol, suited_to
 from crowdview.evaluate.rules import Protocol
+from crowdview.evaluate.tally import Tally
 
 
 class LiveScore:
@@ -47,6 +48,10 @@ class LiveScore:
     def evaluation(self) -> Evaluation:
         """The score as it stands. Later changes leave the returned object alone."""
         return self._evaluation
+
+    def tally(self) -> Tally:
+        """The same, with the frame that each count comes from."""
+        return Tally(self._evaluation, self._people_per_frame, self._frame_by_rank)
 
     def matches(self, frame: int) -> Matches | None:
         """Row for row with the tables given for this frame; None if it is not scored."""

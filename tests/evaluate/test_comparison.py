@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.evaluate import comparison, match_labels
 from crowdview.evaluate.comparison import compare
-from tests.evaluate.cases import ELSEWHERE, at, labels
+from tests.evaluate.cases import ELSEWHERE, at, labels, random_crowd
 
 
 def compare_runs(found, found_before):
@@ -57,3 +59,15 @@ def test_the_interval_seldom_tells_equally_good_runs_apart(monkeypatch):
         compare_runs(*np.repeat(random.random((2, 15)) < 0.7, 20, axis=1)) for _ in range(60)
     ]
     assert np.mean([result.interval[0] <= 0 <= result.interval[1] for result in results]) >= 0.88
+
+
+def test_empty_frames_do_not_narrow_the_interval():
+    (truth, ours), (_, theirs) = (random_crowd(seed, frames=20) for seed in (1, 2))
+
+    def interval(last):
+        padded = replace(truth, covered=np.arange(1, last + 1))
+        return compare(match_labels(padded, ours), match_labels(padded, theirs)).interval
+
+    low, high = interval(20)
+    assert low < high
+    assert interval(400) == (low, high)

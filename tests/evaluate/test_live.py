@@ -43,6 +43,9 @@ def test_after_any_edits_the_live_score_equals_a_fresh_one(protocol, changes):
     assert (ours.ap, ours.at(0.5), ours.description) == (fresh.ap, fresh.at(0.5), fresh.description)
     assert np.array_equal(ours.scores, fresh.scores)
     assert np.array_equal(ours.outcomes, fresh.outcomes)
+    missed, strays = matches.truth.frame[matches.missed(0.5)], matches.false_alarms(0.5)
+    counts = [np.bincount(f, minlength=8)[1:] for f in (missed, matches.detections.frame[strays])]
+    assert np.array_equal(live.tally().errors(0.5, 7), counts)
     for frame in range(1, 8):
         if frame in state:
             assert np.array_equal(live.matches(frame).truth_id, matches.on_frame(frame).truth_id)

@@ -21,15 +21,15 @@ def counts(user):
 
 def test_legend_curve_and_timeline_follow_the_cut_off(user, scored):
     panel = user.shown(CurvePanel)
-    user.wait(lambda: panel.ap.text() == "AP 0.500")
+    user.wait(lambda: panel.ap.text() == "AP 0.500" and panel.curves.plot)
     assert panel.scope.text() == "paper protocol, IoU 0.5, frames 1 to 120"
     assert counts(user) == (1, 1, 1)
-    assert np.ravel(panel.plot.point.getData()).tolist() == [0.5, 0.5]
+    assert np.ravel(panel.curves.plot.point.getData()).tolist() == [0.5, 0.5]
 
     slider = user.desk.top_bar.runs.slider
     user.drag((slider.width() // 2, slider.height() // 2), (0, slider.height() // 2), slider)
     assert counts(user) == (1, 2, 1)
-    assert np.ravel(panel.plot.point.getData()) == pytest.approx([0.5, 1 / 3])
+    assert np.ravel(panel.curves.plot.point.getData()) == pytest.approx([0.5, 1 / 3])
     assert user.desk.people.describe(7) == "3 found, 2 labelled"
 
     user.type(user.desk.top_bar.runs.number, "0.95")
@@ -39,8 +39,8 @@ def test_legend_curve_and_timeline_follow_the_cut_off(user, scored):
 
 def test_another_protocol_gives_the_figure_of_the_command_line(user, scored):
     panel = user.shown(CurvePanel)
-    user.wait(panel.protocol.isVisible)
-    user.pick(panel.protocol, "coco")
+    user.wait(panel.rules.protocol.isVisible)
+    user.pick(panel.rules.protocol, "coco")
     fresh = evaluate(scored.truth.source.labels(), scored.runs.shown.labels(), protocol="coco")
     user.wait(lambda: panel.scope.text() == fresh.description)
     assert panel.ap.text() == f"AP {fresh.ap:.3f}" != "AP 0.500"

@@ -1,6 +1,7 @@
 """The live score of every run."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -11,11 +12,21 @@ from crowdview.core.table import BoxTable
 from crowdview.evaluate import Evaluation, LiveScore, Matches
 from crowdview.evaluate.matching import match
 from crowdview.evaluate.protocols import choose_protocol
+from crowdview.evaluate.tally import Tally
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
-from crowdview.gui.session.truth import Truth, people_on
+from crowdview.gui.session.truth import Truth, TruthSource, people_on
 from crowdview.gui.tasks import Backlog, retire
 from crowdview.jobs.runs import Run
+from crowdview.project.truth import Truth as EditedTruth
+
+_NO_FRAMES = np.zeros(0, np.int64)
+
+
+class _Entry(NamedTuple):
+    run: Run
+    original: bool
+    """Whether it is scored against the truth as imported, rather than as it stands."""
 
 
 class Score(QObject):
@@ -29,26 +40,47 @@ class Score(QObject):
     def __init__(self, parent: QObject, playhead: Playhead, truth: Truth, runs: Runs) -> None:
         super().__init__(parent)
         self.rules = choose_protocol("paper")
+        self.by_miss_rate = False
+        """Whether curves show miss rate rather than precision and recall."""
         self._playhead, self._truth, self._runs = playhead, truth, runs
         self._classes: Sequence[str] = ()
-        self._backlogs: dict[Run, Backlog] = {}
-        self._evaluations: dict[Run, Evaluation] = {}
+        self._backlogs: dict[_Entry, Backlog] = {}
+        self._tallies: dict[_Entry, Tally] = {}
         self._kernels_loaded = False
         playhead.indexed.connect(self._start_over)
         truth.replaced.connect(self._start_over)
-        truth.edited.connect(self._rescore_all_runs)
+        truth.edited.connect(self._follow_edit)
         runs.listed.connect(self._follow_runs)
-        runs.filled.connect(self._rescore)
+        runs.filled.connect(self._follow_results)
 
     def set_rules(self, protocol: str, iou: float | None = None) -> None:
-        self.rules = choose_protocol(protocol, iou)
+        rules = choose_protocol(protocol, iou)
+        if rules.by_miss_rate != self.rules.by_miss_rate:
+            self.by_miss_rate = rules.by_miss_rate
+        self.rules = rules
         self._kernels_loaded = False
         self._start_over()
         self.rules_changed.emit()
 
-    def evaluation(self, run: Run | None) -> Evaluation | None:
-        """None without truth, and for a moment after a fresh start."""
-        return self._evaluations.get(run) if run else None
+    def show_miss_rate(self, wanted: bool) -> None:
+        self.by_miss_rate = wanted
+        self.changed.emit()
+
+    def evaluation(self, run: Run | None, *, original: bool = False) -> Evaluation | None:
+        """None without truth, and for a moment after a fresh start.
+
+        With `original`, it is against the truth as imported, and None until that is edited.
+        """
+        tally = self._tallies.get(_Entry(run, original)) if run else None
+        return tally.evaluation if tally else None
+
+    def tally(self, run: Run | None) -> Tally | None:
+        return self._tallies.get(_Entry(run, False)) if run else None
+
+    @property
+    def adopted_count(self) -> int:
+        source = self._truth.source
+        return source.adopted_count if isinstance(source, EditedTruth) else 0
 
     def matches(self, frame: int, truth: BoxTable, detections: BoxTable) -> Matches | None:
         """One frame, matched at once, so that the marks on the canvas never lag an edit."""
@@ -60,49 +92,66 @@ class Score(QObject):
         self._forget(list(self._backlogs))
         self._follow_runs()
 
-    def _forget(self, runs: list[Run]) -> None:
-        for run in runs:
-            retire(self._backlogs.pop(run))
-            self._evaluations.pop(run, None)
+    def _forget(self, entries: list[_Entry]) -> None:
+        for entry in entries:
+            retire(self._backlogs.pop(entry))
+            self._tallies.pop(entry, None)
+
+    def _original(self) -> TruthSource | None:
+        """The truth as it was imported, once there is an edited one to tell it from."""
+        source = self._truth.source
+        original = source.imported if isinstance(source, EditedTruth) else None
+        return original if original and not original.is_blank else None
 
     def _follow_runs(self) -> None:
-        self._forget([run for run in self._backlogs if run not in self._runs.all])
-        new = [run for run in self._runs.all if run not in self._backlogs]
-        if new and self._truth.source:
-            labels = self._truth.source.labels(np.zeros(0, np.int64))
-            self._classes = labels.classes
-            for run in new:
-                self._backlogs[run] = self._backlog(run, labels)
-                self._backlogs[run].add(self._playhead.all_frames())
+        kinds = (False, True) if self._original() else (False,)
+        wanted = [_Entry(run, original) for original in kinds for run in self._runs.all]
+        self._forget([entry for entry in self._backlogs if entry not in wanted])
+        for entry in wanted:
+            if entry not in self._backlogs and (source := self._source(entry)):
+                labels = source.labels(_NO_FRAMES)
+                if not entry.original:
+                    self._classes = labels.classes
+                self._backlogs[entry] = self._backlog(entry, labels)
+                self._backlogs[entry].add(self._playhead.all_frames())
         self.changed.emit()
 
-    def _rescore_all_runs(self, frames: Ints) -> None:
-        for run in self._backlogs:
-            self._rescore(run, frames)
+    def _source(self, entry: _Entry) -> TruthSource | None:
+        return self._original() if entry.original else self._truth.source
 
-    def _rescore(self, run: Run, frames: Ints) -> None:
-        if run in self._backlogs:
-            self._backlogs[run].add(frames[frames <= self._playhead.frame_count])
+    def _follow_edit(self, frames: Ints) -> None:
+        for run in self._runs.all:
+            self._rescore(_Entry(run, False), frames)
+        if bool(self._original()) != any(entry.original for entry in self._backlogs):
+            self._follow_runs()
 
-    def _backlog(self, run: Run, labels: Labels) -> Backlog:
-        live = LiveScore.for_truth(labels, self.rules)
+    def _follow_results(self, run: Run, frames: Ints) -> None:
+        for original in (False, True):
+            self._rescore(_Entry(run, original), frames)
 
-        def prepare(frames: Ints) -> Callable[[], Evaluation]:
-            source = self._truth.source
+    def _rescore(self, entry: _Entry, frames: Ints) -> None:
+        if entry in self._backlogs:
+            self._backlogs[entry].add(frames[frames <= self._playhead.frame_count])
 
-            def work() -> Evaluation:
+    def _backlog(self, entry: _Entry, labels: Labels) -> Backlog:
+        live, run = LiveScore.for_truth(labels, self.rules), entry.run
+
+        def prepare(frames: Ints) -> Callable[[], Tally]:
+            source = self._source(entry)
+
+            def work() -> Tally:
                 people, labelled = people_on(source, frames)
                 scored = labelled & run.analysed(frames)
                 if not scored.all():
                     live.drop_frames(frames[~scored])
                 live.set_frames(frames[scored], people, run.on_frames(frames[scored]))
                 _ = live.evaluation().ap  # Worked out here, and cached for the interface thread.
-                return live.evaluation()
+                return live.tally()
 
             return work
 
-        def publish(evaluation: Evaluation) -> None:
-            self._evaluations[run] = evaluation
+        def publish(tally: Tally) -> None:
+            self._tallies[entry] = tally
             if not self._kernels_loaded:
                 self._kernels_loaded = True
                 self.rules_changed.emit()

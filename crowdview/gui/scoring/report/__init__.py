@@ -1,0 +1,1 @@
+"""The report: a window of curves, errors, breakdowns and comparison, and their export."""

@@ -1,0 +1,88 @@
+"""The run shown against another: the difference in AP, and the people gained and lost."""
+
+from collections.abc import Callable
+from functools import partial
+
+from crowdview.evaluate.comparison import CONFIDENCE, Comparison
+from crowdview.gui.scoring.report.cards import Cards
+from crowdview.gui.scoring.report.gallery import Exhibits, Gallery
+from crowdview.gui.scoring.report.page import Page
+from crowdview.gui.scoring.report.snapshot import Snapshot
+from crowdview.gui.scoring.rules_bar import choice
+from crowdview.gui.session import Session
+from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.jobs.runs import Run
+
+
+class ComparePage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._chosen: Run | None = None
+        self._comparison: Comparison | None = None
+        self.baselines, self.cards, self.gallery = choice("Baseline"), Cards(2), Gallery(session)
+        self.difference, self.verdict = label(role="figure"), label(wrap=True)
+        self.scope = label(role="muted", wrap=True)
+        heading = row(self.difference, STRETCH, label("Against", "muted"), self.baselines)
+        self.set_body(
+            column(heading, self.verdict, self.scope, self.cards, self.gallery, margin=12)
+        )
+        self.baselines.activated.connect(self._choose)
+        self.cards.group.idClicked.connect(self.gallery.rewind)
+        self.cards.group.idClicked.connect(self._show_people)
+
+    def baseline(self) -> Run | None:
+        others = self._others()
+        return self._chosen if self._chosen in others else next(iter(others), None)
+
+    def prepare(self, snapshot: Snapshot) -> Callable[[], Comparison] | str:
+        baseline = Snapshot.of(self.session, self.baseline())
+        if baseline is None:
+            return "To compare, add a second run: New run in the Detect menu, or Import detections."
+        names, box = [run.name for run in self._others()], self.baselines
+        if names != [box.itemText(index) for index in range(box.count())]:
+            box.clear()
+            box.addItems(names)
+        box.setCurrentText(baseline.run.name)
+        return partial(snapshot.against, baseline)
+
+    def present(self, result: Comparison) -> None:
+        self._comparison = result
+        scored = result.difference is not None
+        self.difference.setText(f"AP {result.difference:+.3f}" if scored else "No truth")
+        self.verdict.setText(_verdict(result) if scored else "")
+        ours, theirs = result.cutoffs
+        self.scope.setText(
+            f"{result.run.description}. People are counted at each run's cut-off: "
+            f"{ours:.3g} and {theirs:.3g}."
+        )
+        gained, lost = self.cards.buttons
+        gained.setText(f"{len(result.gained):,} gained\nfound only by this run")
+        lost.setText(f"{len(result.lost):,} lost\nfound only by the other")
+        self._show_people()
+
+    def _others(self) -> list[Run]:
+        return [run for run in self.session.runs.all if run is not self.session.runs.shown]
+
+    def _choose(self, index: int) -> None:
+        name = self.baselines.itemText(index)
+        self._chosen = next((run for run in self._others() if run.name == name), None)
+        self.refresh()
+
+    def _show_people(self) -> None:
+        if comparison := self._comparison:
+            people = (comparison.gained, comparison.lost)[self.cards.chosen]
+            self.gallery.exhibit(
+                "truth", Exhibits(people.frame, people.id, people.box, people.score)
+            )
+
+
+def _verdict(comparison: Comparison) -> str:
+    aps = f"{comparison.run.ap:.3f} against {comparison.baseline.ap:.3f}"
+    if comparison.interval is None:
+        return f"{aps}. There are too few frames for an interval."
+    low, high = comparison.interval
+    meaning = "could be chance" if low <= 0 <= high else "is clear on this footage"
+    return (
+        f"{aps}. The {CONFIDENCE:.0%} interval, from {comparison.block_frames}-frame blocks, is "
+        f"{low:+.3f} to {high:+.3f}: the difference {meaning}."
+    )

@@ -1,0 +1,70 @@
+"""Saving the plot for print, and the figures as tables."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from crowdview.core.files import atomic_output
+from crowdview.draw.plots import save_curves
+from crowdview.evaluate import tables
+from crowdview.evaluate.report import comparison_row
+from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.scoring.curves import adoption_note, session_curves
+from crowdview.gui.scoring.report.snapshot import Snapshot
+from crowdview.gui.session import Session
+from crowdview.gui.tasks import Task
+from crowdview.gui.widgets import show_error
+from crowdview.jobs.runs import Run
+
+
+def export_plot(session: Session, parent: QWidget, suffix: str) -> None:
+    def prepare() -> Callable[[Path], None]:
+        curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
+        miss_rate, note = session.score.by_miss_rate, adoption_note(session)
+        return lambda path: save_curves(path, curves, miss_rate=miss_rate, note=note)
+
+    _export(session, parent, "Save the plot", f"curves{suffix}", prepare)
+
+
+def export_tables(session: Session, parent: QWidget, suffix: str, baseline: Run | None) -> None:
+    """Those of the run shown, as `crowdview eval` writes them."""
+    snapshot, other = Snapshot.of(session, session.runs.shown), Snapshot.of(session, baseline)
+    if snapshot is None:
+        return
+    original = session.score.evaluation(snapshot.run, original=True)
+    adopted = session.score.adopted_count
+
+    def write(path: Path) -> None:
+        report = snapshot.report(complete=True)
+        if original or adopted:
+            report |= {"original_truth_ap": original and original.ap, "adopted_boxes": adopted}
+        if other and set(other.matches.frames) & set(snapshot.matches.frames):
+            compared = comparison_row(snapshot.against(other))
+            report["comparison"] = {"baseline": other.run.name} | compared
+        if {".csv": True, ".json": False}.get(path.suffix.lower(), suffix == ".csv"):
+            tables.write_csv(path, report)
+        else:
+            path.write_text(tables.as_json(report) + "\n", "utf-8")
+
+    _export(session, parent, "Save the tables", f"figures{suffix}", lambda: write)
+
+
+def _export(
+    session: Session,
+    parent: QWidget,
+    title: str,
+    ending: str,
+    prepare: Callable[[], Callable[[Path], None]],
+) -> None:
+    def save(path: Path) -> None:
+        write = prepare()
+
+        def work() -> str:
+            with atomic_output(path, replace=True) as scratch:
+                write(scratch)
+            return f"Wrote {path}."
+
+        Task(parent).submit(work, session.notes.say, lambda error: show_error(parent, str(error)))
+
+    choose_output(parent, title, save, f"{session.footage.path.resolve().stem}-{ending}")

@@ -1,0 +1,140 @@
+"""A grid of crops, any of which opens its frame."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
+
+from crowdview.core.arrays import Boxes, Floats, Ints
+from crowdview.core.columns import Columns
+from crowdview.draw import strokes
+from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS
+from crowdview.draw.scene import Kind, Pick
+from crowdview.gui import theme
+from crowdview.gui.scoring.error_lane import reveal
+from crowdview.gui.scoring.report.crops import SIZE, Crop, Crops
+from crowdview.gui.session import Session
+from crowdview.jobs.runs import DetectedRun
+
+_GAP = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibits(Columns):
+    frame: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    id: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    box: Boxes = field(default_factory=lambda: np.zeros((0, 4)))
+    score: Floats = field(default_factory=lambda: np.zeros(0))
+    """NaN where there is none to show."""
+
+
+class Gallery(QListView):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.crops, self._model = Crops(self, session), _Model(self)
+        self.setModel(self._model)
+        self.setItemDelegate(_Tile(self))
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.crops.arrived.connect(self.viewport().update)
+        self.clicked.connect(self._open)
+
+    def exhibit(self, kind: Kind, exhibits: Exhibits) -> None:
+        """The place in the list is kept, so that work on one error does not lose the next."""
+        model, place, row = self._model, self.verticalScrollBar().value(), self.currentIndex().row()
+        model.beginResetModel()
+        model.kind, model.exhibits = kind, exhibits
+        model.endResetModel()
+        self.setCurrentIndex(model.index(row))
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(place)
+
+    def rewind(self) -> None:
+        self.setCurrentIndex(QModelIndex())
+        self.scrollToTop()
+
+    def crop(self, row: int) -> Crop:
+        shown = self._model.exhibits
+        frame, score = int(shown.frame[row]), shown.score[row]
+        caption = f"frame {frame}" if np.isnan(score) else f"{frame} · {score:.2f}"
+        pick = Pick(self._model.kind, int(shown.id[row]))
+        return Crop(frame, tuple(shown.box[row].tolist()), pick, caption)
+
+    def colour(self, crop: Crop) -> str:
+        """As on the canvas."""
+        if crop.pick.kind == "truth":
+            return TRUTH_COLOUR
+        run = self._session.runs.shown
+        if run and (found := run.hypotheses(crop.frame)):
+            ids = run.on_frame(crop.frame).id.tolist()
+            types = dict(zip(ids, found.detector.tolist(), strict=False))
+            return TYPE_COLOURS[types.get(crop.pick.id, NO_TYPE)]
+        return TYPE_COLOURS[NO_TYPE]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self._open(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _open(self, index: QModelIndex) -> None:
+        session, crop = self._session, self.crop(index.row())
+        explained = isinstance(session.runs.shown, DetectedRun)
+        # Someone who is correcting the truth wants the box, not another workspace.
+        if explained and session.view.workspace != "Annotate":
+            session.view.switch_to("Debug")
+        reveal(session, crop.frame, crop.pick)
+        if explained:
+            session.view.panel_wanted.emit("Why")
+        if desk := self.window().parentWidget():
+            desk.window().raise_()
+            desk.activateWindow()
+
+
+class _Model(QAbstractListModel):
+    kind: Kind = "truth"
+    exhibits = Exhibits()
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.exhibits)
+
+    def data(self, index: Any, role: int = 0) -> str | None:
+        if role in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
+            score = self.exhibits.score[index.row()]
+            ending = "" if np.isnan(score) else f", score {score:.3f}"
+            return f"Frame {self.exhibits.frame[index.row()]}{ending}"
+        return None
+
+
+class _Tile(QStyledItemDelegate):
+    def __init__(self, gallery: Gallery) -> None:
+        super().__init__(gallery)
+        self._gallery = gallery
+
+    def sizeHint(self, option: Any, index: Any) -> QSize:
+        return SIZE + QSize(2 * _GAP, 2 * _GAP + self._gallery.fontMetrics().height())
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        gallery, colours, cell = self._gallery, theme.current(), QRectF(option.rect)
+        crop = gallery.crop(index.row())
+        tile = QRectF(cell.left() + _GAP, cell.top() + _GAP, SIZE.width(), SIZE.height())
+        chosen = option.state & QStyle.StateFlag.State_Selected
+        if chosen:
+            painter.fillRect(cell, QColor(colours.accent))
+        painter.fillRect(tile, QColor(colours.raised))
+        if picture := gallery.crops.picture(crop):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(tile, picture)
+            stroke = strokes.MISSED if crop.pick.kind == "truth" else strokes.FALSE_ALARM
+            strokes.draw_boxes(painter, crop.box_within(tile), gallery.colour(crop), stroke)
+        painter.setPen(QColor(colours.on_accent if chosen else colours.muted))
+        cell.setTop(tile.bottom())
+        painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, crop.caption)
