@@ -15,6 +15,7 @@ from crowdview.gui.files.exporter import Exporter
 from crowdview.gui.files.importer import Importer
 from crowdview.gui.files.saver import Saver
 from crowdview.gui.preferences import preferences
+from crowdview.gui.review import flags
 from crowdview.gui.session import Session
 from crowdview.gui.side import PanelTabs
 from crowdview.gui.tasks import retire
@@ -31,7 +32,13 @@ class Desk(QWidget):
     """Another workspace is in front."""
 
     def __init__(
-        self, parent: QWidget, footage: Footage, first: Image, file: Project | None = None
+        self,
+        parent: QWidget,
+        footage: Footage,
+        first: Image,
+        file: Project | None = None,
+        *,
+        technical: bool = False,
     ) -> None:
         super().__init__(parent)
         self.session = session = Session(self, footage, first, file)
@@ -39,6 +46,7 @@ class Desk(QWidget):
         self.exporter = Exporter(session, self)
         self.saver = Saver(session, self)
         self.scoring = scoring.build(session, self)
+        self.flags = flags.companion(session)
         built = [build(session, self) for build in workspaces.WORKSPACES]
         self.workspaces = {workspace.name: workspace for workspace in built}
 
@@ -58,8 +66,9 @@ class Desk(QWidget):
         session.notes.failed.connect(lambda text: show_error(self, text))
         session.view.workspace_changed.connect(self._switch)
         session.view.panel_wanted.connect(self._bring_forward)
-        last = str(preferences().value("workspace"))
-        session.view.switch_to(last if last in self.workspaces else workspaces.FIRST_SHOWN)
+        session.truth.replaced.connect(self._reveal_truth)
+        plain = [workspace.name for workspace in built if not workspace.technical]
+        session.view.switch_to(plain[0] if plain and not technical else self._last_technical())
 
     @property
     def workspace(self) -> Workspace:
@@ -67,8 +76,8 @@ class Desk(QWidget):
 
     def bars(self) -> dict[str, QToolBar]:
         bars = {"top": self.top_bar.buttons, "transport": self.transport.buttons}
-        own = self.workspace.strip.findChild(QToolBar) if self.workspace.strip else None
-        return bars | {"strip": own} if own else bars
+        own = self.workspace.strip.findChildren(QToolBar) if self.workspace.strip else ()
+        return bars | {bar.objectName(): bar for bar in own}
 
     def workspace_actions(self) -> list[Action]:
         return [action for part in self._in_front() for action in part.actions]
@@ -97,19 +106,31 @@ class Desk(QWidget):
         self.setLayout(layout)
 
     def _in_front(self) -> list[Workspace]:
-        return [self.scoring, self.workspace] if self.workspace.technical else [self.workspace]
+        scoring = [self.scoring] if self.workspace.technical else []
+        return [*scoring, self.flags, self.workspace]
+
+    def _last_technical(self) -> str:
+        last = self.workspaces.get(str(preferences().value("workspace")))
+        return last.name if last and last.technical else workspaces.FIRST_SHOWN
+
+    def _reveal_truth(self) -> None:
+        if self.session.truth.source and not self.workspace.technical:
+            self.session.view.switch_to(self._last_technical())
 
     def _switch(self) -> None:
         workspace = self.workspace
         self._stack.setCurrentWidget(self._tabs[workspace.name])
         self._scoring_tabs.setVisible(workspace.technical)
         self.legend.setVisible(workspace.technical)
+        self.top_bar.runs.setVisible(workspace.technical)
         for each in self.workspaces.values():
             if each.strip:
                 each.strip.setVisible(each is workspace)
-        self.canvas.equip(workspace.tool or SelectTool(self.session), workspace.overlays)
+        overlays = [*workspace.overlays, *self.flags.overlays]
+        self.canvas.equip(workspace.tool or SelectTool(self.session), overlays)
         lanes = [lane for part in self._in_front() for lane in part.lanes]
-        self.transport.timeline.set_lanes([self.people, *lanes])
+        lanes = [workspace.people_lane or self.people, *lanes]
+        self.transport.timeline.set_lanes(lanes, shows_clock=not workspace.technical)
         self.canvas.setFocus()
         self.switched.emit()
 

@@ -71,7 +71,7 @@ def _view(desk: Desk) -> list[Action]:
         if isinstance(desk.focusWidget(), QAbstractSpinBox | QLineEdit):
             desk.focusNextPrevChild(step > 0)  # While typing, Tab keeps its usual meaning.
         else:
-            view.select_next(session.scene().picks(), step)
+            view.select_next(desk.canvas.tool.tab_order(session.scene()), step)
 
     def escape() -> None:
         desk.canvas.tool.cancel()

@@ -47,7 +47,9 @@ class MainWindow(QMainWindow):
         """`failed` is told, in place of the user, if a file of the request cannot be used."""
         self.shut_desk()
         request = opened.request
-        self.desk = desk = Desk(self, opened.footage, opened.first, opened.project)
+        self.desk = desk = Desk(
+            self, opened.footage, opened.first, opened.project, technical=request.is_technical
+        )
         session, is_project = desk.session, opened.project.location is not None
         if opened.project.path or not is_project:
             remember_footage(request.footage)
@@ -68,7 +70,8 @@ class MainWindow(QMainWindow):
 
         def begin() -> None:
             desk.importer.read_request(request, failed)
-            if is_project and request.settings is usual_settings:
+            is_fresh = not (opened.project.path or len(opened.project.runs))
+            if request.settings is usual_settings and not is_fresh:
                 if run := session.detection.resumable():
                     session.detection.resume(run)
             elif request.settings:

@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +65,18 @@ class Database:
 
     @classmethod
     def create(
-        cls, path: Path, source: "Database | None", entries: Entries, *, replace: bool
+        cls,
+        path: Path,
+        source: "Database | None",
+        turn: AbstractContextManager[object],
+        entries: Entries,
+        *,
+        replace: bool,
     ) -> "Database":
-        """A copy of `source` with these entries in it, which appears whole or not at all."""
+        """A copy of `source` with these entries in it, which appears whole or not at all.
+
+        `source` is read a little at a time, holding `turn`, so that others can read it meanwhile.
+        """
         # Saving again under the name of a file that was deleted needs the claim on that name.
         inherited = source._claim if source and source.path.resolve() == path.resolve() else None
         claim = inherited or Claim(path)
@@ -78,8 +87,7 @@ class Database:
             ):
                 copy.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
                 if source:
-                    rows = source._connection.execute("SELECT * FROM entries")
-                    copy.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+                    copy.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", source._rows(turn))
                 _put(copy, entries)
                 copy.execute("COMMIT")
             created = cls(path, claim)
@@ -142,6 +150,16 @@ class Database:
         self._connection.close()
         if self._claim:
             self._claim.close()
+
+    def _rows(self, turn: AbstractContextManager[object]) -> Iterator[Any]:
+        query, last = "SELECT rowid, * FROM entries WHERE rowid > ? ORDER BY rowid LIMIT 16", 0
+        while True:
+            with turn:
+                rows = self._query(query, last)
+            if not rows:
+                return
+            last = rows[-1][0]
+            yield from (row[1:] for row in rows)
 
     def _is_in_place(self) -> bool:
         try:

@@ -67,7 +67,7 @@ class StoredDetection(StoredRun):
 
     def columns(self, frame: int) -> dict[str, NDArray[Any]] | None:
         """What was put, by name: `Hypotheses(**columns)`. None if the frame is not analysed."""
-        with self._store.lock:
+        with self._store.access:
             main, rest = (self._store.read(self._prefix + k, [frame]) for k in ("frames", "extras"))
         if not main:
             return None

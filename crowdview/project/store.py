@@ -31,6 +31,9 @@ class Store:
         self.problem: str | None = None
         self.on_problem: Callable[[str], None] = lambda _: None
         self.lock = threading.RLock()
+        """Keeps writers out. It is taken before `access`, never after."""
+        self.access = threading.RLock()
+        """Keeps readers out too, but only briefly: they go on while a copy is made."""
         self._database = database
         self._pending: dict[tuple[str, int], bytes | None] = {}
         self._closed = False
@@ -70,7 +73,7 @@ class Store:
         wanted, found = list(self.keys(kind) if keys is None else keys), {}
         for start in range(0, len(wanted), _KEYS_AT_ONCE):
             some = wanted[start : start + _KEYS_AT_ONCE]
-            with self.lock:
+            with self.access:
                 saved = self._database.read(kind, some) if self._database else {}
                 for key in some:
                     if (data := self._pending.get((kind, key), saved.get(key))) is not None:
@@ -91,7 +94,7 @@ class Store:
 
     def hold(self, entries: Entries) -> None:
         """To go with the next write."""
-        with self.lock:
+        with self.lock, self.access:
             if self._closed:
                 raise CrowdviewError("This project has been closed.")
             self._pending.update(entries)
@@ -124,8 +127,9 @@ class Store:
         with self.lock:
             old, was_named = self._database, self.is_named
             everything = {**self._pending, **entries}
-            self._database = Database.create(path, old, everything, replace=replace)
-            self._pending, self.problem = {}, None
+            new = Database.create(path, old, self.access, everything, replace=replace)
+            with self.access:
+                self._database, self._pending, self.problem = new, {}, None
             if old:
                 old.close()
                 if not was_named:
@@ -133,22 +137,23 @@ class Store:
                         remove(old.path)
 
     def close(self) -> None:
-        with self.lock:
+        with self.lock, self.access:
             if self._database and not self._closed:
                 self._database.close()
             self._closed = True
 
     def _flush(self, durable: bool) -> None:
         if self._database:
-            self._database.write(self._pending, durable=durable)
-            self._pending, self.problem = {}, None
+            with self.access:
+                self._database.write(self._pending, durable=durable)
+                self._pending, self.problem = {}, None
         else:
             with suppress(OSError):
                 unnamed_folder().mkdir(0o700, parents=True, exist_ok=True)
             self.save_as(unnamed_folder() / f"{secrets.token_hex(8)}{SUFFIX}", {}, replace=False)
 
     def _names(self, first_kind: str, last_kind: str) -> set[tuple[str, int]]:
-        with self.lock:
+        with self.access:
             names = set(self._database.names(first_kind, last_kind) if self._database else ())
             for name, data in self._pending.items():
                 if first_kind <= name[0] <= last_kind:

@@ -10,7 +10,7 @@ import pytest
 
 from crowdview.core.columns import Columns
 from crowdview.footage import open_footage
-from crowdview.project import FootageDiffers, FootageMissing, Project, as_truth
+from crowdview.project import FootageDiffers, FootageMissing, Project, as_truth, database
 from crowdview.project import commands as c
 from crowdview.project.changes import write_changes
 from tests.formats.support import numbered_footage
@@ -90,6 +90,24 @@ def test_edits_and_run_writes_from_two_threads_all_arrive(project):
     project = reopened(project)
     (run,) = project.runs
     assert (project.edit_count, len(run.labels().boxes)) == (20, 1800)
+
+
+def test_a_run_can_be_read_while_the_project_is_copied(project, tmp_path, monkeypatch):
+    run, read = project.runs.start("paper", {}), []
+    for frame in range(1, 50):
+        run.put(frame, hypotheses(2))
+    put = database._put
+
+    def read_meanwhile(*arguments):
+        reader = threading.Thread(target=lambda: read.append(len(run.columns(9)["id"])))
+        reader.start()
+        reader.join(5)
+        assert read == [2]
+        put(*arguments)
+
+    monkeypatch.setattr(database, "_put", read_meanwhile)
+    project.save_as(tmp_path / "copy.crowdview")
+    assert (read, len(run.labels().boxes)) == ([2], 98)
 
 
 def test_records_by_kind(project):

@@ -36,7 +36,7 @@ class Request:
     settings: "Callable[[], Settings] | None" = usual_settings
     """Called in the background, as its imports are slow. None starts no detection.
 
-    A project takes the usual settings to mean: go on with its latest run, if that is unfinished.
+    With the usual settings, a project that has a name or a run only resumes its latest run.
     """
     person: str | None = None
     frame_offset: int | None = None
@@ -45,6 +45,11 @@ class Request:
     relink: Path | None = None
     """Where a project's footage is now."""
     accept_different: bool = False
+
+    @property
+    def is_technical(self) -> bool:
+        """Whether it brings labels or detector options, which Review has no use for."""
+        return bool(self.truth or self.detections) or self.settings not in (None, usual_settings)
 
     @classmethod
     def for_demo(cls, files: DemoFiles) -> "Request":
