@@ -1,5 +1,6 @@
 """Pixelation. Wherever there is doubt, it covers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -8,9 +9,9 @@ import numpy as np
 from crowdview.analytics.found import Found
 from crowdview.analytics.people import long_gaps
 from crowdview.core.arrays import Boxes, Floats, Image
-from crowdview.core.boxes import area, iou, share_inside, to_corners
+from crowdview.core.boxes import iou, share_inside, to_corners
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.table import NO_TRACK
+from crowdview.core.table import NO_TRACK, BoxTable
 
 _SPREAD = 0.6
 """Seconds before and after a box during which its place is covered too."""
@@ -20,7 +21,8 @@ _MOST_BLOCKS, _SMALLEST_BLOCK = 10, 8
 """Along a box's longer side, and in pixels. So a block is about as large as a face, or larger."""
 _SHADE_STEP = 16
 """Exact averages, over many frames of someone moving, would give detail away."""
-_SAME_PERSON = 0.6
+_SAME_BOX, _SAME_PERSON, _WITHIN = 0.999, 0.5, 0.8
+_FAINT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,7 @@ class Pixelation:
     """The one person to leave clear, in frame order."""
 
     def __call__(self, frame: int, image: Image) -> Image:
-        near = needed_frames(range(frame, frame + 1), self.times)
-        around, spared = self.found.between(near[0], near[-1]), self.spared.between(frame, frame)
+        around, spared = self._around(frame), self.spared.between(frame, frame)
         result = image.copy()
         _pixelate(result, image, _with_margin(around.box))
         if len(spared):
@@ -45,13 +46,35 @@ class Pixelation:
         _pixelate(result, image, self.by_hand)
         return result
 
+    def caution(self, frames: range) -> str:
+        """What to tell whoever hands these frames over."""
+        bare = sum(not len(self._around(frame)) for frame in frames)
+        nobody = f"Nobody was found to cover on {bare:,} of {len(frames):,} frames. " * bool(bare)
+        return f"{nobody}People can be missed, so look through the result before you share it."
+
+    def _around(self, frame: int) -> Found:
+        near = needed_frames(range(frame, frame + 1), self.times)
+        return self.found.between(near[0], near[-1])
+
     def _others(self, frame: int, spared: Boxes) -> Boxes:
-        """Anyone who overlaps the spared person stays covered. Loose boxes on them are theirs."""
+        """Anyone who overlaps the spared person stays covered. Echoes of them do not count."""
         here = self.found.between(frame, frame)
-        overlap = iou(here.box, spared)
-        own = (here.track == NO_TRACK) & (overlap > _SAME_PERSON)
-        own |= (overlap > 0.3) & (here.track == NO_TRACK) & (share_inside(here.box, spared) > 0.9)
-        return here.box[~own & (overlap < 0.999)]
+        overlap, loose = iou(here.box, spared), here.track == NO_TRACK
+        on_them = (overlap > _SAME_PERSON) | (share_inside(here.box, spared) > _WITHIN)
+        own = (overlap > _SAME_BOX) | (loose & on_them & (here.score < _FAINT))
+        labelled = np.flatnonzero(loose & np.isinf(here.score) & (overlap > _SAME_PERSON))
+        if len(labelled):
+            own[labelled[overlap[labelled].argmax()]] = True
+        return here.box[~own]
+
+
+def with_labels(found: Found, labels: Sequence[BoxTable]) -> Found:
+    """What the detector found, and the boxes of files, whatever their scores. In frame order."""
+    tables = [
+        Found(table.frame, table.box, np.full(len(table), np.inf), np.full(len(table), NO_TRACK))
+        for table in labels
+    ]
+    return Found.concatenate([found, *tables]).in_frame_order()
 
 
 def needed_frames(frames: range, times: Floats, seconds: float = _SPREAD) -> range:
@@ -62,11 +85,11 @@ def needed_frames(frames: range, times: Floats, seconds: float = _SPREAD) -> ran
 
 
 def person_at(found: Found, times: Floats, frame: int, point: tuple[float, float]) -> Found:
-    """The unbroken track of whoever is most surely there, from a table in frame order."""
+    """The unbroken track of whoever is nearest that point, from a table in frame order."""
     here = found.between(frame, frame)
     corners = to_corners(here.box)
     hit = (corners[:, :2] <= point).all(axis=1) & (corners[:, 2:] >= point).all(axis=1)
-    here = here.take(hit & (here.track != NO_TRACK) & (area(here.box) > 0))
+    here = here.take(hit & (here.track != NO_TRACK))
     if not len(here):
         raise CrowdviewError(
             f"Nobody is followed at {point[0]:g},{point[1]:g} on frame {frame}. "

@@ -1,19 +1,21 @@
 """`crowdview render`: footage with its boxes, as a clip or a still."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crowdview.cli import detector
 from crowdview.cli.console import progress_bar, say
 from crowdview.cli.labels import load_labels
-from crowdview.cli.options import Force, FrameOffset, Frames, Output, Person, chosen_frames
+from crowdview.cli.options import Force, FrameOffset, Frames, Output, Person, Start, chosen_frames
+from crowdview.cli.pixelate import Cover, Except, Pixelate, Pixelator
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import within_footage
 
 if TYPE_CHECKING:
-    from crowdview.core.arrays import Image
     from crowdview.core.labels import Labels
+    from crowdview.jobs.render import Decorate
 
 Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Truth to draw, in white.")]
@@ -21,6 +23,8 @@ Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="Detection
 Cutoff = Annotated[
     float | None, typer.Option(metavar="SCORE", help="Leave out detections under this score.")
 ]
+NoBoxes = Annotated[bool, typer.Option("--no-boxes", help="Use the labels only to pixelate.")]
+ShowClock = Annotated[bool, typer.Option("--clock", help="Show the time in a corner.")]
 
 
 def render(
@@ -30,14 +34,25 @@ def render(
     truth: Truth = None,
     detections: Detections = None,
     cutoff: Cutoff = None,
+    pixelate: Pixelate = False,
+    spare: Except = None,
+    cover: Cover = None,
+    no_boxes: NoBoxes = False,
+    clock: ShowClock = False,
+    start: Start = None,
+    settings: detector.SettingsFile = None,
     person: Person = None,
     frame_offset: FrameOffset = None,
     force: Force = False,
 ) -> None:
     """Write a video with boxes or, for one frame and .png, a still."""
+    from crowdview.analytics.clock import Clock, parse_start
     from crowdview.footage import open_footage
-    from crowdview.jobs.render import render_frames
+    from crowdview.jobs.render import in_turn, render_frames
 
+    if (spare or cover or no_boxes) and not pixelate:
+        raise CrowdviewError("--except, --cover and --no-boxes go with --pixelate. Add it.")
+    shown_clock = Clock(parse_start(start)) if start else Clock() if clock else None
     wanted = chosen_frames(frames)
     with open_footage(source) as footage:
         for note in footage.notes:
@@ -57,20 +72,30 @@ def render(
                 like=people,
                 allow_empty=True,
             )
-        decorate = _painter(people, found, cutoff)
+        labels = [each for each in (people, found) if each]
+        steps = [_painter(people, found, cutoff)] if labels and not no_boxes else []
+        if shown_clock:
+            _prepare_drawing()
+            from crowdview.draw.stamp import ClockStamp
+
+            steps.append(ClockStamp(shown_clock, footage.times()))
         with progress_bar() as report:
-            render_frames(footage, chosen, output, decorate, report, replace=force)
+            if pixelate:
+                steps.insert(0, Pixelator(footage, chosen, labels, spare, cover, settings, report))
+            render_frames(footage, chosen, output, in_turn(steps), report, replace=force)
     say(f"Wrote {len(chosen):,} frame{'s' * (len(chosen) > 1)} to {output}.")
+
+
+def _prepare_drawing() -> None:
+    from crowdview.gui.display import prepare_drawing
+
+    prepare_drawing()
 
 
 def _painter(
     truth: "Labels | None", detections: "Labels | None", cutoff: float | None
-) -> "Callable[[int, Image], Image]":
-    if truth is None and detections is None:
-        return lambda frame, image: image
-    from crowdview.gui.display import prepare_drawing
-
-    prepare_drawing()
+) -> "Decorate":
+    _prepare_drawing()
     from crowdview.draw.labelled import LabelPainter
     from crowdview.jobs.runs import ImportedRun
 

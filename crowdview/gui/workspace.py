@@ -31,6 +31,10 @@ class Workspace:
     """They exist only while this workspace is in front, and their keys go before common ones."""
     lanes: Sequence[Lane] = ()
     """Below the lane of people."""
+    people_lane: Lane | None = None
+    """In place of the usual one."""
+    strip: QWidget | None = None
+    """Under the canvas. An action's `bar` may be the object name of a toolbar in it."""
     technical: bool = True
     """Whether the legend, and the panels, lanes and actions of `scoring`, go with it."""
 

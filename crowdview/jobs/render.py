@@ -1,6 +1,6 @@
 """Write chosen frames as a clip or a still."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from crowdview.core.arrays import Image
@@ -10,12 +10,23 @@ from crowdview.footage import Footage, VideoWriter
 from crowdview.footage.images import write_image
 from crowdview.footage.opening import IMAGE_SUFFIXES
 
+Decorate = Callable[[int, Image], Image]
+
+
+def in_turn(steps: Sequence[Decorate]) -> Decorate:
+    def decorate(frame: int, image: Image) -> Image:
+        for step in steps:
+            image = step(frame, image)
+        return image
+
+    return decorate
+
 
 def render_frames(
     footage: Footage,
     frames: range,
     path: Path,
-    decorate: Callable[[int, Image], Image] = lambda frame, image: image,
+    decorate: Decorate = lambda frame, image: image,
     report: Callable[[str, int, int], None] = lambda stage, done, total: None,
     *,
     replace: bool = False,
@@ -27,6 +38,8 @@ def render_frames(
             f"{path.name} is a still, and {len(frames):,} frames are chosen. "
             "Choose one with --frames, or end the name in .mp4."
         )
+    if footage.path.resolve() in (path.resolve(), path.resolve().parent) and path.exists():
+        raise CrowdviewError(f"{path} belongs to the footage. Choose another name.")
     with atomic_output(path, replace=replace) as scratch:
         if is_still:
             write_image(scratch, decorate(frames[0], footage.read(frames[0])))

@@ -29,3 +29,16 @@ def test_a_still_without_labels_is_the_bare_frame(crowdview, numbered_clip, tmp_
     assert (again.returncode, "--force" in again.stderr) == (1, True)
     with open_footage(numbered_clip) as clip:
         assert np.array_equal(read_image(tmp_path / "still.png"), clip.read(7))
+
+
+def test_pixelation_covers_labels_and_areas_and_says_where_it_found_nobody(
+    crowdview, numbered_clip, tmp_path
+):
+    labels, out = write_mot(tmp_path / "gt.txt", [(7, 1, (20, 56, 20, 30), 1)]), tmp_path / "a.png"
+    arguments = ("render", numbered_clip, "-o", out, "--frames", 7, "--cover", "64,48,32,16")
+    assert "go with --pixelate" in crowdview(*arguments).stderr
+    done = crowdview(*arguments, "--pixelate", "--truth", labels, "--no-boxes", "--clock")
+    assert "look through the result" in done.stderr
+    image = read_image(out)
+    assert np.ptp(image[56:64, 24:32]) == np.ptp(image[48:56, 64:72]) == 0
+    assert image[-1, -1].max() < 40

@@ -8,7 +8,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from crowdview.core.arrays import Floats, Image, Ints
+from crowdview.analytics.clock import Clock
+from crowdview.core.arrays import Flags, Floats, Image, Ints
 from crowdview.draw.pictures import to_qimage
 from crowdview.footage import Footage
 from crowdview.footage.base import DEFAULT_FPS
@@ -42,6 +43,7 @@ class Playhead(QObject):
     """`frame_count`, `fps` and `times` are known. Until then the footage has one frame."""
     state_changed = Signal()
     """`playing` or `speed` has changed."""
+    clock_changed = Signal()
     noted = Signal(str)
 
     def __init__(self, parent: QObject, footage: Footage, first: Image) -> None:
@@ -55,6 +57,9 @@ class Playhead(QObject):
         self.playing = False
         self.speed = 1.0
         """Negative plays backwards."""
+        self.clock = Clock()
+        self.skipped: Flags | None = None
+        """Per frame: whether playing passes over it."""
         self._cache = FrameCache(footage.reopen())
         self._decoder = Task(self)
         self._notes: tuple[str, ...] = ()
@@ -101,6 +106,14 @@ class Playhead(QObject):
         self.speed = speed
         self.state_changed.emit()
 
+    def set_clock(self, clock: Clock) -> None:
+        self.clock = clock
+        self.clock_changed.emit()
+
+    def frame_at(self, seconds: float) -> int:
+        """The first frame at or after this time."""
+        return min(int(np.searchsorted(self.times, seconds - 1e-6)) + 1, self.frame_count)
+
     def close(self) -> None:
         def release() -> None:
             self._cache.wait()
@@ -111,8 +124,7 @@ class Playhead(QObject):
 
     def _index(self) -> tuple[float, Floats, tuple[str, ...]]:
         footage = self._cache.footage
-        times = np.array([footage.time(frame + 1) for frame in range(footage.frame_count)])
-        return footage.fps, times, footage.notes
+        return footage.fps, footage.times(), footage.notes
 
     def _set_index(self, index: tuple[float, Floats, tuple[str, ...]]) -> None:
         self.fps, self.times, notes = index
@@ -132,10 +144,18 @@ class Playhead(QObject):
         elif self.playing and self.frame == self._end():
             self.pause()
         elif self.playing:
-            stride = max(1, round(abs(self.speed) * self.fps / _MOST_SHOWN_A_SECOND))
-            following = self.frame + (stride if self.speed > 0 else -stride)
-            following = max(1, min(following, self.frame_count))
-            self._decoder.submit(partial(self._decode, following), self._hold)
+            self._decoder.submit(partial(self._decode, self._unskipped(self._next())), self._hold)
+
+    def _next(self) -> int:
+        stride = max(1, round(abs(self.speed) * self.fps / _MOST_SHOWN_A_SECOND))
+        return max(1, min(self.frame + (stride if self.speed > 0 else -stride), self.frame_count))
+
+    def _unskipped(self, frame: int) -> int:
+        if self.skipped is None:
+            return frame
+        way = 1 if self.speed > 0 else -1
+        ahead = self.skipped[frame - 1 :: way]
+        return self._end() if ahead.all() else frame + way * int(ahead.argmin())
 
     def _decode(self, frame: int) -> tuple[Still, tuple[str, ...]]:
         return Still.of(frame, self._cache.read(frame)), self._cache.footage.notes
@@ -152,7 +172,7 @@ class Playhead(QObject):
         if not self.playing or self.wanted != self.frame:
             self._fetch()
             return
-        gap = abs((self.times[still.frame - 1] - self.times[self.frame - 1]) / self.speed)
+        gap = abs((self.times[self._next() - 1] - self.times[self.frame - 1]) / self.speed)
         now = time.monotonic()
         self._early, self._due = still, max(self._due + min(gap, _LONGEST_WAIT), now - gap)
         self._timer.start(max(0, int((self._due - now) * 1000)))

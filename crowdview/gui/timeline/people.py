@@ -19,6 +19,24 @@ from crowdview.jobs.runs import Run
 UNKNOWN = -1
 
 
+def paint_bars(painter: QPainter, area: QRectF, axis: Axis, people: Ints, unit: float) -> None:
+    """A column is hatched if any of its frames is UNKNOWN, so that it never looks empty."""
+    colours = theme.current()
+    (edges, most), unknown = axis.columns(people), axis.columns(people == UNKNOWN)[1]
+    bars, gaps = [], []
+    for left, right, count, gap in zip(edges, edges[1:], most.tolist(), unknown, strict=False):
+        slot = QRectF(round(left), area.top(), round(right) - round(left), area.height())
+        if gap:
+            gaps.append(slot)
+        if count > 0:
+            bars.append(slot.adjusted(0, area.height() - max(count * unit, 2), 0, 0))
+    hatching = QBrush(faded(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
+    painter.setPen(Qt.PenStyle.NoPen)
+    for brush, rectangles in ((hatching, gaps), (QBrush(faded(colours.accent, 0.7)), bars)):
+        painter.setBrush(brush)
+        painter.drawRects(rectangles)
+
+
 class PeopleLane(Lane):
     """Bars for detections at the cut-off, a line for truth, and hatching where not analysed."""
 
@@ -42,24 +60,11 @@ class PeopleLane(Lane):
     def paint(self, painter: QPainter, area: QRectF, axis: Axis) -> None:
         colours = theme.current()
         unit = (area.height() - 3) / max(self.found.max(), self.labelled.max(), 1)
-        edges, found = axis.columns(self.found)
-        bars, gaps = [], []
-        for left, right, count in zip(edges, edges[1:], found.tolist(), strict=False):
-            slot = QRectF(round(left), area.top(), round(right) - round(left), area.height())
-            if count == UNKNOWN:
-                gaps.append(slot)
-            elif count:
-                bars.append(slot.adjusted(0, area.height() - max(count * unit, 2), 0, 0))
-        hatching = QBrush(faded(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for brush, rectangles in ((hatching, gaps), (QBrush(faded(colours.accent, 0.7)), bars)):
-            painter.setBrush(brush)
-            painter.drawRects(rectangles)
-
-        labelled = axis.columns(self.labelled)[1].tolist()
+        paint_bars(painter, area, axis, self.found, unit)
+        edges, labelled = axis.columns(self.labelled)
         ends = [
             QPointF(x, area.bottom() - 1 - count * unit)
-            for left, right, count in zip(edges, edges[1:], labelled, strict=False)
+            for left, right, count in zip(edges, edges[1:], labelled.tolist(), strict=False)
             if count != UNKNOWN
             for x in (left, right)
         ]

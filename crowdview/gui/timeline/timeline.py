@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QHelpEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -13,39 +12,45 @@ from PySide6.QtGui import (
     QPixmap,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.gui import theme
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.tasks import Throttle
 from crowdview.gui.timeline.lane import Axis, Lane
-from crowdview.gui.widgets import tooltip
+from crowdview.gui.timeline.ruler import clock_ticks, frame_ticks
 
 _RULER, _TITLES, _GAP, _RIGHT_MARGIN = 16, 58, 2, 8
 _FEWEST_FRAMES = 20
-_TICK_STEPS = [base * 10**power for power in range(9) for base in (1, 2, 5)]
 
 
 class Timeline(QWidget):
+    pointed_at = Signal(int)
+    """The frame under the pointer, or 0 once it has left or is dragging."""
+
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self._playhead = playhead
         self._lanes: Sequence[Lane] = ()
+        self._shows_clock = False
         self._first, self._span = 1, 1
         self._picture: QPixmap | None = None
         self._redraw = Throttle(self, 100, self._drop_picture)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(200)
+        self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Timeline")
         playhead.indexed.connect(lambda: self._show_span(1, playhead.frame_count))
+        playhead.clock_changed.connect(self._drop_picture)
         playhead.moved.connect(self._keep_up)
         playhead.sought.connect(self._keep_up)
 
-    def set_lanes(self, lanes: Sequence[Lane]) -> None:
+    def set_lanes(self, lanes: Sequence[Lane], *, shows_clock: bool = False) -> None:
+        """The ruler has frame numbers, or times."""
         for lane in self._lanes:
             lane.changed.disconnect(self._redraw.ask)
-        self._lanes = lanes
+        self._lanes, self._shows_clock = lanes, shows_clock
         for lane in lanes:
             lane.changed.connect(self._redraw.ask)
         self._drop_picture()
@@ -53,6 +58,11 @@ class Timeline(QWidget):
     def axis(self) -> Axis:
         width = self.width() - _TITLES - _RIGHT_MARGIN
         return Axis(self._first, self._first + self._span - 1, _TITLES, width)
+
+    def describe(self, frame: int) -> str:
+        time = self._playhead.clock.text(self._playhead.times[frame - 1])
+        lines = [f"{time} · frame {frame}", *(lane.describe(frame) for lane in self._lanes)]
+        return "\n".join(filter(None, lines))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._picture = self._picture or self._draw_picture()
@@ -74,8 +84,13 @@ class Timeline(QWidget):
                 lane.press(self._playhead.wanted, event.position() - area.topLeft())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton:
-            self._playhead.seek(self.axis().frame(event.position().x()))
+        frame = self.axis().frame(event.position().x())
+        if dragging := event.buttons() & Qt.MouseButton.LeftButton:
+            self._playhead.seek(frame)
+        self.pointed_at.emit(0 if dragging else frame)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed_at.emit(0)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turn, axis = event.angleDelta(), self.axis()
@@ -88,11 +103,6 @@ class Timeline(QWidget):
             self._show_span(frame - round((frame - self._first) * span / self._span), span)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            frame = self.axis().frame(event.x())
-            lines = [f"Frame {frame}", *(lane.describe(frame) for lane in self._lanes)]
-            QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), self)
-            return True
         if event.type() in _SPOILS_PICTURE:
             self._picture = None
         return super().event(event)
@@ -110,14 +120,15 @@ class Timeline(QWidget):
 
     def _drop_picture(self) -> None:
         self._picture = None
-        self.setFixedHeight(_RULER + sum(lane.height + _GAP for lane in self._lanes))
+        self.setFixedHeight(_RULER + sum(lane.height + _GAP for lane, _ in self._areas()))
         self.update()
 
     def _areas(self) -> Iterator[tuple[Lane, QRectF]]:
         axis, top = self.axis(), _RULER
         for lane in self._lanes:
-            yield lane, QRectF(axis.left, top, axis.width, lane.height)
-            top += lane.height + _GAP
+            if lane.height:
+                yield lane, QRectF(axis.left, top, axis.width, lane.height)
+                top += lane.height + _GAP
 
     def _draw_picture(self) -> QPixmap:
         colours, axis, ratio = theme.current(), self.axis(), self.devicePixelRatioF()
@@ -129,13 +140,13 @@ class Timeline(QWidget):
             font.setPointSizeF(font.pointSizeF() * 0.85)
             painter.setFont(font)
             painter.setPen(QPen(QColor(colours.muted), 0))
-            step = next(step for step in _TICK_STEPS if step * axis.frame_width >= 60)
-            for frame in range(-(-axis.first // step) * step, axis.last + 1, step):
+            ticks = clock_ticks(axis, self._playhead) if self._shows_clock else frame_ticks(axis)
+            for frame, text in ticks:
                 x = axis.x(frame + 0.5)
                 painter.drawLine(QPointF(x, _RULER - 3), QPointF(x, _RULER))
-                if x + painter.fontMetrics().horizontalAdvance(str(frame)) / 2 < self.width():
+                if x + painter.fontMetrics().horizontalAdvance(text) / 2 < self.width():
                     place = QRectF(x - 40, 0, 80, _RULER - 3)
-                    painter.drawText(place, Qt.AlignmentFlag.AlignCenter, str(frame))
+                    painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
             for lane, area in self._areas():
                 title = QRectF(0, area.top(), _TITLES - 6, area.height())
                 align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

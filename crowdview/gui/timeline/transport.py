@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QSpinBox, QToolBar
 
 from crowdview.gui.session import Session
+from crowdview.gui.timeline.glimpse import Glimpse
 from crowdview.gui.timeline.timeline import Timeline
 from crowdview.gui.widgets import column, give_back_keys, label, row
 
@@ -16,6 +17,7 @@ class Transport(QFrame):
         self.buttons = QToolBar()
         self.buttons.setIconSize(QSize(22, 22))
         self.timeline = Timeline(playhead)
+        self.glimpse = Glimpse(session, self.timeline)
         self.frame_box = QSpinBox(minimum=1, maximum=1)
         self.frame_box.setAccessibleName("Frame")
         self.frame_box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
@@ -33,6 +35,7 @@ class Transport(QFrame):
         self.frame_box.valueChanged.connect(playhead.seek)
         playhead.indexed.connect(self._show_length)
         playhead.moved.connect(self._show_position)
+        playhead.clock_changed.connect(self._show_position)
         playhead.state_changed.connect(self._show_position)
         self._show_position()
 
@@ -50,7 +53,9 @@ class Transport(QFrame):
         with QSignalBlocker(self.frame_box):
             self.frame_box.setValue(playhead.frame)
         speed = "" if playhead.speed == 1 else f"   {playhead.speed:g}x"
-        self.clock.setText(clock_text(playhead.times[playhead.frame - 1]) + speed)
+        seconds = playhead.times[playhead.frame - 1]
+        time = playhead.clock.text(seconds) if playhead.clock.start else clock_text(seconds)
+        self.clock.setText(time + speed)
 
 
 def clock_text(seconds: float) -> str:

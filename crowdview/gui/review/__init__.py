@@ -1,0 +1,40 @@
+"""The Review workspace: when people were there, how many and where, and clips to hand over."""
+
+from PySide6.QtWidgets import QWidget
+
+from crowdview.gui import theme
+from crowdview.gui.review.actions import review_actions
+from crowdview.gui.review.commands import Commands
+from crowdview.gui.review.events_panel import EventsPanel
+from crowdview.gui.review.lanes import EventLane, PresenceLane
+from crowdview.gui.review.model import NAME, Review
+from crowdview.gui.review.overlay import ReviewOverlay
+from crowdview.gui.review.record_panels import CountsPanel, NotesPanel
+from crowdview.gui.session import Session
+from crowdview.gui.timeline.marks import MarkLane
+from crowdview.gui.workspace import Panel, Workspace
+
+
+def build(session: Session, parent: QWidget) -> Workspace:
+    review = Review(session)
+    commands = Commands(review, parent)
+
+    def notes() -> list[tuple[int, str]]:
+        return [(b["frame"], b["note"] or "Bookmark") for b in review.bookmarks.values.values()]
+
+    notes_lane = MarkLane(session, "Notes", theme.LIGHT.accent, notes)
+    review.bookmarks.changed.connect(notes_lane.refresh)
+    return Workspace(
+        NAME,
+        panels=[
+            Panel("Events", lambda: EventsPanel(review)),
+            Panel("Counts", lambda: CountsPanel(review, commands)),
+            Panel("Notes", lambda: NotesPanel(review, commands)),
+        ],
+        overlays=[ReviewOverlay(review, commands.tool)],
+        tool=commands.tool,
+        actions=review_actions(review, commands, parent),
+        lanes=[EventLane(review), notes_lane],
+        people_lane=PresenceLane(review),
+        technical=False,
+    )

@@ -1,0 +1,86 @@
+"""Small questions: a line of text, and a rule."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QSpinBox, QWidget
+
+from crowdview.analytics.events import Rule, RuleKind
+from crowdview.analytics.places import of_kind
+from crowdview.core.errors import CrowdviewError
+from crowdview.gui.review.model import Review
+from crowdview.gui.widgets import STRETCH, button, column, label, open_dialog, row
+
+_KINDS: dict[RuleKind, tuple[str, str, int]] = {
+    "enters": ("Someone enters", "", 0),
+    "more": ("More than", " people", 3),
+    "stays": ("Someone stays over", " seconds", 30),
+    "crosses": ("Someone crosses", "", 0),
+}
+_MOST_LETTERS = 1000
+
+
+class TextDialog(QDialog):
+    """It stays open, with the reason, if `then` refuses the text."""
+
+    def __init__(
+        self, parent: QWidget, question: str, text: str, then: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("crowdview")
+        self.setMinimumWidth(400)
+        self._then = then
+        self.field, self.problem = QLineEdit(text, maxLength=_MOST_LETTERS), label(wrap=True)
+        self.field.selectAll()
+        done = button("OK", self._answer)
+        done.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), done)
+        self.setLayout(column(label(question), self.field, self.problem, buttons, margin=16))
+
+    def _answer(self) -> None:
+        try:
+            self._then(self.field.text().strip())
+        except CrowdviewError as error:
+            self.problem.setText(str(error))
+        else:
+            self.accept()
+
+
+def ask(parent: QWidget, question: str, text: str, then: Callable[[str], object]) -> None:
+    open_dialog(TextDialog(parent, question, text, then))
+
+
+class RuleDialog(QDialog):
+    def __init__(self, review: Review, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Add a rule")
+        self._review = review
+        self.kind, self.amount, self.place = QComboBox(), QSpinBox(maximum=86_400), QComboBox()
+        for kind, (text, *_) in _KINDS.items():
+            if kind != "crosses" or of_kind(review.places.all(), "line"):
+                self.kind.addItem(text, kind)
+        self.place.setMinimumWidth(170)
+        add = button("Add", self._add)
+        add.setDefault(True)
+        sentence = row(self.kind, self.amount, self.place)
+        buttons = row(STRETCH, button("Cancel", self.reject), add)
+        self.setLayout(column(label("List an event when"), sentence, 8, buttons, margin=16))
+        self.kind.currentIndexChanged.connect(self._fit_kind)
+        self._fit_kind()
+
+    def _fit_kind(self) -> None:
+        kind = self.kind.currentData()
+        _, unit, usual = _KINDS[kind]
+        self.amount.setVisible(bool(unit))
+        self.amount.setSuffix(unit)
+        self.amount.setValue(usual)
+        self.place.clear()
+        within = "in " * bool(unit)
+        for place in of_kind(self._review.places.all(), "line" if kind == "crosses" else "zone"):
+            self.place.addItem(within + place.name, place.name)
+        if kind != "crosses":
+            self.place.addItem(within + "the picture", "")
+
+    def _add(self) -> None:
+        rule = Rule(self.kind.currentData(), self.place.currentData(), self.amount.value())
+        self._review.rules.adopt(rule)
+        self.accept()

@@ -1,0 +1,124 @@
+"""The list of events, and the rules that make it."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QListView, QMenu, QPushButton, QWidget
+
+from crowdview.analytics.events import Event
+from crowdview.gui import theme
+from crowdview.gui.review.asking import RuleDialog
+from crowdview.gui.review.model import Review
+from crowdview.gui.timeline.thumbnails import Thumbnails
+from crowdview.gui.widgets import STRETCH, button, column, hint, label, open_dialog, row, unmnemonic
+
+_THUMBNAIL = QSize(80, 56)
+Index = QModelIndex | QPersistentModelIndex
+
+
+class EventList(QAbstractListModel):
+    def __init__(self, review: Review, view: QListView) -> None:
+        super().__init__(view)
+        self.events: list[Event] = []
+        self._review = review
+        size = (2 * _THUMBNAIL.width(), 2 * _THUMBNAIL.height())
+        self._thumbnails = Thumbnails(self, review.session, size, 30)
+        self._thumbnails.arrived.connect(view.viewport().update)
+        self._blank = QPixmap(*size)
+        self._blank.fill(QColor(theme.STAGE))
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.events)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        event = self.events[index.row()]
+        reviewed = event in self._review.tally.reviewed
+        if role == Qt.ItemDataRole.DisplayRole:
+            heading = self._review.time_text(event.first) + "   ✓ reviewed" * reviewed
+            return f"{heading}\n{event.rule.text}\n{event.detail}"
+        if role == Qt.ItemDataRole.DecorationRole:
+            picture = self._thumbnails.get((event.best_frame, tuple(event.box.round().tolist())))
+            pixmap = QPixmap.fromImage(picture) if picture else self._blank
+            icon = QIcon(pixmap)
+            icon.addPixmap(pixmap, QIcon.Mode.Selected)
+            return icon
+        if role == Qt.ItemDataRole.ForegroundRole and reviewed:
+            return QColor(theme.current().muted)
+        return None
+
+
+class EventsPanel(QWidget):
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self._review = review
+        self.status, self._empty, self.list = label(role="strong"), hint(), plain_list(QListView())
+        self._model = EventList(review, self.list)
+        self.list.setModel(self._model)
+        self.list.setIconSize(_THUMBNAIL)
+        self.list.setUniformItemSizes(True)
+        self.list.pressed.connect(lambda index: review.go_to(self._model.events[index.row()]))
+        rules, self._menu = QPushButton("Rules"), QMenu(self)
+        rules.setMenu(self._menu)
+        self._menu.aboutToShow.connect(self._list_rules)
+        self._next = button("", review.mark_and_go_on, "primary")
+        for each in (rules, self._next):
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        top, foot = row(self.status, STRETCH, rules, margin=8), row(self._next, margin=8)
+        layout = column(top, self.list, self._empty, foot, spacing=0)
+        layout.setStretchFactor(self._empty, 1)
+        self.setLayout(layout)
+        review.tally.changed.connect(self._refresh)
+        review.session.playhead.clock_changed.connect(self._refresh)
+        review.picked.connect(self._reveal)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        tally, scrolled = self._review.tally, self.list.verticalScrollBar().value()
+        self._model.beginResetModel()
+        self._model.events = events = tally.events
+        self._model.endResetModel()
+        self.list.doItemsLayout()
+        self._show_current()
+        self.list.verticalScrollBar().setValue(scrolled)
+        done = bool(tally.counts and tally.counts.analysed.all())
+        self.status.setText(
+            f"{len(tally.reviewed)} of {len(events)} reviewed" + " so far" * (not done)
+        )
+        self._empty.setText(
+            "Nothing matches the rules."
+            if done
+            else "Events appear here as the footage is analysed."
+        )
+        self._empty.setVisible(not events)
+        self.list.setVisible(bool(events))
+        self._next.setEnabled(bool(events))
+
+    def _show_current(self) -> None:
+        current, events = self._review.current, self._model.events
+        self._next.setText("Reviewed, go to the next (R)" if current else "Start reviewing (R)")
+        if current and current in events:
+            self.list.setCurrentIndex(self._model.index(events.index(current)))
+
+    def _reveal(self) -> None:
+        self._show_current()
+        self.list.scrollTo(self.list.currentIndex())
+
+    def _list_rules(self) -> None:
+        rules, menu = self._review.rules, self._menu
+        menu.clear()
+        menu.addAction("Add a rule…", lambda: open_dialog(RuleDialog(self._review, self)))
+        menu.addSeparator()
+        for key, rule in rules.by_key().items():
+            menu.addAction(f"Remove: {unmnemonic(rule.text)}", partial(rules.remove, key))
+        if not rules.values:
+            menu.addAction("Without rules, anyone in view is listed").setEnabled(False)
+
+
+def plain_list(view: QListView) -> QListView:
+    """One that leaves the keys to the window."""
+    view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    view.setSpacing(2)
+    return view

@@ -1,0 +1,119 @@
+"""The counts and events of the run shown, kept up to date in the background."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from crowdview.analytics.counts import Counts
+from crowdview.analytics.events import Event, find_events, match_marks
+from crowdview.analytics.found import Found
+from crowdview.analytics.people import find_people
+from crowdview.core.arrays import Flags, Ints
+from crowdview.gui.review.kept import Kept, Places, Rules
+from crowdview.gui.session import Session
+from crowdview.gui.tasks import Backlog, Task, Throttle
+from crowdview.jobs.runs import Run
+
+_BLOCK = 1000
+"""Frames whose boxes are kept together, so that new results copy few others."""
+
+_Gathered = tuple[Run, Ints, Flags, Found]
+
+
+def boxes_of(run: Run, frames: Ints) -> Found:
+    """Of any score."""
+    table = run.on_frames(frames[run.counts(frames, -np.inf) > 0])
+    return Found.of(table.take(~table.ignore))
+
+
+class Tally(QObject):
+    """It rests while other workspaces are in front."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, places: Places, rules: Rules, marks: Kept) -> None:
+        super().__init__(session)
+        self.counts: Counts | None = None
+        self.events: list[Event] = []
+        self.reviewed: dict[Event, int] = {}
+        """With the keys of their marks."""
+        self._session, self._places, self._rules, self._marks = session, places, rules, marks
+        self._awake = self._stale = False
+        self._blocks: dict[int, Found] = {}
+        self._analysed: Flags = np.zeros(1, bool)
+        self._backlog, self._task = Backlog(self, self._gather, self._store), Task(self)
+        self._soon = Throttle(self, 700, self._recount_when_free)
+        session.playhead.indexed.connect(self._start_over)
+        session.runs.shown_changed.connect(self._start_over)
+        session.runs.filled.connect(self._run_filled)
+        for signal in (session.runs.cutoff_changed, places.changed, rules.changed):
+            signal.connect(self._recount)
+        marks.changed.connect(self._match)
+        self.changed.connect(session.changed)
+
+    def set_awake(self, awake: bool) -> None:
+        if awake != self._awake:
+            self._awake = awake
+            self._start_over()
+
+    def _start_over(self) -> None:
+        playhead = self._session.playhead
+        self._task.cancel()
+        self._blocks, self._analysed = {}, np.zeros(playhead.frame_count, bool)
+        self.counts, self.events, self.reviewed = None, [], {}
+        self.changed.emit()
+        if run := self._session.runs.shown:
+            self._run_filled(run, playhead.all_frames())
+
+    def _run_filled(self, run: Run, frames: Ints) -> None:
+        if self._awake and self._session.playhead.is_indexed and run is self._session.runs.shown:
+            self._backlog.add(frames[frames <= len(self._analysed)])
+
+    def _gather(self, frames: Ints) -> Callable[[], _Gathered | None]:
+        run = self._session.runs.shown
+        return lambda: (run, frames, run.analysed(frames), boxes_of(run, frames)) if run else None
+
+    def _store(self, gathered: _Gathered | None) -> None:
+        if gathered is None or gathered[0] is not self._session.runs.shown:
+            return
+        _, frames, analysed, found = gathered
+        self._analysed[frames - 1] = analysed
+        for number in np.unique(frames // _BLOCK).tolist():
+            old = self._blocks.get(number) or Found.none()
+            parts = [
+                old.take(~np.isin(old.frame, frames)),
+                found.take(found.frame // _BLOCK == number),
+            ]
+            self._blocks[number] = Found.concatenate(parts)
+        self._soon.ask()
+
+    def _recount_when_free(self) -> None:
+        self._stale = True
+        if not self._task.busy:
+            self._recount()
+
+    def _recount(self) -> None:
+        if not (self._awake and self._blocks):
+            return
+        self._stale = False
+        blocks, analysed = list(self._blocks.values()), self._analysed.copy()
+        places, rules = self._places.all(), self._rules.in_force()
+        times, cutoff = self._session.playhead.times, self._session.runs.cutoff
+
+        def work() -> tuple[Counts, list[Event]]:
+            people = find_people(Found.concatenate(blocks), times, cutoff, places)
+            counts = Counts.of(people, places, analysed)
+            return counts, find_events(counts, rules)
+
+        self._task.submit(work, self._publish)
+
+    def _publish(self, result: tuple[Counts, list[Event]]) -> None:
+        self.counts, self.events = result
+        self._match()
+        if self._stale:
+            self._soon.ask()
+
+    def _match(self) -> None:
+        self.reviewed = match_marks(self.events, self._marks.values, self._session.playhead.times)
+        self.changed.emit()
