@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QCursor, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
 from crowdview.gui import theme
+from crowdview.gui.keys import Chosen, chosen_keys, keys_text, portable
 from crowdview.gui.widgets import tooltip, unmnemonic
 
 _FIRST_MENUS, _LAST_MENU = ("File", "Edit", "View", "Go", "Detect"), "Help"
@@ -21,18 +22,23 @@ class Action:
     text: str
     run: Callable[[], object]
     keys: tuple[str, ...] = ()
+    """Unless the user has chosen others."""
     icon: str = ""
     bar: str = ""
-    """`top` or `transport`, to have a button there too."""
+    """`top`, `transport` or a toolbar of the workspace's strip, to have a button there too."""
     enabled: Callable[[], object] = lambda: True
     checked: Callable[[], bool] | None = None
     checked_icon: str = ""
     starts_group: bool = False
+    detail: Callable[[], str | None] | None = None
+    """Shown after the text, as what Undo would undo."""
 
     @property
-    def keys_text(self) -> str:
-        native = QKeySequence.SequenceFormat.NativeText
-        return ", ".join(QKeySequence(key).toString(native) for key in self.keys)
+    def name(self) -> str:
+        return f"{self.menu}/{self.text}"
+
+    def keys_among(self, chosen: Chosen) -> tuple[str, ...]:
+        return tuple(map(portable, chosen.get(self.name, self.keys)))
 
 
 class ActionTable(QObject):
@@ -49,11 +55,8 @@ class ActionTable(QObject):
         for name in dict.fromkeys([*_FIRST_MENUS, *named]):
             if name in named and name != _LAST_MENU:
                 self._menu(name)
-        owners = {key: action for action in actions for key in action.keys}
         for action in actions:
             item = QAction(unmnemonic(action.text), self)
-            item.setShortcuts([QKeySequence(key) for key in action.keys if owners[key] is action])
-            item.setToolTip(tooltip(f"{action.text}   {action.keys_text}".strip()))
             item.setCheckable(action.checked is not None)
             item.triggered.connect(partial(self._run, action))
             if action.icon:
@@ -64,11 +67,24 @@ class ActionTable(QObject):
             if action.bar in bars:
                 bars[action.bar].addAction(item)
             self._shown.append((action, item))
+        self.bind_keys()
         self.refresh()
+
+    def bind_keys(self) -> None:
+        """A key that the user has chosen goes before a usual one."""
+        chosen = chosen_keys()
+        ranked = sorted(self._shown, key=lambda shown: shown[0].name in chosen)
+        owners = {key: item for action, item in ranked for key in action.keys_among(chosen)}
+        for action, item in self._shown:
+            keys = [key for key in action.keys_among(chosen) if owners[key] is item]
+            item.setShortcuts([QKeySequence(key) for key in keys])
+            item.setToolTip(tooltip(f"{action.text}   {keys_text(keys)}".strip()))
 
     def refresh(self) -> None:
         for action, item in self._shown:
             item.setEnabled(bool(action.enabled()))
+            if action.detail:
+                item.setText(unmnemonic(": ".join(filter(None, [action.text, action.detail()]))))
             if action.checked:
                 checked = action.checked()
                 item.setChecked(checked)
@@ -96,3 +112,19 @@ class ActionTable(QObject):
         for menu in self._menus.values():
             menu.deleteLater()
         self._shown, self._menus = [], {}
+
+
+def pop_up(actions: Sequence[Action], parent: QWidget) -> None:
+    """A menu at the pointer, of those actions that can be done now."""
+    menu, chosen = QMenu(parent), chosen_keys()
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for action in actions:
+        if action.starts_group:
+            menu.addSeparator()
+        if action.enabled():
+            keys = keys_text(action.keys_among(chosen)[:1])
+            item = menu.addAction(unmnemonic(f"{action.text}\t{keys}"))
+            item.setCheckable(action.checked is not None)
+            item.setChecked(bool(action.checked and action.checked()))
+            item.triggered.connect(lambda _=False, run=action.run: run())
+    menu.popup(QCursor.pos())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, Qt
 
-from crowdview.draw.scene import Pick
+from crowdview.draw.scene import Pick, Scene
 from crowdview.gui.session import Session
 
 _REACH = 3
@@ -43,6 +43,10 @@ class Tool:
 
     def context_menu(self, pointer: Pointer) -> None:
         pass
+
+    def tab_order(self, scene: Scene) -> list[Pick]:
+        """The boxes that Tab goes through."""
+        return scene.picks()
 
     def cancel(self) -> None:
         """Abandon any gesture: on Escape, and when the workspace is left."""

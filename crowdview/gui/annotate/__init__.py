@@ -1,0 +1,51 @@
+"""The Annotate workspace: the track editor."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crowdview.gui.actions import pop_up
+from crowdview.gui.annotate import menus
+from crowdview.gui.annotate.bench import Bench
+from crowdview.gui.annotate.box_panel import BoxPanel
+from crowdview.gui.annotate.boxes import BoxEdits
+from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.lanes import CheckedLane, TrackLanes
+from crowdview.gui.annotate.look import Look
+from crowdview.gui.annotate.selection import WORKSPACE
+from crowdview.gui.annotate.survey import Survey
+from crowdview.gui.annotate.tone import Tone, TonePanel
+from crowdview.gui.annotate.tool import EditTool
+from crowdview.gui.annotate.track_panel import TrackPanel
+from crowdview.gui.annotate.tracks import TrackEdits
+from crowdview.gui.session import Session
+from crowdview.gui.workspace import Panel, Workspace
+
+
+def build(session: Session, parent: QWidget) -> Workspace:
+    editor = Editor(session, parent)
+    tool, tone, survey = EditTool(editor), Tone(session, editor), Survey(editor)
+    boxes, tracks, look = BoxEdits(editor, tool), TrackEdits(editor), Look(editor, tone)
+    bench, lanes = Bench(editor, tool, tone), TrackLanes(editor, survey)
+    edits = [
+        *menus.edit_actions(editor, boxes),
+        *menus.box_actions(editor, tool, boxes),
+        *menus.track_actions(editor, tracks),
+        *menus.frame_actions(editor, tracks),
+    ]
+    edits = [replace(action, run=partial(editor.on_arrival, action.run)) for action in edits]
+    tool.show_menu = lambda: pop_up([a for a in edits if a.text in menus.AT_POINTER], parent)
+    return Workspace(
+        WORKSPACE,
+        panels=[
+            Panel("Tracks", lambda: TrackPanel(editor, survey)),
+            Panel("Box", lambda: BoxPanel(editor, boxes)),
+            Panel("Picture", lambda: TonePanel(tone)),
+        ],
+        overlays=[*look.overlays(), tool.paint],
+        tool=tool,
+        actions=[*edits, *look.actions(lanes)],
+        lanes=[CheckedLane(editor), lanes],
+        strip=bench,
+    )
