@@ -50,7 +50,7 @@ def cells(table):
 
 
 def click_crop(user, gallery, row):
-    place = gallery.visualRect(gallery.model().index(row)).center()
+    place = gallery.visualRect(gallery.model().index(row, 0)).center()
     QTest.mouseClick(gallery.viewport(), LEFT, pos=place)
     user.settle()
 
@@ -106,7 +106,7 @@ def test_the_lane_counts_errors_and_the_keys_visit_each(user, two_runs):
     user.wait(lambda: lane.describe(61) == "0 false alarms, 2 missed")
     assert lane.describe(60) == ""
     visited = []
-    for key in ("X", "X", "X", "Shift+X", "Shift+X", "Shift+X"):
+    for key in ("J", "J", "J", "Shift+J", "Shift+J", "Shift+J"):
         user.press(key)
         visited.append(selected(two_runs))
     first, second, third = (61, "missed", FOUND), (61, "missed", MISSED), (62, "missed", FOUND)
@@ -189,6 +189,7 @@ def test_exports_hold_the_figures_of_the_command_line(user, two_runs, tmp_path):
     drawn = export(user, "Plot as SVG…", tmp_path / "out.svg").read_text()
     assert all(text in drawn for text in ("old.txt", "new.txt", "paper protocol, IoU 0.5"))
     assert QImage(str(export(user, "Plot as PNG…", tmp_path / "out.png"))).width() == 3000
+    assert export(user, "Plot as PDF…", tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_original_truth_s_curve_stays_beside_the_corrected_one(user, scored):

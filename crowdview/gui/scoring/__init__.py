@@ -43,7 +43,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
                 lambda: score.show_miss_rate(not score.by_miss_rate),
                 checked=lambda: score.by_miss_rate,
             ),
-            action("Next error", partial(errors.step, 1), ("X",), starts_group=True),
-            action("Previous error", partial(errors.step, -1), ("Shift+X",)),
+            action("Next error", partial(errors.step, 1), ("J",), starts_group=True),
+            action("Previous error", partial(errors.step, -1), ("Shift+J",)),
         ],
     )

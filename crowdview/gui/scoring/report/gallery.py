@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QStandardItemModel
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
 from crowdview.core.arrays import Boxes, Floats, Ints
@@ -35,11 +35,16 @@ class Gallery(QListView):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.crops, self._model = Crops(self, session), _Model(self)
+        self._kind: Kind = "truth"
+        self._exhibits = Exhibits()
+        self.crops = Crops(self, session)
+        # Empty rows in Qt's own model: laying out a Python one calls back for every row.
+        self._model = QStandardItemModel(0, 1, self)
         self.setModel(self._model)
         self.setItemDelegate(_Tile(self))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setUniformItemSizes(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -49,23 +54,19 @@ class Gallery(QListView):
 
     def exhibit(self, kind: Kind, exhibits: Exhibits) -> None:
         """The place in the list is kept, so that work on one error does not lose the next."""
-        model, place, row = self._model, self.verticalScrollBar().value(), self.currentIndex().row()
-        model.beginResetModel()
-        model.kind, model.exhibits = kind, exhibits
-        model.endResetModel()
-        self.setCurrentIndex(model.index(row))
-        self.doItemsLayout()
-        self.verticalScrollBar().setValue(place)
+        self._kind, self._exhibits = kind, exhibits
+        self._model.setRowCount(len(exhibits))
+        self.viewport().update()
 
     def rewind(self) -> None:
         self.setCurrentIndex(QModelIndex())
         self.scrollToTop()
 
     def crop(self, row: int) -> Crop:
-        shown = self._model.exhibits
+        shown = self._exhibits
         frame, score = int(shown.frame[row]), shown.score[row]
-        caption = f"frame {frame}" if np.isnan(score) else f"{frame} · {score:.2f}"
-        pick = Pick(self._model.kind, int(shown.id[row]))
+        caption = f"frame {frame}" if np.isnan(score) else f"fr {frame} · {score:.2f}"
+        pick = Pick(self._kind, int(shown.id[row]))
         return Crop(frame, tuple(shown.box[row].tolist()), pick, caption)
 
     def colour(self, crop: Crop) -> str:
@@ -97,21 +98,6 @@ class Gallery(QListView):
         if desk := self.window().parentWidget():
             desk.window().raise_()
             desk.activateWindow()
-
-
-class _Model(QAbstractListModel):
-    kind: Kind = "truth"
-    exhibits = Exhibits()
-
-    def rowCount(self, parent: Any = None) -> int:
-        return len(self.exhibits)
-
-    def data(self, index: Any, role: int = 0) -> str | None:
-        if role in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
-            score = self.exhibits.score[index.row()]
-            ending = "" if np.isnan(score) else f", score {score:.3f}"
-            return f"Frame {self.exhibits.frame[index.row()]}{ending}"
-        return None
 
 
 class _Tile(QStyledItemDelegate):

@@ -65,4 +65,4 @@ class ReportWindow(QWidget):
         evaluation = self._session.score.evaluation(self._session.runs.shown)
         parts = [evaluation.description, adoption_note(self._session)] if evaluation else []
         self.scope.setText(". ".join(filter(None, parts)))
-        self.export.setEnabled(evaluation is not None)
+        self.export.setEnabled(evaluation is not None and len(evaluation.frames) > 0)
