@@ -54,6 +54,8 @@ def paint_sheet(painter: QPainter, viewport: Viewport, scene: Scene, sheet: Shee
         np.isin(rows.id, ids)
         for ids in (scene.truth.id, scene.truth.id[scene.missed], scene.truth.id[scene.ignored])
     )
+    # In a crowd, the box in hand must stand out.
+    painter.setOpacity(0.6 if sheet.selected.any() or len(sheet.ghosts) else 1)
     draw_boxes(painter, boxes[~scored], _OTHER_CLASS_COLOUR, strokes.TRUTH)
     draw_boxes(painter, boxes[rows.region], TRUTH_COLOUR, _REGION)
     draw_boxes(painter, boxes[ignored & ~rows.region], TRUTH_COLOUR, strokes.IGNORED)
@@ -61,6 +63,7 @@ def paint_sheet(painter: QPainter, viewport: Viewport, scene: Scene, sheet: Shee
     draw_boxes(painter, boxes[missed & ~sheet.selected], TRUTH_COLOUR, strokes.MISSED)
     _paint_occlusion_marks(painter, boxes[rows.occluded])
 
+    painter.setOpacity(1)
     draw_boxes(painter, boxes[sheet.selected & ~missed], TRUTH_COLOUR, strokes.SELECTED)
     draw_boxes(painter, boxes[sheet.selected & missed], TRUTH_COLOUR, Stroke(2, (1, 1), halo=0.9))
     parts = rows.visible_box[sheet.selected & ~np.isnan(rows.visible_box[:, 0])]
@@ -126,6 +129,6 @@ def _paint_occlusion_marks(painter: QPainter, boxes: Boxes) -> None:
     painter.setPen(faded(INK, 0.5))
     painter.setBrush(QColor(TRUTH_COLOUR))
     for left, top, width, _ in boxes.tolist():
-        right, side = left + width, min(10, width / 2)
+        right, side = left + width, min(13, width / 2)
         corners = ((right - side, top), (right, top), (right, top + side))
         painter.drawPolygon([QPointF(*corner) for corner in corners])

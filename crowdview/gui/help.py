@@ -1,6 +1,6 @@
 """The list of keys, and the list of notes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -41,7 +41,10 @@ class _Row:
 class KeysDialog(QDialog):
     """Lists every action. Click one and press a key to give it that key."""
 
-    def __init__(self, groups: Mapping[str, Sequence[Action]], parent: QWidget) -> None:
+    def __init__(
+        self, groups: Mapping[str, Sequence[Action]], workspaces: Collection[str], parent: QWidget
+    ) -> None:
+        """The groups named in `workspaces` are never in front together."""
         super().__init__(parent)
         self.setWindowTitle("Keys")
         self.resize(600, 640)
@@ -57,7 +60,7 @@ class KeysDialog(QDialog):
         self.key.setAccessibleName("New key")
         self.message = label("To change a key, click its row and press the new one.", "muted")
         for title, actions in groups.items():
-            self._add_actions(title, actions)
+            self._add_actions(title, actions, title if title in workspaces else None)
         self._heading("Mouse").addChildren([QTreeWidgetItem(list(line)) for line in _MOUSE])
         self.tree.expandAll()
         controls = row(
@@ -79,10 +82,9 @@ class KeysDialog(QDialog):
         heading.setData(0, Qt.ItemDataRole.FontRole, font)
         return heading
 
-    def _add_actions(self, title: str, actions: Sequence[Action]) -> None:
+    def _add_actions(self, title: str, actions: Sequence[Action], workspace: str | None) -> None:
         if listed := [action for action in actions if action.keys or "/" not in action.menu]:
             heading = self._heading(title)
-            workspace = title if any(action.menu != title for action in listed) else None
             for action in listed:
                 self._rows.append(_Row(action, workspace, QTreeWidgetItem(heading, [action.text])))
 

@@ -194,4 +194,4 @@ class MainWindow(QMainWindow):
         if self.desk:
             for workspace in (*self.desk.workspaces.values(), self.desk.scoring):
                 groups.setdefault(workspace.name, []).extend(workspace.actions)
-        open_dialog(KeysDialog(groups, self))
+        open_dialog(KeysDialog(groups, self.desk.workspaces if self.desk else (), self))

@@ -177,7 +177,7 @@ def test_fields_are_set_over_a_range_of_frames(annotator):
     annotator.desk.canvas.setFocus()
     annotator.press("Q", "I", "B")
     annotator.drag((42, 20), (72, 45))
-    QTest.keyClick(panel.kind, Qt.Key.Key_End)
+    QTest.keyClick(panel.kind, Qt.Key.Key_Down)
     dialog = annotator.shown(QInputDialog)
     QTest.keyClicks(dialog.findChild(QLineEdit), "cyclist")
     annotator.push("OK", dialog)
