@@ -13,6 +13,7 @@ import numpy as np
 from crowdview.evaluate import LiveScore
 from crowdview.project import Project, commands
 from crowdview.project.blocks import Blocks
+from tests.benchmarks.editing_window import measure_window
 from tests.evaluate.cases import walking_crowd
 from tests.project.support import hypotheses
 
@@ -62,11 +63,11 @@ def detection_arriving(project):
     thread.join()
 
 
-def report(title, times, target):
+def report(title, times):
     (saved, whole), slow = np.median(times, axis=0), np.percentile(times[:, 1], 95)
     print(
         f"  {title}: saved in {saved:.1f} ms, and rescored in {whole:.1f} ms in all "
-        f"(95% within {slow:.1f}; target {target} with the repaint)"
+        f"(95% within {slow:.1f}; no window)"
     )
 
 
@@ -82,10 +83,12 @@ def measure(boxes, target, path):
         live.set_frames(truth.boxes.frame, truth.boxes, detections.boxes)
         frames = np.random.default_rng(0).integers(boxes // PER_FRAME // KEY_EVERY, size=EDITS)
         frames = (frames * KEY_EVERY + 1).tolist()
-        report("a keyframe moved", edit_times(project, live, found, frames), target)
+        report("a keyframe moved", edit_times(project, live, found, frames))
         with detection_arriving(project):
             times = edit_times(project, live, found, frames)
-        report("while 100 frames a second are stored", times, target)
+        report("while 100 frames a second are stored", times)
+
+    measure_window(path, detections, frames, target)
 
 
 def main():
