@@ -31,6 +31,8 @@ class SizePrior:
     """Where the people that it was learned from stood."""
     doubt: float = 0.0
     """Of `per_row`. Far from `middle_row` it widens the heights that are allowed."""
+    usual_smallest: float = 0.0
+    """Few were smaller. Near the horizon the plane alone would admit any speck."""
     exceptions: tuple[tuple[float, float], ...] = ()
     """Foot row and height of people who clearly did not fit, such as children or those on steps."""
 
@@ -64,6 +66,9 @@ class SizePrior:
         away = np.maximum(abs(height - expected) - self.doubt * abs(y - self.middle_row), 0)
         # A steep plane, as seen from eye level, turns a small error in the feet into a large one.
         misfit = 2 * away / (height + np.maximum(expected, 0)) / math.hypot(1, self.per_row)
+        misfit = np.maximum(
+            misfit, TOLERANCE * np.clip(2.5 * (0.9 - height / max(self.usual_smallest, 1)), 0, 0.99)
+        )
         for row, tall in self.exceptions:
             misfit = np.minimum(misfit, np.maximum(abs(height / tall - 1) * 2, abs(y - row) / tall))
         return misfit
@@ -87,8 +92,11 @@ def learn_prior(boxes: Boxes, sureness: Floats, certain: float) -> SizePrior | N
         return None
     odd = (misfit > _FITS) & (sureness > certain)
     exceptions = tuple(zip(y[odd].tolist(), height[odd].tolist(), strict=True))
+    smallest = float(np.percentile(height[fits], 10))
     middle = float(np.average(y, weights=weights))
-    return SizePrior(prior.at_origin, prior.per_row, prior.per_column, middle, doubt, exceptions)
+    return SizePrior(
+        prior.at_origin, prior.per_row, prior.per_column, middle, doubt, smallest, exceptions
+    )
 
 
 def _consensus(y: Floats, height: Floats, weights: Floats) -> SizePrior:

@@ -15,8 +15,8 @@ Shift = tuple[float, float] | None
 
 _BANDS = np.array([0.18, 0.34, 0.52, 0.78])
 """Where chest, belly and thighs begin and end, as shares of the height."""
-_LEAST_RESPONSE = 0.15
-"""Of phase correlation. Under it two frames show different places."""
+_LEAST_LIKENESS = 0.6
+"""The correlation, once aligned, under which two frames show different places."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +56,18 @@ def camera_shift(before: Sighting, after: Sighting) -> Shift:
     first, second = (
         cv2.cvtColor(s.glimpse, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
     )
-    window = cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F)
-    (x, y), response = cv2.phaseCorrelate(first, second, window)
+    size = first.shape[::-1]
+    window = cv2.createHanningWindow(size, cv2.CV_32F)
+    (x, y), _ = cv2.phaseCorrelate(
+        (first - first.mean()) * window, (second - second.mean()) * window
+    )
+    slid = cv2.warpAffine(
+        first, np.array([[1, 0, x], [0, 1, y]]), size, borderMode=cv2.BORDER_REPLICATE
+    )
+    if cv2.matchTemplate(slid, second, cv2.TM_CCOEFF_NORMED)[0, 0] < _LEAST_LIKENESS:
+        return None
     scale = after.frame_size[0] / first.shape[1]
-    return (x * scale, y * scale) if response > _LEAST_RESPONSE else None
+    return x * scale, y * scale
 
 
 def _colours(small: Image, boxes: Floats) -> Floats:

@@ -1,42 +1,31 @@
 """One track's boxes and gains on every frame that it spans, from its detections."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from crowdview.core.arrays import Floats, Ints
 
-
-class Smoothing(NamedTuple):
-    """Times are in seconds."""
-
-    place_time: float = 0.5
-    size_time: float = 0.8
-    gain_time: float = 1.0
-    own_share: float = 0.15
-    """Of a detection's final gain. The rest is its track's."""
-    unseen_gain: float = -0.4
-    """What a frame without a detection counts as."""
-    overrun: float = 0.4
-    """How long a track is carried before its first detection and after its last."""
-    overrun_cost: float = 1.0
-    before_gain: float = -0.4
-    end_weight: float = 0.3
+_PLACE_TIME, _SIZE_TIME, _GAIN_TIME = 0.5, 0.8, 1.0
+"""The widths of the smoothing windows, in seconds."""
+_OWN_SHARE = 0.15
+"""Of a detection's final gain. The rest is its track's."""
+_UNSEEN_GAIN = -0.4
+"""What a frame without a detection counts as."""
+_BEYOND_WEIGHT = 0.3
+"""Frames beyond the track's ends count less, since people do come and go."""
+_OVERRUN = 0.4
+"""Seconds for which a track is carried past each end. Each second costs 1 of gain."""
 
 
 @njit(nogil=True, cache=True)
-def follow(
-    times: Floats, seen: Ints, places: Floats, gains: Floats, how: Smoothing
-) -> tuple[int, Floats, Floats]:
+def follow(times: Floats, seen: Ints, places: Floats, gains: Floats) -> tuple[int, Floats, Floats]:
     """`seen` indexes `times`. Gives the first frame, then centre x, y and height, and the gains."""
     when, trust = times[seen], np.minimum(np.maximum(gains, 0.1), 1.0)
-    overrun = min(how.overrun, (when[-1] - when[0]) / 2)
+    overrun = min(_OVERRUN, (when[-1] - when[0]) / 2)
     first = np.searchsorted(times, when[0] - overrun)
     stop = np.searchsorted(times, when[-1] + overrun, side="right")
 
-    own = np.full(len(times), how.before_gain)
-    own[seen[0] : seen[-1]] = how.unseen_gain
+    own = np.full(len(times), _UNSEEN_GAIN)
     own[seen] = np.minimum(gains, 2.0)
     smooth, final = np.empty((stop - first, 3)), np.empty(stop - first)
     for frame in range(first, stop):
@@ -49,19 +38,17 @@ def follow(
             else 0.0
         )
         for axis in range(3):
-            width = max(how.size_time if axis == 2 else how.place_time, gap / 1.5)
+            width = max(_SIZE_TIME if axis == 2 else _PLACE_TIME, gap / 1.5)
             smooth[frame - first, axis] = _local_line(when, places[:, axis], trust, now, width)
         total = weight_sum = 0.0
-        near = np.searchsorted(times, np.array([now - 3 * how.gain_time, now + 3 * how.gain_time]))
+        near = np.searchsorted(times, np.array([now - 3 * _GAIN_TIME, now + 3 * _GAIN_TIME]))
         for other in range(near[0], near[1]):
-            weight = np.exp(-(((times[other] - now) / how.gain_time) ** 2) / 2)
-            weight *= 1.0 if seen[0] <= other <= seen[-1] else how.end_weight
+            weight = np.exp(-(((times[other] - now) / _GAIN_TIME) ** 2) / 2)
+            weight *= 1.0 if seen[0] <= other <= seen[-1] else _BEYOND_WEIGHT
             total, weight_sum = total + weight * own[other], weight_sum + weight
         beyond = max(when[0] - now, now - when[-1], 0.0)
         final[frame - first] = (
-            how.own_share * own[frame]
-            + (1 - how.own_share) * total / weight_sum
-            - how.overrun_cost * beyond
+            _OWN_SHARE * own[frame] + (1 - _OWN_SHARE) * total / weight_sum - beyond
         )
     return first, smooth, final
 

@@ -13,12 +13,13 @@ from crowdview.decide.constants import Constants
 from crowdview.decide.crowd.calibration import gain_of, probability
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.scan.hypotheses import Hypotheses
-from crowdview.track.linking import Motion, link
+from crowdview.track.linking import link
 from crowdview.track.sighting import Shift, Sighting
-from crowdview.track.smoothing import Smoothing, follow
+from crowdview.track.smoothing import follow
 
-MOTION, SMOOTHING = Motion(), Smoothing()
-X = dict(orphan=0.5, dup=0.8, inside=0.5)
+_LOOSE_COST = 0.5
+"""Taken from the gain of a detection that no track wants."""
+_DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
 
 
 class Tracking:
@@ -109,17 +110,14 @@ class Tracking:
             colours,
             float(limits.track_gain),
             float(limits.longest_gap),
-            MOTION,
         )
         alone = tracks == NO_TRACK
         self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
 
-        pieces = [(rows[alone], frames[alone], places[alone], gains[alone] - X["orphan"])]
+        pieces = [(rows[alone], frames[alone], places[alone], gains[alone] - _LOOSE_COST)]
         for track in range(tracks.max(initial=NO_TRACK) + 1):
             own = np.flatnonzero(tracks == track)
-            first, smooth, final = follow(
-                times, frames[own] - start, places[own], gains[own], SMOOTHING
-            )
+            first, smooth, final = follow(times, frames[own] - start, places[own], gains[own])
             spanned = start + first + np.arange(len(final))
             latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
             pieces.append((rows[own[latest]], spanned, smooth, final))
@@ -130,5 +128,7 @@ def _worth_filling(
     boxes: Boxes, scores: Floats, others: Boxes, other_scores: Floats, frame_size: tuple[int, int]
 ) -> Flags:
     """Not those that have left the picture, nor those that double a better box."""
-    doubled = (iou(boxes[:, None], others) > X["dup"]) & (scores[:, None] < other_scores)
-    return (share_inside(boxes, np.array([0, 0, *frame_size])) > X["inside"]) & ~doubled.any(axis=1)
+    doubled = (iou(boxes[:, None], others) > _DOUBLE_IOU) & (scores[:, None] < other_scores)
+    return (share_inside(boxes, np.array([0, 0, *frame_size])) > _LEAST_INSIDE) & ~doubled.any(
+        axis=1
+    )

@@ -20,7 +20,7 @@ class Recipe:
     """How many differently degraded copies of each person a round sees."""
     crowds: int = 700
     """How many crowds a round pastes together from masked people."""
-    loss_weight: float = 0.003
+    loss_weight: float = 0.004
     """The SVM's C."""
     partial_weight: float = 0.15
     """The loss of each part detector, against the full body's."""

@@ -16,7 +16,7 @@ def person_height(random: Generator) -> float:
 
 def degrade(picture: Picture, random: Generator) -> Picture:
     """People and backgrounds get the same treatment, or the model would learn to look for it."""
-    pixels = cv2.GaussianBlur(picture.image, (0, 0), random.uniform(0.1, 0.8))
+    pixels = cv2.GaussianBlur(picture.image, (0, 0), 0.1 + 1.2 * random.random() ** 1.5)
     levels = 255 * np.linspace(0, 1, 256) ** np.exp(random.uniform(-0.3, 0.5))
     levels = levels * random.uniform(0.5, 1) + random.uniform(0, 30)
     pixels = cv2.LUT(pixels, np.clip(levels, 0, 255).astype(np.uint8))
@@ -36,6 +36,14 @@ def vary_person(patch: Picture, random: Generator) -> Picture:
     image = cv2.warpAffine(patch.image, transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
     varied = replace(patch, image=np.asarray(image, np.uint8))
     return degrade(varied.scaled(min(1, person_height(random) / patch.people[0, 3])), random)
+
+
+def vary_background(scene: Picture, random: Generator) -> Picture:
+    """Turned and stretched upward, so that any scenery yields the upright shapes of a street."""
+    image = np.rot90(scene.image, random.choice([0, 0, 1, 2, 3]))
+    size = random.uniform(0.5, 1) * np.array([1, random.uniform(1, 1.6)]) * image.shape[1::-1]
+    size = np.maximum(size, 1).astype(int).tolist()
+    return Picture(np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
 
 
 def paste_crowd(background: Image, cutouts: list[Image], random: Generator) -> Picture:

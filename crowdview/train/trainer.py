@@ -21,7 +21,13 @@ from crowdview.train.finish import with_part_weights, with_true_box
 from crowdview.train.mining import Found, Miner
 from crowdview.train.recipe import Recipe
 from crowdview.train.start import for_fine_tuning, untrained, with_parts
-from crowdview.train.surveillance import degrade, paste_crowd, person_height, vary_person
+from crowdview.train.surveillance import (
+    degrade,
+    paste_crowd,
+    person_height,
+    vary_background,
+    vary_person,
+)
 from crowdview.train.svm import Solution, block_scores, solve
 
 Task = Callable[[Miner, Generator], Found]
@@ -168,7 +174,8 @@ def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
         # Much smaller people may have been left unlabelled.
         smallest = max(24, 0.55 * _usual_height(scene))
     else:
-        scene, smallest = scene.scaled(random.uniform(0.5, 1)), random.uniform(40, 60)
+        smallest = random.uniform(40, 60)
+        scene = scene if len(scene.avoid) else vary_background(scene, random)
     return miner.in_scene(degrade(scene, random), smallest)
 
 

@@ -20,16 +20,19 @@ class CrowdConstants(constants.Constants):
         0.6, "Part detector extra", _WEIGHT, "Added to the threshold of the five part detectors."
     )
     hidden_cost: float = constant(
-        0.75, "Cost of being hidden", _WEIGHT, "What a wholly hidden person would cost."
+        0.6, "Cost of being hidden", _WEIGHT, "What a wholly hidden person would cost."
     )
     size_weight: float = constant(
-        0.6,
+        0.9,
         "Size prior weight",
         _WEIGHT,
         "The cost of the worst size allowed. 0 turns the prior off.",
     )
     foreground_weight: float = constant(
-        1.0, "Foreground weight", _WEIGHT, "The gain for a person who is all foreground."
+        1.0,
+        "Foreground weight",
+        _WEIGHT,
+        "What a person who is all foreground gains over one who is none of it.",
     )
     most_overlap: float = constant(
         0.55, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."

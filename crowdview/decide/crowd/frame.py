@@ -43,7 +43,6 @@ SURE_GAIN, CERTAIN_GAIN = 0.0, 1.0
 """By appearance alone: enough to learn the size prior from, and enough to overrule it."""
 _FREE_MISFIT = 0.05
 _SHARPNESS = 4.0
-X = dict(fg0=0.5, own=0.0, reg=0.0, sw=1.0, sh=1.0, feet=0.0)
 
 
 def decide(question: Question, limits: CrowdConstants) -> Trace:
@@ -106,9 +105,7 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
     moving = np.zeros_like(looks)
     if question.context.foreground is not None:
         shares = at_points(question.context.foreground, candidates.box, question.frame_size[0])
-        moving = (
-            (shares - np.float32(X["fg0"])) * BODY_SHARES * np.float32(limits.foreground_weight)
-        )
+        moving = (shares - np.float32(0.5)) * BODY_SHARES * np.float32(limits.foreground_weight)
     size = (
         -limits.size_weight
         * (np.maximum(misfit - _FREE_MISFIT, 0) / (TOLERANCE - _FREE_MISFIT)) ** 2
@@ -123,10 +120,6 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
     )
 
     boxes, nearest, overlap = _blend(candidates.box, problem.base, members)
-    own = problem.base[members] - (
-        ((hidden[:, None] >> np.arange(POINTS)) & 1) * problem.stake[members]
-    ).sum(1)
-    gains = gains + X["own"] * (own - gains)
     left[members] = gains
     choice = Choice(candidates, terms, left, members, hidden, nearest, limits.person_cost)
     _write_steps(trace, rows, choice, overlap)

@@ -210,9 +210,9 @@ def search(
         for member in state.members[: state.count[0]].copy():
             trial = _without(problem, state, member)
             gains[member] = max(trial.gains[member], least_gain)
-            if remaining and not forced[member]:
-                if _fill(problem, trial, cost, member) > trial.gains[member] - cost + 1e-4:
-                    state, exchanged = trial, True
+            free, to_beat = remaining > 0 and not forced[member], trial.gains[member] - cost
+            if free and _fill(problem, trial, cost, member) > to_beat + 1e-4:
+                state, exchanged = trial, True
         if not exchanged:
             break
 

@@ -1,0 +1,103 @@
+"""The default scan skips much of each frame. That must not cost people."""
+
+import numpy as np
+import pytest
+
+from crowdview.footage import open_footage
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.study import FrameStudy
+from tests.jobs.stage import best_on, detect, film, picture
+
+
+def walker(frame):
+    return 4 * frame - 20, 70
+
+
+@pytest.fixture(scope="module")
+def street(tmp_path_factory):
+    """One person stands still throughout. Another enters at the border and walks past them."""
+    pictures = (picture((150, 30), walker(frame)) for frame in range(1, 61))
+    return film(tmp_path_factory.mktemp("street") / "street.mp4", pictures)
+
+
+@pytest.fixture(scope="module")
+def found(street):
+    return detect(street)
+
+
+def same(one, other, but=()):
+    return all(
+        np.array_equal(column, getattr(other, name), equal_nan=True)
+        for name, column in one.columns().items()
+        if name not in but
+    )
+
+
+def test_someone_who_never_moves_keeps_one_track(found):
+    scores, tracks = zip(*(best_on(found[frame], 150, 30) for frame in found), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_someone_who_enters_at_the_border_is_found_and_followed(found):
+    scores, tracks = zip(*(best_on(found[f], *walker(f)) for f in range(4, 61)), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_someone_who_appears_after_a_long_empty_stretch_and_a_change_of_light(tmp_path):
+    dusk = [picture((60 + 5 * step, 60), brightness=0.35) for step in range(10)]
+    found = detect(film(tmp_path / "dusk.mp4", [picture()] * 200 + dusk))
+    assert all(found[frame].score.max(initial=0) < 0.5 for frame in range(1, 195))
+    assert all(best_on(found[201 + step], 60 + 5 * step, 60)[0] > 0.5 for step in range(10))
+
+
+def test_a_head_above_a_wall_is_scanned_as_by_the_exact_scan(tmp_path):
+    pictures = [picture(wall_from=74)] * 23 + [picture((100, 60), wall_from=74)]
+    with open_footage(film(tmp_path / "wall.mp4", pictures)) as footage:
+        scores = []
+        for exact in (False, True):
+            settings = Settings(exact=exact).with_constants(threshold=-1.5, partial_extra=0)
+            with Detection(footage, Finder(settings), reuse=False) as job:
+                scanned = FrameStudy(job, 24).trace().question.hypotheses
+            scores.append(best_on(scanned, 100, 60)[0])
+    assert scores[0] != 0
+    assert scores[0] == pytest.approx(scores[1], abs=0.05)
+
+
+def test_a_panning_camera_keeps_people_and_their_tracks(tmp_path):
+    pictures = (picture((200 - 7 * frame, 50), pan=7 * frame) for frame in range(1, 26))
+    found = detect(film(tmp_path / "pan.mp4", pictures))
+    scores, tracks = zip(*(best_on(found[f], 200 - 7 * f, 50) for f in found), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_results_do_not_depend_on_the_number_of_workers(street, found):
+    alone = detect(street, workers=1)
+    assert all(same(alone[frame], found[frame]) for frame in found)
+
+
+def test_some_frames_get_the_boxes_and_scores_of_the_whole_run(street, found):
+    some = detect(street, range(44, 47))
+    assert list(some) == [44, 45, 46]
+    assert all(same(some[frame], found[frame], but=["track"]) for frame in some)
+
+
+def test_frames_in_any_order_end_with_the_same_boxes(street, found):
+    order = np.random.default_rng(0).permutation(list(found)).tolist()
+    with open_footage(street) as footage, Detection(footage, Finder(Settings())) as job:
+        latest = {result.frame: result.detections for result in job.as_they_come(order)}
+    assert all(same(latest[frame], found[frame], but=["track"]) for frame in found)
+
+
+@pytest.mark.parametrize("method", ["crowd", "paper", "full-body"])
+def test_a_study_accepts_what_detection_writes(street, method):
+    with open_footage(street) as footage, Detection(footage, Finder(Settings(method))) as job:
+        (written,) = job.results(range(42, 43))
+        trace = FrameStudy(job, 42).trace()
+    assert len(written.detections) >= 2
+    assert same(trace.detections, written.detections, but=["track"])
+    assert not len(trace.undecided())

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from crowdview.footage import open_footage
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.store import ScanStore
+from crowdview.scan import scanner
+from tests.jobs.stage import detect, film, picture
+
+
+@pytest.fixture
+def levels_scanned(monkeypatch):
+    scanned, score = [], scanner.Scanner.score
+    monkeypatch.setattr(scanner.Scanner, "score", lambda *a: scanned.append(1) or score(*a))
+    return scanned
+
+
+def run(path, settings):
+    with open_footage(path) as footage, Detection(footage, Finder(settings)) as job:
+        return [result.detections for result in job.results(range(1, footage.frame_count + 1))]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Settings("paper"), Settings("full-body", changed={"threshold": -0.9})),
+        (Settings("crowd"), Settings("crowd", changed={"hidden_cost": 1.5, "threshold": -0.8})),
+    ],
+)
+def test_other_settings_for_the_method_do_not_scan_again(tmp_path, levels_scanned, first, second):
+    path = film(tmp_path / "a.mp4", (picture((10 * step, 33)) for step in range(14)))
+    run(path, first)
+    levels_scanned.clear()
+    again = run(path, second)
+    assert not levels_scanned
+    fresh = detect(path, method_name=second.method_name, changed=second.changed)
+    assert all(np.array_equal(a.box, b.box) for a, b in zip(again, fresh.values(), strict=True))
+
+
+def test_changed_footage_is_scanned_again(tmp_path):
+    places = []
+    for x in (30, 160):
+        (found,) = run(film(tmp_path / "a.mp4", [picture((x, 40))]), Settings("full-body"))
+        places.append(found.box[0, 0])
+    assert places == pytest.approx([30, 160], abs=12)
+
+
+def test_the_oldest_scans_go_when_the_store_is_full(tmp_path):
+    store, images = (
+        ScanStore(tmp_path / "s", 300_000),
+        np.arange(8, dtype=np.uint8).reshape(8, 1, 1, 1),
+    )
+    for image in images:
+        store.remember(image, "", lambda: bytes(100_000))
+    assert len(store.remember(images[-1], "", lambda: b"new")) == 100_000
+    assert store.remember(images[0], "", lambda: b"new") == b"new"
+    store.close()
+
+
+def test_a_store_that_cannot_be_used_is_done_without(tmp_path, caplog):
+    (tmp_path / "s").write_text("not a database, but long enough to be read as one")
+    store = ScanStore(tmp_path / "s")
+    assert store.remember(np.zeros((1, 1, 3), np.uint8), "", lambda: b"scan") == b"scan"
+    assert "will not be kept" in caplog.text
+    store.close()
