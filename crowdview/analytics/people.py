@@ -10,12 +10,14 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.geometry import feet, inside
 from crowdview.analytics.places import Place, of_kind
 from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK
 
 LONGEST_GAP = 3.0
 """Seconds out of sight after which someone has left, and returns as a newcomer."""
 _SHORTEST_TRACK = 0.4
 """Seconds. A detector's shorter tracks are flickers."""
+_SHADOW_OVERLAP = 0.5
 _WOBBLE, _LEAST_WOBBLE = 0.12, 3.0
 """How far feet seem to move while they stand: a share of the height, and pixels."""
 
@@ -80,7 +82,23 @@ def find_people(found: Found, times: Floats, cutoff: float, places: Sequence[Pla
     number = np.zeros(len(starts), np.int64)
     number[by_arrival] = np.arange(1, len(by_arrival) + 1)
     paths = replace(paths, track=number[piece]).take(believed[piece])
-    return People(paths.take(np.argsort(paths.track, kind="stable")), loose, times, exact)
+    paths = paths.take(np.argsort(paths.track, kind="stable"))
+    return People(paths.take(~_shadows(paths, cutoff)), loose, times, exact)
+
+
+def _shadows(paths: Found, cutoff: float) -> Flags:
+    """The faint start or end of a track, where it only rides on someone who is plainly seen."""
+    plain = paths.score >= cutoff
+    result, before = np.zeros(len(paths), bool), np.append(0, plain.cumsum())
+    starts, stops = np.searchsorted(paths.track, [paths.track, paths.track + 1])
+    at_end = (before[1:] == before[starts]) | (before[:-1] == before[stops])
+    ends, others = np.flatnonzero(at_end), paths.take(plain).in_frame_order()
+    first, stop = np.searchsorted(others.frame, [paths.frame[ends], paths.frame[ends] + 1])
+    for offset in range((stop - first).max(initial=0)):
+        left = first + offset < stop
+        overlap = iou(paths.box[ends[left]], others.box[first[left] + offset])
+        result[ends[left]] |= overlap > _SHADOW_OVERLAP
+    return result
 
 
 def long_gaps(frames: Ints, times: Floats) -> Flags:

@@ -17,8 +17,9 @@ _SPREAD = 0.6
 """Seconds before and after a box during which its place is covered too."""
 _MARGIN = np.array([0.12, 0.1])
 """Added beside a box, and above and below it, as shares of its height."""
-_MOST_BLOCKS, _SMALLEST_BLOCK = 10, 8
-"""Along a box's longer side, and in pixels. So a block is about as large as a face, or larger."""
+_BLOCKS_A_PERSON, _BLOCKS_BY_HAND = 10, 3
+"""The most along a box's longer side. An area drawn by hand may be a single face."""
+_SMALLEST_BLOCK = 8
 _SHADE_STEP = 16
 """Exact averages, over many frames of someone moving, would give detail away."""
 _SAME_BOX, _SAME_PERSON, _WITHIN = 0.999, 0.5, 0.8
@@ -37,14 +38,13 @@ class Pixelation:
 
     def __call__(self, frame: int, image: Image) -> Image:
         around, spared = self._around(frame), self.spared.between(frame, frame)
-        result = image.copy()
-        _pixelate(result, image, _with_margin(around.box))
-        if len(spared):
+        result = _pixelated(image, _with_margin(around.box), _BLOCKS_A_PERSON)
+        # Where the spared person is faint they are likely hidden, and the face is another's.
+        if len(spared) and spared.score[0] >= _FAINT:
             (window,) = _windows(spared.box[:1], outwards=False)
-            result[window] = image[window]
-            _pixelate(result, image, _with_margin(self._others(frame, spared.box[0])))
-        _pixelate(result, image, self.by_hand)
-        return result
+            others = _with_margin(self._others(frame, spared.box[0]))
+            result[window] = _pixelated(image, others, _BLOCKS_A_PERSON)[window]
+        return _pixelated(result, self.by_hand, _BLOCKS_BY_HAND)
 
     def caution(self, frames: range) -> str:
         """What to tell whoever hands these frames over."""
@@ -113,10 +113,10 @@ def _windows(boxes: Boxes, outwards: bool = True) -> list[tuple[slice, slice]]:
     return [(slice(top, bottom), slice(left, right)) for left, top, right, bottom in edges]
 
 
-def _pixelate(target: Image, source: Image, boxes: Boxes) -> None:
+def _pixelated(source: Image, boxes: Boxes, most_blocks: int) -> Image:
     """Blocks lie on grids fixed to the frame, and where boxes overlap the coarsest wins."""
-    height, width = source.shape[:2]
-    wanted = (boxes[:, 2:].max(axis=1) / _MOST_BLOCKS).clip(_SMALLEST_BLOCK, 1024)
+    target, (height, width) = source.copy(), source.shape[:2]
+    wanted = (boxes[:, 2:].max(axis=1) / most_blocks).clip(_SMALLEST_BLOCK, 1024)
     sizes = 2 ** np.ceil(np.log2(wanted)).astype(int)
     for size in np.unique(sizes).tolist():
         padded = cv2.copyMakeBorder(source, 0, -height % size, 0, -width % size, cv2.BORDER_REFLECT)
@@ -128,3 +128,4 @@ def _pixelate(target: Image, source: Image, boxes: Boxes) -> None:
         for window in _windows(boxes[sizes == size]):
             mask[window] = 1
         cv2.copyTo(mosaic[:height, :width], mask, target)
+    return target

@@ -76,6 +76,12 @@ def test_a_track_is_judged_whole():
     assert door(faint_at_the_door, one_bright_moment, flicker) == (1, 0)
 
 
+def test_a_faint_start_that_rides_on_someone_else_crosses_nothing():
+    xs = np.linspace(50, 180, 40)
+    shadow = walk([*xs[:25] + 2, *[400] * 40], track=2, score=[0.2] * 25 + [0.9] * 40)
+    assert door(walk(xs, score=0.9), shadow) == (1, 0)
+
+
 def test_loose_boxes_are_present_but_cross_nothing():
     counts = count(walk([50, 250, 250], track=-1, score=[0.9, 0.9, 0.1]))
     assert counts.picture.present[:3].tolist() == [1, 1, 0]

@@ -37,6 +37,12 @@ def test_boxes_over_the_edge_and_areas_added_by_hand():
     assert max(clear(image, 0, 0, 20, 60), clear(image, 380, 280, 403, 301)) < 0.01
 
 
+def test_an_area_added_by_hand_brings_back_no_detail():
+    large = walk([100], y=290, height=280)
+    with_area = Pixelation(large, TIMES, np.array([[96.0, 32, 20, 20]]))
+    assert np.array_equal(with_area(1, NOISE), Pixelation(large, TIMES)(1, NOISE))
+
+
 def test_everyone_but_one_still_covers_whoever_overlaps_them():
     echo = walk([102] * 3, track=-1, score=0.1)
     found = together(walk([100] * 3, score=0.9), walk([300, 300, 130], track=2, score=0.2), echo)
@@ -44,6 +50,11 @@ def test_everyone_but_one_still_covers_whoever_overlaps_them():
     assert clear(pixelate(1, NOISE), 80, 100, 120, 200) == 1
     assert clear(pixelate(1, NOISE), 280, 100, 320, 200) < 0.001
     assert clear(pixelate(3, NOISE), 110, 100, 150, 200) < 0.001
+
+
+def test_the_spared_person_is_covered_where_they_are_only_guessed_at():
+    found = walk([100] * 3, score=[0.9, 0.2, 0.9])
+    assert clear(Pixelation(found, TIMES, spared=found)(2, NOISE), 80, 100, 120, 200) < 0.001
 
 
 def test_a_track_number_that_is_used_again_later_is_not_spared():

@@ -31,7 +31,7 @@ class TextDialog(QDialog):
         self._then = then
         self.field, self.problem = QLineEdit(text, maxLength=_MOST_LETTERS), label(wrap=True)
         self.field.selectAll()
-        done = button("OK", self._answer)
+        done = button("OK", self._answer, "primary")
         done.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), done)
         self.setLayout(column(label(question), self.field, self.problem, buttons, margin=16))
@@ -59,7 +59,7 @@ class RuleDialog(QDialog):
             if kind != "crosses" or of_kind(review.places.all(), "line"):
                 self.kind.addItem(text, kind)
         self.place.setMinimumWidth(170)
-        add = button("Add", self._add)
+        add = button("Add", self._add, "primary")
         add.setDefault(True)
         sentence = row(self.kind, self.amount, self.place)
         buttons = row(STRETCH, button("Cancel", self.reject), add)

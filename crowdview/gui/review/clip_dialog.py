@@ -36,7 +36,9 @@ class ClipDialog(QDialog):
         if not can_spare:
             form.addRow("", label("To leave one person clear, click them first.", "muted"))
         form.addRow("Show", row(self.boxes, self.clock, STRETCH, spacing=14))
-        self._save = button("Save the clip…", lambda: self._export(self._frames(), ".mp4"))
+        self._save = button(
+            "Save the clip…", lambda: self._export(self._frames(), ".mp4"), "primary"
+        )
         self._save.setDefault(True)
         one = range(playhead.frame, playhead.frame + 1)
         still = button("Save this frame…", lambda: self._export(one, ".png"))

@@ -45,10 +45,13 @@ class Flags(Kept):
         for key in self.on_frame(scene.frame):
             box, text = np.array(self.values[key]["box"]), _text(self.values[key]["note"])
             draw_boxes(
-                painter, viewport.boxes(box[None]) + np.array([-3, -3, 6, 6]), FLAG_COLOUR, _STROKE
+                painter,
+                viewport.boxes(box[None]) + np.array([-5, -5, 10, 10]),
+                FLAG_COLOUR,
+                _STROKE,
             )
             below = viewport.rect(box)
-            below.moveTop(below.bottom() + painter.fontMetrics().height() + 12)
+            below.moveTop(below.bottom() + painter.fontMetrics().height() + 14)
             draw_tag(painter, viewport, below, text[:_MOST_LETTERS], FLAG_COLOUR)
 
 

@@ -48,7 +48,7 @@ class Review(QObject):
         self.current: Event | None = None
         self.place_key: int | None = None
         self.clip: range | None = None
-        self.choices = Choices()
+        self.choices = Choices(pixelate=bool(self.covers.values))
         self.skips = self.shows_heat = self.previews = False
         self._start = Kept(session, "start")
         self._start.changed.connect(self._set_clock)

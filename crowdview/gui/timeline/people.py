@@ -114,5 +114,6 @@ class PeopleLane(Lane):
     def _store(self, counted: tuple[Ints, Ints, Ints]) -> None:
         target, frames, counts = counted
         known = frames <= len(target)
-        target[frames[known] - 1] = counts[known]
-        self.changed.emit()
+        if (target[frames[known] - 1] != counts[known]).any():
+            target[frames[known] - 1] = counts[known]
+            self.changed.emit()
