@@ -81,11 +81,15 @@ class ActionTable(QObject):
             item.setToolTip(tooltip(f"{action.text}   {keys_text(keys)}".strip()))
 
     def refresh(self) -> None:
+        """It runs on every frame and edit, so ticks that only a menu shows wait for that menu."""
+        self._update(in_menus=False)
+
+    def _update(self, *, in_menus: bool) -> None:
         for action, item in self._shown:
             item.setEnabled(bool(action.enabled()))
             if action.detail:
                 item.setText(unmnemonic(": ".join(filter(None, [action.text, action.detail()]))))
-            if action.checked:
+            if action.checked and (action.bar or in_menus):
                 checked = action.checked()
                 item.setChecked(checked)
                 if action.checked_icon and item.data() != checked:
@@ -101,7 +105,7 @@ class ActionTable(QObject):
             above, _, name = path.rpartition("/")
             self._menus[path] = menu = QMenu(name, self._window)
             (self._menu(above) if above else self._window.menuBar()).addMenu(menu)
-            menu.aboutToShow.connect(self.refresh)
+            menu.aboutToShow.connect(lambda: self._update(in_menus=True))
         return self._menus[path]
 
     def _clear(self) -> None:

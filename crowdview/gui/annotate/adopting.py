@@ -7,6 +7,7 @@ import numpy as np
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.table import BoxTable, Origin
 from crowdview.formats.values import counted
 from crowdview.gui.annotate.editor import Editor, as_one, moved_to
 from crowdview.gui.annotate.tool import EditTool
@@ -69,7 +70,7 @@ class Adopting:
             raise CrowdviewError("Point at a detection, or select one, to adopt it.")
         if not len(boxes):
             return self._snapped(truth)
-        if len(held) == len(boxes) == 1 and iou(held.box, boxes)[0] >= _SAME_PERSON:
+        if len(held) == len(boxes) == 1 and _same_person(held, boxes, frame):
             return moved_to(truth, frame, held, boxes, adopt=True)
         known = np.isclose(truth.on_frame(frame).box[:, None], boxes).all(axis=2).any(axis=0)
         if known.all():
@@ -91,3 +92,11 @@ class Adopting:
             raise CrowdviewError("No detection is near enough to snap to.")
         rows, targets = np.transpose(pairs)
         return moved_to(truth, self._editor.frame, held.take(rows), boxes[targets], adopt=True)
+
+
+def _same_person(held: BoxTable, box: Boxes, frame: int) -> bool:
+    """A box that was adopted on this frame has its detection, so another is someone beside it."""
+    overlap = float(iou(held.box, box)[0])
+    if held.frame[0] != frame:
+        return overlap >= _LEAST_OVERLAP
+    return overlap >= _SAME_PERSON and not (held.origin[0] == Origin.ADOPTED and held.keyframe[0])

@@ -83,8 +83,7 @@ class Editor(QObject):
             return False
         finally:
             self.end_preview()
-        if select_new:
-            new = edit.boxes.added.take(edit.boxes.added.frame == self.frame)
+        if select_new and len(new := edit.boxes.added.take(edit.boxes.added.frame == self.frame)):
             project.when_idle(lambda: self.selection.select_rows(new))
         return True
 

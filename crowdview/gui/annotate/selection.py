@@ -95,7 +95,6 @@ class Selection(QObject):
         self._set_tracks(())
         if self.in_front:
             self._session.view.select()
-            self._session.changed.emit()
 
     def _saved(self) -> Truth:
         return self._session.project.truth or _NO_TRUTH
@@ -107,6 +106,7 @@ class Selection(QObject):
         if (wanted := tuple(dict.fromkeys(t for t in tracks if t != NO_TRACK))) != self.tracks:
             self.tracks = wanted
             self.changed.emit()
+            self._session.changed.emit()
 
     def _take_tracks(self) -> None:
         if self.in_front and not self._following:
@@ -124,7 +124,6 @@ class Selection(QObject):
         self._following = True
         self._session.view.select(Pick("truth", id) for id in ids)
         self._following = False
-        self._session.changed.emit()
 
 
 def _nearest(truth: Truth, tracks: set[int], frame: int) -> BoxTable:

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.draw.overlays import Overlay, paint_overlays
@@ -24,6 +33,8 @@ class Canvas(QWidget):
         self.overlays: Sequence[Overlay] = ()
         self._session = session
         self._panning_from: QPointF | None = None
+        self._scaled = QPixmap()
+        self._scaled_key: object = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -43,11 +54,10 @@ class Canvas(QWidget):
         viewport, picture = self._session.camera.viewport(), self._session.playhead.still.picture
         whole = viewport.rect(np.array([0, 0, picture.width(), picture.height()]))
         scene, run = self._session.scene(), self._session.runs.shown
+        smooth = viewport.scale < _PIXELS_SHOW_FROM
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.STAGE))
-            smooth = viewport.scale < _PIXELS_SHOW_FROM
+            painter.drawPixmap(0, 0, self._backdrop(picture, whole, smooth))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-            painter.drawImage(whole, picture)
             paint_overlays(painter, viewport, scene, self.overlays)
             if run and not scene.analysed:
                 corner = QRectF(
@@ -92,6 +102,21 @@ class Canvas(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._session.view.set_hover(None)
+
+    def _backdrop(self, picture: QImage, whole: QRectF, smooth: bool) -> QPixmap:
+        """The scaled frame is kept, since an edit or a hover changes only the overlays."""
+        ratio = self.devicePixelRatioF()
+        key = (picture.cacheKey(), whole, self.size(), ratio)
+        if key != self._scaled_key:
+            if self._scaled.size() != self.size() * ratio:
+                self._scaled = QPixmap(self.size() * ratio)
+            self._scaled_key = key
+            self._scaled.setDevicePixelRatio(ratio)
+            self._scaled.fill(QColor(theme.STAGE))
+            with QPainter(self._scaled) as painter:
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+                painter.drawImage(whole, picture)
+        return self._scaled
 
     def _pointer(self, event: QMouseEvent) -> Pointer:
         viewport, screen = self._session.camera.viewport(), event.position()

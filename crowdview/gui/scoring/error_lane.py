@@ -79,8 +79,9 @@ class ErrorLane(Lane):
             self._store(np.zeros((2, 0), np.int64))
 
     def _store(self, counts: Ints) -> None:
-        self.counts = counts
-        self.changed.emit()
+        if not np.array_equal(counts, self.counts):
+            self.counts = counts
+            self.changed.emit()
 
 
 def reveal(session: Session, frame: int, pick: Pick) -> None:

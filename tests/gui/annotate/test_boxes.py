@@ -155,6 +155,10 @@ def test_detections_are_adopted_and_snapped_to(annotator):
     annotator.press("Esc", "A")
     assert "already" in annotator.last_note()
     assert annotator.truth.adopted_count == 2
+    annotator.click(*centre(STRAY))
+    annotator.press("V", "A")
+    assert len(annotator.truth.track(2)) == 11, "the selected track goes on"
+    annotator.press("Ctrl+Z")
 
     annotator.menu("Start the truth from this run")
     annotator.push("Replace")
