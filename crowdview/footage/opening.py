@@ -21,8 +21,9 @@ VIDEO_SUFFIXES = frozenset(
 _IMAGE_SUBFOLDERS = ("img1", "images", "JPEGImages")
 
 
-def open_footage(path: Path) -> Footage:
+def open_footage(path: Path | str) -> Footage:
     """Open a video, an image, or a folder of images or of consecutive videos."""
+    path = Path(path)
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
