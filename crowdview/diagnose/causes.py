@@ -163,7 +163,7 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
     if score <= floors[detector]:
         end = f"{floors[detector] - score:.2f} under its threshold of {floors[detector]:g}."
     else:
-        end = "but it yields to a better one above or below, or lies in rows that were skipped."
+        end = "but the scan skipped it, or kept a better window above or below it instead."
     return replace(cause, sentence=f"{start}, {end}")
 
 

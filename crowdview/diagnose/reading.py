@@ -29,7 +29,9 @@ def figures(trace: Trace, hypothesis: int) -> list[str]:
         step = trace.step(index)
         for place in np.flatnonzero(step.candidates == hypothesis):
             values = {title: column[place] for title, column in step.columns.items()}
-            known = [f"{k} {round(float(v), 2):g}" for k, v in values.items() if not np.isnan(v)]
+            known = [
+                f"{k} {round(float(v), 2) + 0:g}" for k, v in values.items() if not np.isnan(v)
+            ]
             remark = [step.remarks[hypothesis]] if hypothesis in step.remarks else []
             lines.append(f"{step.title}: {', '.join(known + remark)}.")
     return lines

@@ -68,7 +68,7 @@ def _misses(frame: int, evidence: Evidence) -> list[Case]:
 
 def _false_alarms(frame: int, evidence: Evidence, run: Run) -> list[Case]:
     found, known = evidence.matches.detections, run.hypotheses(frame)
-    filled = [] if known is None else run.on_frame(frame).id[known.filled]
+    filled = set() if known is None else set(run.on_frame(frame).id[known.filled])
     return [
         Case(
             frame,

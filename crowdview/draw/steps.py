@@ -116,7 +116,7 @@ def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step
         draw_boxes(painter, viewport.boxes(part.box[None]), *look)
     painter.setPen(QColor(TRUTH_COLOUR))
     for part in step.parts:
-        place, text = viewport.rect(part.box), "edge" if part.by == NOBODY else f"#{part.by}"
+        place, text = viewport.rect(part.box), "" if part.by == NOBODY else f"#{part.by}"
         if not part.visible and painter.fontMetrics().horizontalAdvance(text) < place.width():
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
     for hider in {part.by for part in step.parts if not part.visible} - {NOBODY}:

@@ -10,7 +10,7 @@ from crowdview.gui.debug.bench import WORKSPACE, Bench
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.overlay import DebugOverlay
-from crowdview.gui.debug.stepper import INSPECT, STEPS, Stepper
+from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.tool import DebugTool
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
@@ -31,7 +31,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
         WORKSPACE,
         panels=[
             Panel("Frame", lambda: FramePanel(session)),
-            Panel("Why", lambda: WhyPanel(session, bench, stepper)),
+            Panel(WHY, lambda: WhyPanel(session, bench, stepper, tool)),
             Panel(STEPS, lambda: StepsPanel(session, bench, stepper)),
             Panel(INSPECT, lambda: Inspector(session, bench, stepper)),
             Panel("What if", lambda: WhatIfPanel(session, bench)),
@@ -39,7 +39,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
         overlays=[overlay],
         tool=tool,
         actions=[
-            Action("Debug", "Why?", partial(bring_forward, "Why"), ("W",)),
+            Action("Debug", "Why?", partial(bring_forward, WHY), ("W",)),
             action("Inspect", partial(bring_forward, INSPECT), ("I",)),
             action("Previous step", partial(stepper.move, -1), ("[",), starts_group=True),
             action("Next step", partial(stepper.move, 1), ("]",)),

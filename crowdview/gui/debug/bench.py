@@ -63,7 +63,7 @@ class Bench(QObject):
         self._session, self._task = session, Task(self)
         self._watchers: set[object] = set()
         self._frame, self._wants_maps, self._problem = 0, False, ""
-        self._closed = False
+        self.closed = False
         self._asked: _Request | None = None
         self._laboratory: Laboratory | None = None
         self._scene: tuple[Scene, Trace, Scene] | None = None
@@ -80,6 +80,11 @@ class Bench(QObject):
     @property
     def busy(self) -> bool:
         return self._task.busy
+
+    @property
+    def watched(self) -> bool:
+        """Whether a panel that needs the trace is in view."""
+        return bool(self._watchers)
 
     @property
     def supposing(self) -> bool:
@@ -152,7 +157,7 @@ class Bench(QObject):
         self._follow()
 
     def _follow(self) -> None:
-        if self._closed:
+        if self.closed:
             return
         shown, playhead = self._session.runs.shown, self._session.playhead
         run = shown if isinstance(shown, DetectedRun) else None
@@ -176,7 +181,7 @@ class Bench(QObject):
         return self.findings, self.waiting_for, self.settings, self.heat, self.shows_prior
 
     def _request(self) -> _Request | None:
-        needed = self._watchers or self.supposing or self.shows_prior or self.heat is not None
+        needed = self.watched or self.supposing or self.shows_prior or self.heat is not None
         idle = self._session.playhead.playing or self._session.view.workspace != WORKSPACE
         if not (self.run and self.settings and needed) or idle:
             return None
@@ -211,7 +216,7 @@ class Bench(QObject):
         self._session.changed.emit()
 
     def _close(self) -> None:
-        self._closed = True
+        self.closed = True
         self._task.submit(self._release)
 
     def _release(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QTreeView
 
 from crowdview.core.arrays import Floats, Ints
@@ -35,7 +35,7 @@ class _Model(QAbstractTableModel):
 
     @property
     def titles(self) -> list[str]:
-        return ["Hypothesis", *(t[0].upper() + t[1:] for t in self.columns), "Outcome"]
+        return ["Hypothesis", *map(_heading, self.columns), "Outcome"]
 
     def rowCount(self, parent: _Index | None = None) -> int:
         return 0 if parent is not None and parent.isValid() else len(self.ids)
@@ -44,7 +44,7 @@ class _Model(QAbstractTableModel):
         return len(self.columns) + 2
 
     def headerData(self, section: int, _: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        return self.titles[section] if role == _Role.DisplayRole else None
+        return self.titles[section] if role in (_Role.DisplayRole, _Role.ToolTipRole) else None
 
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         if role not in _ANSWERED:
@@ -54,7 +54,7 @@ class _Model(QAbstractTableModel):
         if role == _Role.DisplayRole:
             if is_figure:
                 value = list(self.columns.values())[place - 1][index.row()]
-                return "" if np.isnan(value) else f"{value + 0:.2f}"
+                return "" if np.isnan(value) else f"{value:z.2f}"
             if place == 0:
                 return f"{id} {self._detector(id).key.partition('-')[0]}"
             return self.remarks.get(id) or self.trace.verdict(id).outcome.label.lower()
@@ -78,6 +78,11 @@ class _Model(QAbstractTableModel):
         return Detector(self.trace.hypotheses.detector[self.trace.hypotheses.rows_of(id)])
 
 
+def _heading(title: str) -> str:
+    """On two lines if it has several words, to keep the column narrow."""
+    return "\n".join((title[0].upper() + title[1:]).rsplit(" ", 1))
+
+
 @cache
 def _bold() -> QFont:
     font = QFont()
@@ -99,6 +104,7 @@ class CandidateTable(QTreeView):
             "QHeaderView { font-size: 8pt } QHeaderView::section { padding: 3px 1px 3px 3px }"
             "QTreeView::item { padding: 1px 0 }"
         )
+        self.header().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.header().setSortIndicatorShown(False)
         self.header().sortIndicatorChanged.connect(lambda: self.mark(self._marked))
         self.selectionModel().currentRowChanged.connect(self._pass_on)
@@ -115,12 +121,9 @@ class CandidateTable(QTreeView):
         rows.endResetModel()
         if not same_kind:
             header.setSortIndicator(len(columns), Qt.SortOrder.DescendingOrder)
-            wide, small = self.fontMetrics().horizontalAdvance, header.fontMetrics()
-            for place, title in enumerate(rows.titles):
-                least = wide("-0.00") + 8 if place else wide("0000 upper") + 26
-                header.resizeSection(place, max(least, small.horizontalAdvance(title) + 8))
-            header.resizeSection(len(columns) + 1, wide("same person as a better one") + 12)
+            self._share_width()
         rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.scrollToTop()
 
     def mark(self, hypothesis: int) -> None:
         self._marking, self._marked = True, hypothesis
@@ -130,6 +133,23 @@ class CandidateTable(QTreeView):
         elif self.currentIndex().row() != places[0]:
             self.setCurrentIndex(self.rows.index(int(places[0]), 0))
         self._marking = False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._share_width()
+
+    def _share_width(self) -> None:
+        """Long headings are cut short before any figure is pushed out of view."""
+        header, wide = self.header(), QFontMetrics(_bold()).horizontalAdvance
+        first, least = wide("0000 right") + 24, wide("-0.00") + 7
+        titles = self.rows.titles[1:-1]
+        extra = [max(header.fontMetrics().size(0, t).width() + 6 - least, 0) for t in titles]
+        spare = self.viewport().width() - first - least * len(titles)
+        share = min(max(spare, 0) / max(sum(extra), 1), 1)
+        widths = [first, *(least + int(share * more) for more in extra), wide("second choice") + 50]
+        for place, width in enumerate(widths):
+            header.resizeSection(place, width)
 
     def _pass_on(self, current: QModelIndex) -> None:
         if current.isValid() and not self._marking:

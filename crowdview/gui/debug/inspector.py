@@ -38,7 +38,8 @@ class Inspector(TracePanel):
             accepted: small_button(text, partial(self._force, accepted))
             for accepted, text in ((True, "Force in"), (False, "Force out"))
         }
-        self.maps = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.maps = QComboBox()
+        self.maps.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.maps.addItem("No score map", None)
         for detector in Detector:
             self.maps.addItem(swatch(TYPE_COLOURS[detector]), type_name(detector), int(detector))

@@ -76,7 +76,10 @@ def small_button(text: str, run: Callable[[], object]) -> QPushButton:
 
 
 def icon_button(icon: str, text: str, run: Callable[[], object]) -> QToolButton:
-    widget = QToolButton(text=text, icon=theme.icon(icon), focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setIcon(theme.icon(icon))
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     widget.setToolTip(tooltip(text))
     widget.clicked.connect(lambda: run())
     return widget

@@ -8,7 +8,7 @@ from crowdview.gui.debug.bench import Bench
 from crowdview.gui.debug.selection import cause_of_selection
 from crowdview.gui.session import Session
 
-STEPS, INSPECT = "Steps", "Inspect"
+WHY, STEPS, INSPECT = "Why", "Steps", "Inspect"
 _PLAY_MILLISECONDS = 700
 _SHARE_OF_VIEW = 0.45
 
@@ -125,5 +125,6 @@ class Stepper(QObject):
             self._session.camera.fit()
 
     def _announce(self) -> None:
-        self.changed.emit()
-        self._session.changed.emit()
+        if not self._bench.closed:  # Panels are hidden after the project is gone.
+            self.changed.emit()
+            self._session.changed.emit()

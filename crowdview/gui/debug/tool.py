@@ -12,7 +12,7 @@ from crowdview.draw.scene import Pick
 from crowdview.draw.steps import drawn_groups
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.gui.debug.bench import Bench
-from crowdview.gui.debug.stepper import Stepper
+from crowdview.gui.debug.stepper import WHY, Stepper
 from crowdview.gui.session import Session
 
 _GRAB, _REACH = 10, 3
@@ -23,6 +23,8 @@ class DebugTool(SelectTool):
     def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
         super().__init__(session)
         self._bench, self._stepper = bench, stepper
+        self.errors_first = False
+        """Whether a click goes to a miss or a false alarm before other boxes under it."""
         self._handle: int | None = None
         self._dragged: SizePrior | None = None
 
@@ -46,13 +48,17 @@ class DebugTool(SelectTool):
     def picks_at(self, pointer: Pointer) -> list[Pick]:
         if self._stepping():
             return []
-        return self._bench.scene().picks(pointer.at, _REACH / pointer.scale)
+        picks = self._bench.scene().picks(pointer.at, _REACH / pointer.scale)
+        return sorted(picks, key=self._is_error, reverse=True) if self.errors_first else picks
 
     def click(self, pointer: Pointer) -> None:
         trace, step = self._bench.trace, self._stepper.step
         if not (trace and step and self._stepping()):
             self._stepper.choose(NOBODY)
             super().click(pointer)
+            wrong = any(map(self._is_error, self.session.view.selection))
+            if wrong and self._bench.run and not self._bench.watched:
+                self.session.view.panel_wanted.emit(WHY)
             return
         drawn = np.concatenate([*reversed(drawn_groups(trace, step).values()), np.zeros(0, int)])
         boxes = trace.hypotheses.box[trace.hypotheses.rows_of(drawn)]
@@ -87,8 +93,16 @@ class DebugTool(SelectTool):
         super().release(pointer)
 
     def cancel(self) -> None:
+        if self._held_at is None and self._handle is None:
+            self._stepper.choose(NOBODY)  # Escape, and not the end of a gesture.
         self._handle = self._dragged = None
         super().cancel()
+
+    def _is_error(self, pick: Pick) -> bool:
+        scene = self._bench.scene()
+        row = scene.row(pick)
+        wrong = scene.missed if pick.kind == "truth" else scene.false_alarms
+        return row is not None and bool(wrong[row])
 
     def _stepping(self) -> bool:
         return self._stepper.shown and self._stepper.step is not None

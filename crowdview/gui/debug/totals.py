@@ -24,7 +24,9 @@ class Totals(QTreeWidget):
     """Hidden until asked for, and again when the truth, the run or the cut-off changes."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(columnCount=2, uniformRowHeights=True, indentation=14)
+        super().__init__(columnCount=2)
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
         self.cases: dict[str, list[Case]] = {}
         self.button = small_button(_COUNT, self._toggle)
         self._session, self._task = session, Task(self)

@@ -1,6 +1,7 @@
 """The cause behind the selected box, above the totals of all causes."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from crowdview.diagnose.causes import NOT_DETECTED, UNDER_THRESHOLD, support
 from crowdview.diagnose.reading import figures, name
@@ -8,6 +9,7 @@ from crowdview.gui.debug.bench import Bench
 from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.debug.selection import cause_of_selection
 from crowdview.gui.debug.stepper import INSPECT, Stepper
+from crowdview.gui.debug.tool import DebugTool
 from crowdview.gui.debug.totals import Totals
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Throttle
@@ -15,9 +17,9 @@ from crowdview.gui.widgets import STRETCH, column, label, row
 
 
 class WhyPanel(TracePanel):
-    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
+    def __init__(self, session: Session, bench: Bench, stepper: Stepper, tool: DebugTool) -> None:
         super().__init__(bench)
-        self._stepper = stepper
+        self._stepper, self._tool = stepper, tool
         self.title, self.sentence = label(role="strong", wrap=True), label(wrap=True)
         self.figures = label(role="muted", wrap=True)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -48,10 +50,12 @@ class WhyPanel(TracePanel):
         title = f"{what}: {cause.label.lower()}"
         if trace and hypothesis:
             verdict = trace.verdict(hypothesis).sentence
-            if not cause.sentence.count(name(trace, hypothesis)):
-                verdict = f"{name(trace, hypothesis)}. {verdict}"
             details = [*figures(trace, hypothesis), support(trace, hypothesis)]
-            self._say(title, f"{cause.sentence} {verdict}", " ".join(details))
+            if name(trace, hypothesis) in cause.sentence:
+                self._say(title, f"{cause.sentence} {verdict}", " ".join(details))
+            else:
+                story = [f"It is {name(trace, hypothesis)}.", verdict, *details]
+                self._say(title, cause.sentence, " ".join(story))
         elif bench.run and not trace and cause.label == NOT_DETECTED:
             self._say(what, cause.sentence, bench.waiting_for)
         else:
@@ -59,6 +63,14 @@ class WhyPanel(TracePanel):
         if cause.label == UNDER_THRESHOLD and not hypothesis:
             bench.want_maps()
         return ""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._tool.errors_first = True
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._tool.errors_first = False
 
     def _say(self, *texts: str) -> None:
         for widget, text in zip((self.title, self.sentence, self.figures), texts, strict=True):

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from crowdview.core.detectors import Detector
+from crowdview.core.table import BoxTable
+from crowdview.decide.prior import SizePrior
+from crowdview.diagnose.causes import Evidence, why_false, why_missed
+from crowdview.diagnose.changes import compare
+from crowdview.evaluate import PROTOCOLS
+from crowdview.evaluate.matching import match
+from crowdview.jobs.results import FrameResult
+from crowdview.jobs.settings import Settings
+from tests.decide.scenes import person, question
+
+
+def evidence(people, truth, method="paper", **constants):
+    settings = Settings(method, changed=constants)
+    trace = settings.method.decide(question(*people), settings.constants)
+    found = FrameResult(1, trace.detections).table()
+    matches = match(BoxTable.build(1, truth), found, np.array([1]), PROTOCOLS["paper"])
+    return Evidence(matches, 0.0, trace)
+
+
+def box(x, y, height=120):
+    return [x, y, height / 3, height]
+
+
+@pytest.mark.parametrize(
+    ("people", "truth", "label", "hypothesis", "words"),
+    [
+        ([person(100, 100, -0.3)], [box(100, 100)], "Under the cut-off", 1, "-0.30, under 0.00"),
+        ([person(100, 100, 1)], [box(100, 100), box(106, 100)], "Match taken", 1, "IoU 0.74"),
+        ([person(100, 100, 1)], [box(118, 100)], "Badly placed", 1, "IoU of 0.38"),
+        ([], [box(100, 100, 20)], "Outside the sizes searched", 0, "20 px tall"),
+        ([], [box(100, 100)], "Under the threshold", 0, "No detector responds"),
+        ([person(9, 9, 1, Detector.UPPER_BODY)], [box(9, 9)], "Not nominated", 1, "upper body"),
+        (
+            [person(100, 100, 2, height=240), person(110, 110, 1, height=90)],
+            [box(110, 110, 90)],
+            "Suppressed",
+            2,
+            "#2",
+        ),
+    ],
+)
+def test_a_miss_has_its_cause(people, truth, label, hypothesis, words):
+    known = evidence(people, truth)
+    (missed,) = np.flatnonzero(known.matches.missed(0))
+    cause = why_missed(known, missed)
+    assert (cause.label, cause.hypothesis) == (label, hypothesis)
+    assert words in cause.sentence
+
+
+def test_the_size_prior_is_blamed_only_where_it_disagrees():
+    known = evidence([], [box(100, 100), box(300, 340, 60)])
+    known.trace.prior = SizePrior(60, 0)
+    assert "expects 60 px" in why_missed(known, 0).sentence
+    assert why_missed(known, 1).label == "Under the threshold"
+    assert why_missed(replace(known, trace=None), 0).label == "Not detected"
+
+
+def test_a_false_alarm_has_its_cause():
+    people = [person(100, 100, 3), person(108, 100, 2), person(125, 100, 1), person(400, 9, 0.5)]
+    known = evidence(people, [box(100, 100)], "full-body", suppression_overlap=1)
+    labels = [why_false(known, row, filled=False).label for row in (1, 2, 3)]
+    assert labels == ["Duplicate", "Badly placed", "Nobody labelled there"]
+    assert why_false(known, 3, filled=True).label == "Filled in by the tracker"
+
+
+def test_changes_go_by_overlap_and_not_by_id():
+    before = question(person(0, 0, 3), person(100, 0, 2), person(200, 0, 1)).hypotheses
+    after = question(
+        person(300, 0, 5), person(100, 0, 4), person(208, 0, 3), person(0, 0, -1)
+    ).hypotheses
+    changes = compare(before, after, cutoff=0)
+    assert [b[:, 0].tolist() for b in (changes.added, changes.lost, changes.altered)] == [
+        [300],
+        [0],
+        [208],
+    ]
+    assert compare(before, before, 0).summary == "no change"
