@@ -87,7 +87,9 @@ class Choice:
         boxes = self.candidates.box
         feet = boxes[:, 1] + boxes[:, 3]
         touches = share_inside(boxes[member], boxes[self.members]) > 0
-        return self.members[touches & (feet[self.members] > feet[member])]
+        # As in the search, the better hypothesis is in front where feet are level.
+        level = (feet[self.members] == feet[member]) & (self.members < member)
+        return self.members[touches & (level | (feet[self.members] > feet[member]))]
 
     def _parts(self, model: Model, place: int, detector: Detector) -> tuple[PartCover, ...]:
         member, layout, parts = self.members[place], model.layout, []
