@@ -52,8 +52,8 @@ def heard(monkeypatch):
     return heard
 
 
-def test_a_workspace_has_its_parts_only_while_it_is_in_front(heard, user, numbered_clip):
-    playhead = user.open(numbered_clip).playhead
+def test_a_workspace_has_its_parts_only_while_it_is_in_front(heard, user, scored):
+    playhead = scored.playhead
     user.press("F")
     assert (heard, playhead.frame) == ([], 2)
 
