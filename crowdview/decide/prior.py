@@ -66,11 +66,13 @@ class SizePrior:
         away = np.maximum(abs(height - expected) - self.doubt * abs(y - self.middle_row), 0)
         # A steep plane, as seen from eye level, turns a small error in the feet into a large one.
         misfit = 2 * away / (height + np.maximum(expected, 0)) / math.hypot(1, self.per_row)
-        misfit = np.maximum(
-            misfit, TOLERANCE * np.clip(2.5 * (0.9 - height / max(self.usual_smallest, 1)), 0, 0.99)
-        )
+        # Very small people are doubted as much as can be without being ruled out.
+        smallness = np.clip(2.5 * (0.9 - height / max(self.usual_smallest, 1)), 0, 0.99)
+        misfit = np.maximum(misfit, TOLERANCE * smallness)
         for row, tall in self.exceptions:
-            misfit = np.minimum(misfit, np.maximum(abs(height / tall - 1) * 2, abs(y - row) / tall))
+            misfit = np.minimum(
+                misfit, np.maximum(np.abs(height / tall - 1) * 2, abs(y - row) / tall)
+            )
         return misfit
 
 

@@ -114,9 +114,8 @@ class Trace:
         self.hypotheses = Hypotheses.concatenate([self.hypotheses, rows]).take(order)
         more = (0, len(order) - known)
         self.outcome_index = np.pad(self.outcome_index, more, constant_values=-1)
-        self.step_index, self._by, self._amount = (
-            np.pad(column, more) for column in (self.step_index, self._by, self._amount)
-        )
+        self.step_index = np.pad(self.step_index, more)
+        self._by, self._amount = np.pad(self._by, more), np.pad(self._amount, more)
 
     def end_step(self, describe: Callable[[], Step]) -> None:
         self._steps.append(describe)

@@ -151,8 +151,9 @@ def _detect(order: Order, connection: Connection) -> None:
         threading.Thread(target=_follow_view, args=(connection, schedule), daemon=True).start()
         if order.settings.method.uses_time and order.in_view not in order.done:
             # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
-            guess = finder.trace(footage.read(order.in_view), store=detection.store)
-            connection.send(FrameResult(order.in_view, guess.detections))
+            connection.send(next(detection.each_alone([order.in_view])))
+        for result in detection.each_alone(schedule.coarse(footage.fps)):
+            connection.send(result)
         for result in detection.as_they_come(schedule):
             connection.send(result)
         if order.settings.method.uses_time and not schedule.was_in_order:

@@ -34,7 +34,7 @@ class Detection:
     def results(self, frames: range) -> Iterator[FrameResult]:
         """The final result of each frame, in order. Close the iterator to cancel."""
         if not self.finder.settings.method.uses_time:
-            yield from self.as_they_come(frames)
+            yield from self.each_alone(frames)
             return
         chunks = self.chunks(frames)
         tracker = ChunkTracker(chunks, self.finder.settings.constants)
@@ -49,13 +49,17 @@ class Detection:
         """For frames in any order, drawn only a little ahead. A method that tracks gives each a
         provisional result, and another once the frames around it are in."""
         if not self.finder.settings.method.uses_time:
-            images = ((frame, self.footage.read(frame)) for frame in frames)
-            yield from ordered_map(self._alone, images, self.workers)
+            yield from self.each_alone(frames)
             return
         tracker = ChunkTracker(self.chunks(), self.finder.settings.constants)
         for sighting in self.sightings(frames):
             yield FrameResult(sighting.frame, sighting.detections)
             yield from (FrameResult(*final) for final in tracker.add(sighting).items())
+
+    def each_alone(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+        """With nothing known of other frames. For a method that tracks, it is a first guess."""
+        images = ((frame, self.footage.read(frame)) for frame in frames)
+        return ordered_map(self._alone, images, self.workers)
 
     def chunks(self, frames: range = range(1, 2)) -> Chunks:
         return Chunks.of(self.footage.frame_count, self.footage.fps, frames)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 CHUNK = 16
+_LONG_SECONDS, _COARSE_SECONDS = 300, 3
 
 
 class Schedule:
@@ -22,6 +23,23 @@ class Schedule:
 
     def look_at(self, frame: int) -> None:
         self._jumps.append(frame)
+
+    def coarse(self, fps: float) -> Iterator[int]:
+        """For long footage, a first pass that fills the timeline: a frame every few seconds.
+
+        It covers the whole length thinly before it fills in, and takes in the frame in view on
+        the way. These frames still wait for their turn in the full pass.
+        """
+        stride = round(_COARSE_SECONDS * fps)
+        if stride < 2 or len(self._waiting) < _LONG_SECONDS * fps:
+            return
+        wanted = self._waiting.copy()
+        for spacing in (16 * stride, 4 * stride, stride):
+            for place in range(0, len(wanted), spacing):
+                for frame in (self._jumps[-1], place + 1):
+                    if wanted[frame - 1]:
+                        wanted[frame - 1] = False
+                        yield frame
 
     def __iter__(self) -> Iterator[int]:
         place = given = 0

@@ -64,7 +64,7 @@ class ChunkTracker:
     def add(self, sighting: Sighting) -> dict[int, Hypotheses]:
         """The final detections, by frame, of any chunks that this frame completes."""
         self._sightings[sighting.frame] = sighting
-        final = {}
+        final: dict[int, Hypotheses] = {}
         for number in self._chunks.needing(sighting.frame):
             span = self._chunks.span(number)
             if number not in self._finished and all(f in self._sightings for f in reversed(span)):

@@ -31,8 +31,8 @@ def with_true_box(model: Model, patches: list[Picture]) -> Component:
             heights.append(height / box[3])
     x, y, width, height = component.person
     down, scale = float(np.median(tops)), float(np.mean(heights))
-    person = (x + width * (1 - scale) / 2, y + down * height, width * scale, height * scale)
-    return replace(component, person=person)
+    measured = (x + width * (1 - scale) / 2, y + down * height, width * scale, height * scale)
+    return replace(component, person=measured)
 
 
 def with_part_weights(component: Component, separation: Floats) -> Component:

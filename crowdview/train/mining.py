@@ -26,7 +26,7 @@ _ON_PERSON, _OFF_PERSON = 0.7, 0.35
 """IoU with a person, above which a window may be a positive and under which it is a negative."""
 _TOO_TALL = 1.28
 """A window this much taller than a person is a negative: suppression would not remove it."""
-_TOO_TALL_WEIGHT = 3.0
+_TOO_TALL_WEIGHT = 2.0
 """Such windows are the commonest false alarm in footage, but few among the negatives."""
 _SCALE_STEP = 2 ** (1 / LEVELS_PER_OCTAVE)
 _NEGATIVES_PER_PICTURE = np.array([24 if d is Detector.FULL_BODY else 4 for d in Detector])
@@ -96,7 +96,7 @@ class Miner:
         """Which windows hold a person for whom they are much too large."""
         boxes, people = to_hypotheses(self._model, ranked).box[:, None], self._people(picture)
         around = share_inside(people, boxes) > _ON_PERSON
-        return (around & (boxes[..., 3] > _TOO_TALL * people[:, 3])).any(axis=1)
+        return np.sum(around & (boxes[..., 3] > _TOO_TALL * people[:, 3]), axis=1) > 0
 
     def _sees_enough(self, picture: Picture, windows: Responses, numbers: Ints) -> Flags:
         """A detector learns from a person only if those in front leave its parts in view."""

@@ -11,7 +11,7 @@ class Recipe:
     root_columns: int = 6
     person_rows: int = 12
     """The rest of the window is background, which outlines the person."""
-    person_aspect: float = 0.38
+    person_aspect: float = 0.35
     part_size: int = 5
     root_rounds: int = 3
     part_rounds: int = 4
@@ -20,8 +20,8 @@ class Recipe:
     """How many differently degraded copies of each person a round sees."""
     crowds: int = 700
     """How many crowds a round pastes together from masked people."""
-    loss_weight: float = 0.004
+    loss_weight: float = 0.003
     """The SVM's C."""
-    partial_weight: float = 0.15
+    partial_weight: float = 0.3
     """The loss of each part detector, against the full body's."""
-    most_negatives: int = 110_000
+    most_negatives: int = 130_000

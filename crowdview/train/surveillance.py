@@ -11,12 +11,12 @@ from crowdview.train.data import Picture
 
 
 def person_height(random: Generator) -> float:
-    return float(np.exp(random.uniform(np.log(40), np.log(110))))
+    return float(np.exp(random.uniform(np.log(40), np.log(125))))
 
 
 def degrade(picture: Picture, random: Generator) -> Picture:
     """People and backgrounds get the same treatment, or the model would learn to look for it."""
-    pixels = cv2.GaussianBlur(picture.image, (0, 0), 0.1 + 1.2 * random.random() ** 1.5)
+    pixels = cv2.GaussianBlur(picture.image, (0, 0), 0.1 + 1.2 * random.random() ** 2)
     levels = 255 * np.linspace(0, 1, 256) ** np.exp(random.uniform(-0.3, 0.5))
     levels = levels * random.uniform(0.5, 1) + random.uniform(0, 30)
     pixels = cv2.LUT(pixels, np.clip(levels, 0, 255).astype(np.uint8))

@@ -174,7 +174,8 @@ def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
         # Much smaller people may have been left unlabelled.
         smallest = max(24, 0.55 * _usual_height(scene))
     else:
-        smallest = random.uniform(40, 60)
+        # Below the smallest positives, or the blur of enlargement would look like a person.
+        smallest = random.uniform(34, 46)
         scene = scene if len(scene.avoid) else vary_background(scene, random)
     return miner.in_scene(degrade(scene, random), smallest)
 

@@ -20,7 +20,7 @@ GROUP = 24
 
 
 def optimum(problem, cost, fixed=None):
-    """A variable for each candidate, and one for each set of its points that the same others hide."""
+    """A variable per candidate, and one per set of its points that the same others hide."""
     size, pieces = len(problem.boxes), defaultdict(float)
     clash = iou(problem.boxes[:, None], problem.boxes) > problem.most_overlap
     worth = problem.base - cost
@@ -79,9 +79,7 @@ def main():
         found.append(optimum(problem, cost, members))
         best.append(optimum(problem, cost))
     exact = np.isclose(found, best, atol=1e-3).mean()
-    print(
-        f"{len(best)} groups of up to {GROUP} candidates from pets-s1l1: {exact:.0%} solved exactly,"
-    )
+    print(f"{len(best)} groups of up to {GROUP} candidates: {exact:.0%} solved exactly,")
     print(f"{sum(found) / sum(best):.1%} of the optimum's worth in all")
 
 

@@ -27,7 +27,7 @@ def truth_path(name):
 
 
 def build_opencv(folder):
-    """Gives a function from a sequence and a smallest height to seconds per frame on two threads."""
+    """Gives a function from a sequence and smallest height to seconds a frame, on two threads."""
     program, model = Path(folder, "opencv_dpm"), DATA / "models/opencv/inriaperson.xml"
     libraries = [f"-lopencv_{name}" for name in ("dpm", "videoio", "imgproc", "core")]
     source = DATA.parent / "peers/opencv_dpm.cpp"

@@ -81,7 +81,7 @@ def test_a_clear_person_on_steps_is_allowed_for():
     people = standing(np.random.default_rng(0), 40, lambda x, y: 0.25 * y)
     on_steps = np.array([[300, 80, 48, 120.0]])
     prior = learn_prior(np.r_[people, on_steps], np.r_[np.ones(40), 3], certain=2)
-    assert prior.misfit(on_steps + [30, 4, 0, 0])[0] < 0.1
+    assert prior.misfit(on_steps + np.array([30, 4, 0, 0]))[0] < 0.1
     assert prior.foot_rows(120, (768, 576))[0] < 200
 
 

@@ -30,8 +30,8 @@ class Problem(NamedTuple):
 
 class _State(NamedTuple):
     members: Ints
-    """The first `count[0]` entries."""
-    count: Ints
+    """The first `size[0]` entries."""
+    size: Ints
     is_member: Flags
     hidden: Ints
     """Up to date for members."""
@@ -172,7 +172,7 @@ def _fill(problem: Problem, state: _State, cost: float, banned: int) -> float:
 def _without(problem: Problem, state: _State, member: int) -> _State:
     trial = _State(
         state.members.copy(),
-        state.count.copy(),
+        state.size.copy(),
         state.is_member.copy(),
         state.hidden.copy(),
         state.gains.copy(),
@@ -207,7 +207,7 @@ def search(
     gains = np.zeros(size)
     for remaining in range(_PASSES, -1, -1):
         exchanged = False
-        for member in state.members[: state.count[0]].copy():
+        for member in state.members[: state.size[0]].copy():
             trial = _without(problem, state, member)
             gains[member] = max(trial.gains[member], least_gain)
             free, to_beat = remaining > 0 and not forced[member], trial.gains[member] - cost
