@@ -23,11 +23,11 @@ class Waiter:
             time.sleep(0.001)
 
 
-def timed(user, action, *arguments):
+def timed(user, bench, action, *arguments):
     """Until the window has been painted with the result."""
     started = time.perf_counter()
     action(*arguments)
-    user.wait(lambda: not user.shown(StepsPanel).bench.busy)
+    user.wait(lambda: not bench.busy)
     QApplication.processEvents()
     return 1000 * (time.perf_counter() - started)
 
@@ -44,10 +44,14 @@ def measure(user, method, frame):
     user.press("{")
     panel = user.shown(StepsPanel)
     bench, steps = panel.bench, range(panel.bench.trace.step_count)
-    report(f"{method} step", [timed(user, panel.slider.setValue, i) for i in steps], "target 30")
+    report(
+        f"{method} step", [timed(user, bench, panel.slider.setValue, i) for i in steps], "target 30"
+    )
     usual = run.settings.constants.threshold
     trials = [run.settings.with_constants(threshold=usual + 0.01 * n) for n in range(1, 11)]
-    report(f"{method} what-if", [timed(user, bench.suppose, t) for t in trials], "target 100")
+    report(
+        f"{method} what-if", [timed(user, bench, bench.suppose, t) for t in trials], "target 100"
+    )
 
 
 def main():

@@ -32,6 +32,7 @@ class _Model(QAbstractTableModel):
         self.ids: Ints = np.zeros(0, np.int64)
         self.columns: dict[str, Floats] = {}
         self.remarks: Mapping[int, str] = {}
+        self.highest_id = 0
 
     @property
     def titles(self) -> list[str]:
@@ -118,6 +119,7 @@ class CandidateTable(QTreeView):
         same_kind = list(columns) == list(rows.columns)
         rows.beginResetModel()
         rows.trace, rows.ids, rows.columns, rows.remarks = trace, ids, dict(columns), remarks
+        rows.highest_id = len(trace.hypotheses)
         rows.endResetModel()
         if not same_kind:
             header.setSortIndicator(len(columns), Qt.SortOrder.DescendingOrder)
@@ -142,9 +144,9 @@ class CandidateTable(QTreeView):
     def _share_width(self) -> None:
         """Long headings are cut short before any figure is pushed out of view."""
         header, wide = self.header(), QFontMetrics(_bold()).horizontalAdvance
-        first, least = wide("0000 right") + 24, wide("-0.00") + 7
+        first, least = wide(f"{self.rows.highest_id} right") + 24, wide("-0.00") + 7
         titles = self.rows.titles[1:-1]
-        extra = [max(header.fontMetrics().size(0, t).width() + 6 - least, 0) for t in titles]
+        extra = [max(header.fontMetrics().size(0, t).width() + 12 - least, 0) for t in titles]
         spare = self.viewport().width() - first - least * len(titles)
         share = min(max(spare, 0) / max(sum(extra), 1), 1)
         widths = [first, *(least + int(share * more) for more in extra), wide("second choice") + 50]
