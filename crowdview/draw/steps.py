@@ -1,7 +1,7 @@
 """One step of a trace, and one hypothesis, on the frame."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
@@ -119,8 +119,13 @@ def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step
         place, text = viewport.rect(part.box), "" if part.by == NOBODY else f"#{part.by}"
         if not part.visible and painter.fontMetrics().horizontalAdvance(text) < place.width():
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
-    for hider in {part.by for part in step.parts if not part.visible} - {NOBODY}:
+    taken: list[QRectF] = []
+    for hider in sorted({part.by for part in step.parts if not part.visible} - {NOBODY}):
         below = _under(painter, viewport, hypotheses.box[hypotheses.rows_of(hider)])
+        below.setSize(painter.fontMetrics().size(0, f"#{hider}") + QSize(12, 4))
+        while any(map(below.intersects, taken)):
+            below.translate(0, 4)
+        taken.append(below)
         draw_tag(painter, viewport, below, f"#{hider}", _PAPER)
 
 

@@ -144,7 +144,7 @@ class CandidateTable(QTreeView):
     def _share_width(self) -> None:
         """Long headings are cut short before any figure is pushed out of view."""
         header, wide = self.header(), QFontMetrics(_bold()).horizontalAdvance
-        first, least = wide(f"{self.rows.highest_id} right") + 24, wide("-0.00") + 7
+        first, least = wide(f"{self.rows.highest_id} upper") + 24, wide("-0.00") + 7
         titles = self.rows.titles[1:-1]
         extra = [max(header.fontMetrics().size(0, t).width() + 12 - least, 0) for t in titles]
         spare = self.viewport().width() - first - least * len(titles)

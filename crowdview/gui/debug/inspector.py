@@ -104,7 +104,8 @@ class Inspector(TracePanel):
         )
         near = neighbours(trace, hypothesis)
         self.neighbours.display(trace, near.ids, near.columns, {})
-        self.neighbours.setFixedHeight((len(near.ids) + 2) * (self.fontMetrics().height() + 4))
+        pitch = max(self.neighbours.sizeHintForRow(0), self.fontMetrics().height())
+        self.neighbours.setFixedHeight((len(near.ids) + 2) * pitch)
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
         if self._shown:
