@@ -26,6 +26,8 @@ from crowdview.gui.widgets import column, show_error
 from crowdview.gui.workspace import Workspace
 from crowdview.project import Project
 
+_ANY_HEIGHT = 2**24 - 1
+
 
 class Desk(QWidget):
     switched = Signal()
@@ -67,6 +69,8 @@ class Desk(QWidget):
         session.view.workspace_changed.connect(self._switch)
         session.view.panel_wanted.connect(self._bring_forward)
         session.truth.replaced.connect(self._reveal_truth)
+        session.truth.replaced.connect(self._size_score)
+        self._size_score()
         plain = [workspace.name for workspace in built if not workspace.technical]
         session.view.switch_to(plain[0] if plain and not technical else self._last_technical())
 
@@ -84,7 +88,6 @@ class Desk(QWidget):
 
     def shut(self) -> None:
         stored = preferences()
-        stored.setValue("workspace", self.workspace.name)
         for name, splitter in self._splitters.items():
             stored.setValue(name, splitter.saveState())
         retire(self)
@@ -117,8 +120,15 @@ class Desk(QWidget):
         if self.session.truth.source and not self.workspace.technical:
             self.session.view.switch_to(self._last_technical())
 
+    def _size_score(self) -> None:
+        """With no truth the score is only a hint, and the panels above need the room."""
+        hint = 8 * self.fontMetrics().lineSpacing()
+        self._scoring_tabs.setMaximumHeight(_ANY_HEIGHT if self.session.truth.source else hint)
+
     def _switch(self) -> None:
         workspace = self.workspace
+        if workspace.technical:
+            preferences().setValue("workspace", workspace.name)
         self._stack.setCurrentWidget(self._tabs[workspace.name])
         self._scoring_tabs.setVisible(workspace.technical)
         self.legend.setVisible(workspace.technical)

@@ -109,7 +109,7 @@ def _view(desk: Desk) -> list[Action]:
             checked=lambda: view.shows_truth,
             starts_group=True,
         ),
-        Action("View", "Notes…", lambda: open_dialog(NotesDialog(session.notes.all, desk))),
+        Action("View", "Messages…", lambda: open_dialog(NotesDialog(session.notes.all, desk))),
     ]
 
 

@@ -143,7 +143,7 @@ class KeysDialog(QDialog):
 class NotesDialog(QDialog):
     def __init__(self, notes: Sequence[str], parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Notes")
+        self.setWindowTitle("Messages")
         self.resize(620, 320)
         text = QPlainTextEdit(readOnly=True, placeholderText="Nothing to report.")
         text.setPlainText("\n\n".join(notes))

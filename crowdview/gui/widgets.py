@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from crowdview.gui.wording import for_window
+
 STRETCH = None
 Item = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or STRETCH."""
@@ -108,7 +110,7 @@ def open_dialog(dialog: QDialog) -> None:
 
 
 def show_error(parent: QWidget | None, text: str) -> None:
-    summary, _, details = text.partition("\n\n")
+    summary, _, details = for_window(text).partition("\n\n")
     box = _message(parent, QMessageBox.Icon.Warning, summary)
     box.setDetailedText(details)
     box.addButton(QMessageBox.StandardButton.Ok)

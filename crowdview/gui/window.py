@@ -188,10 +188,11 @@ class MainWindow(QMainWindow):
         ]
 
     def _show_keys(self) -> None:
-        groups: dict[str, list[Action]] = {}
+        desk = self.desk
+        groups: dict[str, list[Action]] = {desk.workspace.name: []} if desk else {}
         for action in [*self._common_actions(), *self._last_actions()]:
             groups.setdefault(action.menu, []).append(action)
-        if self.desk:
-            for workspace in (*self.desk.workspaces.values(), self.desk.scoring):
+        if desk:
+            for workspace in (desk.scoring, desk.flags, *desk.workspaces.values()):
                 groups.setdefault(workspace.name, []).extend(workspace.actions)
-        open_dialog(KeysDialog(groups, self.desk.workspaces if self.desk else (), self))
+        open_dialog(KeysDialog(groups, desk.workspaces if desk else (), self))

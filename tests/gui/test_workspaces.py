@@ -12,6 +12,8 @@ from crowdview.gui.canvas.tool import Tool
 from crowdview.gui.crashes import log_path, report_exceptions
 from crowdview.gui.desk_actions import desk_actions
 from crowdview.gui.help import KeysDialog
+from crowdview.gui.preferences import preferences
+from crowdview.gui.scoring.curve_panel import CurvePanel
 from crowdview.gui.timeline.lane import Lane
 from crowdview.gui.workspace import Panel, Workspace
 from tests.gui.user import LEFT
@@ -86,6 +88,8 @@ def test_f1_lists_the_keys_of_every_workspace(heard, user, numbered_clip):
         for n in range(g.childCount())
     }
     assert {("Extra", "Take F", "F"), ("Go", "Next frame", "F, Right")} <= rows
+    assert ("Flags", "Next flag", "F8") in rows
+    assert tree.topLevelItem(0).text(0) == user.desk.workspace.name
 
 
 def test_the_workspace_and_the_layout_are_remembered(heard, user, numbered_clip):
@@ -102,10 +106,27 @@ def test_the_workspace_and_the_layout_are_remembered(heard, user, numbered_clip)
     assert (user.desk.workspace.name, splitter().sizes()) == ("Extra", sizes)
 
 
+def test_labels_open_in_the_last_technical_workspace_even_after_a_crash(user, scored, tmp_path):
+    user.press("Ctrl+3", "Ctrl+1")
+    assert preferences().value("workspace") == "Annotate"
+    user.open(scored.footage.path, tmp_path / "gt.txt")
+    assert user.desk.workspace.name == "Annotate"
+
+
+def test_the_score_leaves_its_room_to_the_panels_until_there_is_truth(user, numbered_clip):
+    user.open(numbered_clip)
+    user.press("Ctrl+3")
+    assert user.shown(CurvePanel).height() < 120
+    user.press("N")
+    user.drag((20, 20), (40, 70))
+    user.wait(lambda: user.shown(CurvePanel).height() > 200)
+
+
 def test_no_two_actions_that_go_together_share_a_key(user, numbered_clip):
     user.open(numbered_clip)
     groups = [desk_actions(user.desk)]
-    groups += [[*w.actions, *user.desk.scoring.actions] for w in user.desk.workspaces.values()]
+    companions = [*user.desk.scoring.actions, *user.desk.flags.actions]
+    groups += [[*w.actions, *companions] for w in user.desk.workspaces.values()]
     for actions in groups:
         keys = [key for action in actions for key in action.keys]
         assert len(keys) == len(set(keys))

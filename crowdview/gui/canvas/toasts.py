@@ -51,14 +51,18 @@ class Toasts(QObject):
         return False
 
     def _add(self, text: str, warning: bool) -> None:
+        for repeated in [toast for toast in self._toasts if toast.text.text() == text]:
+            repeated.hide()
         self._toasts.append(Toast(self._canvas, text, warning))
         self._toasts[-1].installEventFilter(self)
         self._arrange()
 
     def _arrange(self) -> None:
-        """Further notes wait their turn."""
+        """The newest are shown. Older ones wait out of sight, as hiding would dismiss them."""
         top = 10
-        for toast in self._toasts[:_MOST_SHOWN]:
+        for toast in self._toasts[:-_MOST_SHOWN]:
+            toast.move(0, -toast.height())
+        for toast in self._toasts[-_MOST_SHOWN:]:
             wanted = toast.fontMetrics().boundingRect(toast.text.text()).width() + 100
             width = min(wanted, _WIDEST, self._canvas.width() - 20)
             left = (self._canvas.width() - width) // 2

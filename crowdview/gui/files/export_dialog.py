@@ -21,6 +21,7 @@ from crowdview.gui.files.export import Export
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
+from crowdview.gui.wording import for_window
 from crowdview.jobs.runs import Run
 
 
@@ -110,7 +111,7 @@ class ExportDialog(QDialog):
 
     def _show_losses(self, losses: list[str]) -> None:
         lines = [f"⚠  {loss}" for loss in losses] or ["This format holds everything."]
-        self.losses.setText("\n".join(lines))
+        self.losses.setText(for_window("\n".join(lines)))
         self.approve.setEnabled(True)
 
     def _browse(self) -> None:

@@ -44,7 +44,7 @@ class Exporter(QObject):
 
         def write(path: Path) -> None:
             work = partial(write_changes, self._session.project.file.truth, path, replace=True)
-            self._changes_writer.submit(work, lambda _: notes.say(f"Wrote {path}."), notes.fail)
+            self._changes_writer.submit(work, lambda _: notes.say(f"Saved {path}."), notes.fail)
 
         name = f"{self._session.footage.path.resolve().stem}-changes.csv"
         choose_output(self._parent, "Export the list of changes", write, name)
@@ -55,7 +55,7 @@ class Exporter(QObject):
 
     def _remember(self, export: Export) -> None:
         self._last, self._written_at = export, _modified(export.path)
-        self._session.notes.say(f"Wrote {export.path} as {FORMATS[export.format].title}.")
+        self._session.notes.say(f"Saved {export.path} as {FORMATS[export.format].title}.")
 
 
 def _modified(path: Path) -> int | None:

@@ -27,6 +27,7 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.playhead import Still
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.gui.wording import for_window
 from crowdview.jobs.lookup import LabelLookup
 from crowdview.jobs.runs import ImportedRun
 
@@ -106,7 +107,7 @@ class ImportDialog(QDialog):
                 self.offset.setValue(reading.imported.frame_offset)
         replaces = reading.choices.role == "truth" and truth.source is not None
         notes = [*reading.imported.notes, *[f"It replaces the truth from {truth.name}."] * replaces]
-        self.notes.setText("\n\n".join(notes))
+        self.notes.setText(for_window("\n\n".join(notes)))
         question = "Do the boxes sit on the people? If not, change the frame offset."
         if replaces and self._session.project.file.has_edits:
             question = "The truth has edits. Replace it? You can undo this in Annotate."
@@ -116,7 +117,7 @@ class ImportDialog(QDialog):
         self._draw(self._still)
 
     def _show_error(self, error: CrowdviewError) -> None:
-        self.notes.setText(str(error))
+        self.notes.setText(for_window(str(error)))
         self.preview.display(self._still.picture, Scene(self._still.frame))
 
     def _decode(self) -> None:

@@ -23,7 +23,7 @@ def save_picture(session: Session, overlays: Sequence[Overlay], parent: QWidget)
     def write(path: Path) -> str:
         with atomic_output(path, replace=True) as scratch:
             write_image(scratch, image)
-        return f"Wrote {path}."
+        return f"Saved {path}."
 
     def save(path: Path) -> None:
         Task(parent).submit(lambda: write(path), session.notes.say, session.notes.fail)

@@ -94,6 +94,7 @@ def _ask_to_discard(parent: QWidget, work: Unnamed, discard: Callable[[], object
 
 
 def _described(work: Unnamed) -> str:
-    counts = ((work.edits, "edit"), (work.records, "other item"))
-    made = " and ".join(counted(number, noun) for number, noun in counts if number)
+    marks = "1 mark or note" if work.records == 1 else f"{work.records:,} marks or notes"
+    parts = ((work.edits, counted(work.edits, "edit")), (work.records, marks))
+    made = " and ".join(words for number, words in parts if number)
     return f"{made} from {work.changed:%Y-%m-%d %H:%M}"

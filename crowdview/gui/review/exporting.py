@@ -105,7 +105,7 @@ class Exporting(QDialog):
     def _succeed(self, message: str) -> None:
         self.accept()
         notes = self._session.notes
-        (notes.warn if self._review.choices.pixelate else notes.say)(message)
+        (notes.caution if self._review.choices.pixelate else notes.say)(message)
 
     def _fail(self, error: CrowdviewError) -> None:
         self.reject()

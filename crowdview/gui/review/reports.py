@@ -70,7 +70,7 @@ class Reports(QObject):
             return f"Saved {path}." + " It covers only what is analysed so far." * is_partial
 
         def save(path: Path) -> None:
-            tell = self._notes.warn if is_partial else self._notes.say
+            tell = self._notes.caution if is_partial else self._notes.say
             Task(self).submit(partial(work, path), tell, self._notes.fail)
 
         stem = self._review.session.footage.path.resolve().stem

@@ -13,6 +13,7 @@ class RulesBar(QWidget):
         super().__init__()
         self._score = score
         self.protocol = choice("Protocol")
+        self.protocol.setToolTip("Protocol: the rules by which detections are scored")
         for index, protocol in enumerate(PROTOCOLS.values()):
             self.protocol.addItem(protocol.name)
             self.protocol.setItemData(index, protocol.summary, Qt.ItemDataRole.ToolTipRole)

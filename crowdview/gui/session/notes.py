@@ -2,6 +2,8 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from crowdview.gui.wording import for_window
+
 
 class Notes(QObject):
     told = Signal(str, bool)
@@ -14,16 +16,21 @@ class Notes(QObject):
 
     def say(self, text: str) -> None:
         """Shown over the canvas for a few seconds."""
-        self.all.append(text)
-        self.told.emit(text, False)
+        self.told.emit(self._keep(text), False)
 
     def warn(self, text: str) -> None:
-        """Shown over the canvas until it is dismissed. The same warning is given only once."""
-        if text not in self.all:
-            self.all.append(text)
-            self.told.emit(text, True)
+        """As `caution`, but the same warning is given only once."""
+        if for_window(text) not in self.all:
+            self.caution(text)
+
+    def caution(self, text: str) -> None:
+        """Shown over the canvas until it is dismissed."""
+        self.told.emit(self._keep(text), True)
 
     def fail(self, error: Exception | str) -> None:
         """Shown in a dialog."""
-        self.all.append(str(error))
-        self.failed.emit(str(error))
+        self.failed.emit(self._keep(str(error)))
+
+    def _keep(self, text: str) -> str:
+        self.all.append(for_window(text))
+        return self.all[-1]

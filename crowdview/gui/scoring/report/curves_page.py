@@ -13,6 +13,7 @@ from crowdview.gui.scoring.report.table import FigureTable
 from crowdview.gui.scoring.rules_bar import choice
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.gui.wording import for_window
 
 _COLUMNS = {
     "run": "Run",
@@ -67,5 +68,5 @@ class CurvesPage(Page):
             table.setColumnHidden(index, not any("mota" in each for each in rows))
         height = table.sizeHintForRow(0) * min(len(rows), _MOST_ROWS_IN_VIEW)
         table.setFixedHeight(table.header().sizeHint().height() + height + 2)
-        self.notices.setText("\n".join(notices))
+        self.notices.setText(for_window("\n".join(notices)))
         self.notices.setVisible(bool(notices))

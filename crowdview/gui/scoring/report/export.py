@@ -63,7 +63,7 @@ def _export(
         def work() -> str:
             with atomic_output(path, replace=True) as scratch:
                 write(scratch)
-            return f"Wrote {path}."
+            return f"Saved {path}."
 
         Task(parent).submit(work, session.notes.say, lambda error: show_error(parent, str(error)))
 
