@@ -69,20 +69,22 @@ def train(
 
     if len(images or []) != len(labels or []):
         raise CrowdviewError("Give one --labels for each --images.")
+    if masks and not empty:
+        raise CrowdviewError("--masks needs --empty too, for backgrounds to paste people onto.")
     if split_only and not start:
         raise CrowdviewError("--split-only needs the model, as --start MODEL.")
     first = load_model(start) if start or fine_tune else None
     if first:
         needs_one_component(first)
 
-    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    checkpoint = Path(f"{output}.checkpoint")
     with atomic_output(output, replace=force) as scratch:
         say("Reading the training data")
         data = TrainingData()
         for source, truth in zip(images or [], labels or [], strict=True):
             with open_footage(source) as footage:
                 read = load_labels(truth, footage, person, frame_offset, role="truth")
-                data.add_labelled(footage, read, masks)
+                data.add_labelled(footage, read, masks, len(images or []))
         _add_unlabelled(data, crops or [], crop_share, empty or [])
         if masks and not data.cutouts:
             raise CrowdviewError(
@@ -110,7 +112,7 @@ def _add_unlabelled(
 
     for source in crops:
         with open_footage(source) as footage:
-            data.add_crops(footage, share)
+            data.add_crops(footage, share, len(crops))
     for source in empty:
         with open_footage(source) as footage:
-            data.add_empty(footage)
+            data.add_empty(footage, len(empty))

@@ -47,11 +47,11 @@ class Scene:
     def _small(self) -> Image | None:
         return None if self.background is None else thumbnail(self.background)
 
-    def context(self, small: Image) -> Context:
-        """For the frame with this thumbnail."""
-        if self._small is None:
+    def context(self, image: Image, small: Image) -> Context:
+        """For a frame and its thumbnail."""
+        if self.background is None or self._small is None:
             return Context(note="The footage shows no steady view to learn from.")
-        if not same_view(small, self._small):
+        if image.shape != self.background.shape or not same_view(small, self._small):
             return Context(note="The camera has moved or the view has changed.")
         note = (
             "It is learned from nearby frames."

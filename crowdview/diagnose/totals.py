@@ -51,7 +51,7 @@ def _tracer(path: Path, run: DetectedRun, stack: ExitStack) -> Callable[[int, Ev
     def traced(frame: int, evidence: Evidence) -> Evidence:
         image, context = footage.read(frame), None
         if run.settings.method.uses_time:
-            context = finder.context(detection.scene(frame), thumbnail(image))
+            context = finder.context(detection.scene(frame), image, thumbnail(image))
         trace = finder.trace(image, context, detection.store)
         return replace(evidence, trace=trace, heights=run.settings.heights)
 

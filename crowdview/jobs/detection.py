@@ -94,5 +94,5 @@ class Detection:
     def _sight(self, work: tuple[int, float, Scene, Image]) -> Sighting:
         frame, time, scene, image = work
         small = thumbnail(image)
-        trace = self.finder.trace(image, self.finder.context(scene, small), self.store)
+        trace = self.finder.trace(image, self.finder.context(scene, image, small), self.store)
         return Sighting.of(frame, time, trace, small)

@@ -24,8 +24,8 @@ from crowdview.scan.scanner import SCAN_VERSION, Scanner
 from crowdview.track.sighting import Sighting
 from crowdview.track.tracker import Tracking
 
-_STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.7 for d in Detector])
-"""Low enough for every method's defaults and somewhat below, so that one scan serves them all."""
+_STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.6 for d in Detector])
+"""Low enough for every method's defaults, so that one scan serves them all."""
 
 
 class Finder:
@@ -48,8 +48,8 @@ class Finder:
         used = np.isin(list(Detector), self.settings.method.detectors)
         return np.where(used, self.settings.constants.floors(), np.inf)
 
-    def context(self, scene: Scene, small: Image) -> Context:
-        context, given = scene.context(small), self.settings.size_prior
+    def context(self, scene: Scene, image: Image, small: Image) -> Context:
+        context, given = scene.context(image, small), self.settings.size_prior
         return replace(context, prior=given, note="It was set by hand.") if given else context
 
     def regions(self, image: Image, context: Context) -> list[Region]:
@@ -113,7 +113,7 @@ class Finder:
             responses["block_scores"] += 1
             responses["score"] = 10
             small = thumbnail(noise)
-            context = Scene(noise).context(small)
+            context = Scene(noise).context(noise, small)
             trace = self.decide(noise, responses, context)
             if self.settings.method.uses_time:
                 self.scan(noise, context, self.floors, None)

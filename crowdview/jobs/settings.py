@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from types import NoneType
 from typing import Any, Self
 
 from crowdview.core.detectors import Detector
@@ -16,6 +17,16 @@ from crowdview.scan.heights import Heights
 
 FORMAT_VERSION = 1
 _MAX_FILE_BYTES = 1_000_000
+_KINDS: dict[str, tuple[tuple[type, ...], str]] = {
+    "method": ((str,), "a name"),
+    "model": ((str, NoneType), "a path or null"),
+    "min_height": ((int, float, NoneType), "a number or null"),
+    "max_height": ((int, float, NoneType), "a number or null"),
+    "exact": ((bool,), "true or false"),
+    "switched_off": ((list,), "a list of detectors"),
+    "size_prior": ((list, NoneType), "three numbers or null"),
+    "constants": ((dict,), "an object of names and numbers"),
+}
 
 
 @dataclass(frozen=True)
@@ -82,8 +93,9 @@ class Settings:
         if unknown := set(stored) - set(usual):
             raise CrowdviewError(f"'{min(unknown)}' is not a setting. Use {', '.join(usual)}.")
         stored = usual | stored
-        if not isinstance(stored["exact"], bool):
-            raise CrowdviewError("exact must be true or false.")
+        for name, (kinds, wanted) in _KINDS.items():
+            if type(stored[name]) not in kinds:
+                raise CrowdviewError(f"{name} must be {wanted}.")
         return cls(
             stored["method"],
             folder / stored["model"] if stored["model"] else None,

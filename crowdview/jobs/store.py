@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import platformdirs
 from crowdview.core.arrays import Image
 
 MAX_BYTES = 2_000_000_000
+_DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
@@ -57,6 +59,12 @@ class ScanStore:
                 self._database.close()
             self._database = None
 
+    def _discard(self) -> None:
+        """So that the next run starts a new store."""
+        with suppress(OSError):
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+
     def _run(self, statement: str, *values: bytes) -> Any:
         with self._lock:
             if self._broken:
@@ -71,6 +79,8 @@ class ScanStore:
                 return self._database.execute(statement, values).fetchone()
             except (OSError, sqlite3.Error) as error:
                 self._broken = True
+                if getattr(error, "sqlite_errorname", "") in _DAMAGED:
+                    self._discard()
                 logging.getLogger(__name__).warning(
                     f"Scans will not be kept for reuse, as {self._path} cannot be used: {error}."
                 )

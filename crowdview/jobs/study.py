@@ -64,7 +64,7 @@ class FrameStudy:
     def _context(self, finder: Finder) -> Context:
         if not finder.settings.method.uses_time:
             return Context()
-        return finder.context(self._detection.scene(self.frame), self._small)
+        return finder.context(self._detection.scene(self.frame), self.image, self._small)
 
     def _track(self, trace: Trace, finder: Finder) -> None:
         sightings, shifts = self._neighbours

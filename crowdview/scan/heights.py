@@ -9,6 +9,7 @@ _USUAL_SMALLEST = 40
 _USUAL_SMALLEST_SHARE = 40 / 576
 """Of a larger frame's shorter side, so that the work is the same at any resolution."""
 _LARGEST_SHARE = 1.25
+_MOST_HEIGHT = 40_000
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,10 @@ class Heights:
 
     def __post_init__(self) -> None:
         for height in (self.smallest, self.largest):
-            if height is not None and not 0 < height < math.inf:
-                raise CrowdviewError(f"A height must be a number of pixels above 0, not {height}.")
+            if height is not None and not 1 <= height <= _MOST_HEIGHT:
+                raise CrowdviewError(
+                    f"A height must be from 1 to {_MOST_HEIGHT:,} pixels, not {height}."
+                )
         if self.smallest and self.largest and self.smallest > self.largest:
             raise CrowdviewError(
                 f"The smallest height, {self.smallest:g}, is above the largest, {self.largest:g}."

@@ -15,7 +15,7 @@ class Hypotheses(Columns):
     """One row for each detector that responded in each window, in the order of their ids."""
 
     id: Ints
-    """The rank by the scan's score, from 1. Lowering the threshold adds rows and renumbers none."""
+    """The rank by the scan's score, from 1."""
     detector: Ints
     box: Boxes
     """The whole person, whichever detector responded."""

@@ -131,6 +131,7 @@ def _check(model: Model) -> None:
                 max(rows, columns) <= _MAX_WINDOW_CELLS and c.parts.size > 0,
                 c.anchors.shape == (parts, 2) and c.deformation.shape == (parts, 4),
                 c.offsets.shape == (parts,),
+                c.bias_split is None or np.isfinite(c.bias_split).all(),
                 np.all((c.anchors >= 0) & (c.anchors <= room)),
                 len(c.layout.part_roles) == parts,
                 c.block_bias.shape == model.layout.sides.shape,

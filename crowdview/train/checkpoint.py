@@ -1,6 +1,5 @@
 """The state between two rounds, kept on disk so that training can resume."""
 
-import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -42,5 +41,5 @@ def load_progress(path: Path, job: str, like: Component) -> Progress | None:
             if "features" in stored:
                 negatives = Examples(stored["features"], stored["moves"], stored["counts"])
             return Progress(int(stored["rounds_done"]), solution, negatives)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except Exception:  # numpy raises all sorts on a damaged file.
         return None

@@ -15,9 +15,8 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.footage import Footage
 
-MOST_FRAMES = 1500
-"""Of each input. A longer one is sampled evenly."""
-MOST_PEOPLE = 6000
+_MOST_EMPTY, _MOST_LABELLED, _MOST_PEOPLE = 1500, 600, 6000
+"""Inputs of one kind share these, and a longer one is sampled evenly."""
 _KEPT_HEIGHT = 128
 _KEPT_PIXELS = 500_000
 _LEAST_HEIGHT = 24
@@ -54,26 +53,34 @@ class TrainingData:
     cutouts: list[Image] = field(default_factory=list)
     """People with a fourth channel for their outline."""
 
-    def add_empty(self, footage: Footage) -> None:
-        for frame in _sample(np.arange(1, footage.frame_count + 1)):
+    def add_empty(self, footage: Footage, inputs: int = 1) -> None:
+        for frame in _sample(np.arange(1, footage.frame_count + 1), _MOST_EMPTY // inputs):
             self.scenes.append(_within_budget(Picture(footage.read(frame))))
 
-    def add_crops(self, footage: Footage, person_share: float) -> None:
+    def add_crops(self, footage: Footage, person_share: float, inputs: int = 1) -> None:
         """Each image has one person in its middle, `person_share` of its height tall."""
-        for frame in _sample(np.arange(1, footage.frame_count + 1), MOST_PEOPLE):
+        for frame in _sample(np.arange(1, footage.frame_count + 1), _MOST_PEOPLE // inputs):
             image = footage.read(frame)
             size = np.array([0.4, 1]) * person_share * len(image)
+            if size[1] < _LEAST_HEIGHT:
+                raise CrowdviewError(
+                    f"Image {frame} of {footage.path} is too small: a person must be at least "
+                    f"{_LEAST_HEIGHT} px tall."
+                )
             box = np.concatenate([(image.shape[1::-1] - size) / 2, size])
             self.patches.append(_patch(image, box))
 
-    def add_labelled(self, footage: Footage, labels: Labels, masks: Path | None = None) -> None:
+    def add_labelled(
+        self, footage: Footage, labels: Labels, masks: Path | None = None, inputs: int = 1
+    ) -> None:
         people = labels.people()
+        people = people.take(people.box[:, 3] >= 1)
         frames = np.arange(1, footage.frame_count + 1)
         frames = frames if labels.covered is None else np.intersect1d(frames, labels.covered)
-        sampled = list(_sample(frames))
+        sampled = list(_sample(frames, _MOST_LABELLED // inputs))
         clear = ~people.ignore & ~(people.visibility < _LEAST_VISIBLE)
         clear &= (people.box[:, 3] >= _LEAST_HEIGHT) & np.isin(people.frame, sampled)
-        chosen = set(_sample(people.id[clear], MOST_PEOPLE))
+        chosen = set(_sample(people.id[clear], _MOST_PEOPLE // inputs))
         for frame in sampled:
             image, rows = footage.read(frame), people.on_frame(frame)
             whole = share_inside(rows.box, np.array([0, 0, *image.shape[1::-1]])) > 0.9
@@ -96,8 +103,8 @@ class TrainingData:
         return digest.hexdigest()
 
 
-def _sample(values: Ints, most: int = MOST_FRAMES) -> Iterator[int]:
-    chosen = np.linspace(0, len(values), min(len(values), most), endpoint=False).astype(int)
+def _sample(values: Ints, most: int) -> Iterator[int]:
+    chosen = np.linspace(0, len(values), min(len(values), max(most, 1)), endpoint=False).astype(int)
     return iter(values[chosen].tolist())
 
 

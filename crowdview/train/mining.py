@@ -1,6 +1,6 @@
 """Find the windows to learn from: each person's best one, and the best ones on nobody."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,8 +36,7 @@ _PULL = 1.0
 """Score per unit of IoU that holds a positive to its label while the model is still weak."""
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     positives: Examples
     negatives: Examples
 

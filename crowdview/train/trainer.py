@@ -62,39 +62,34 @@ class Trainer:
         )
 
         for number in range(progress.rounds_done, rounds):
-            solution, negatives = progress.solution, progress.negatives
-            weights = np.full(len(Detector), recipe.partial_weight * (number >= root_rounds))
-            weights[Detector.FULL_BODY] = 1
             if number == root_rounds and not start:
-                solution = replace(
-                    solution, component=with_parts(solution.component, recipe.part_size)
-                )
-                negatives = None
+                component = with_parts(progress.solution.component, recipe.part_size)
+                progress = Progress(number, replace(progress.solution, component=component), None)
             stage = f"Round {number + 1} of {rounds}"
-            effort = 0.3 if number < root_rounds else 1
-            found = self._mine(
-                Miner(Model(cell, (solution.component,)), solution.detector_bias),
-                self._tasks(effort),
-                number,
-                stage,
-            )
-            negatives = self._hardest(
-                solution, [found.negatives, *([negatives] if negatives else [])]
-            )
-            self.report(f"{stage}: solving", 0, 1)
-            solution = solve(
-                solution,
-                found.positives,
-                negatives,
-                recipe.loss_weight * weights,
-                anchor,
-                self.workers,
-            )
-            progress = Progress(
-                number + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
-            )
+            progress = self._round(progress, cell, anchor, number >= root_rounds, stage)
             save_progress(progress, checkpoint, job)
         return self._finish(Model(cell, (progress.solution.component,)))
+
+    def _round(
+        self, progress: Progress, cell: int, anchor: Component | None, has_parts: bool, stage: str
+    ) -> Progress:
+        solution, kept = progress.solution, [progress.negatives] if progress.negatives else []
+        miner = Miner(Model(cell, (solution.component,)), solution.detector_bias)
+        positives, negatives = self._mine(
+            miner, self._tasks(1 if has_parts else 0.3), progress.rounds_done, stage
+        )
+        negatives = self._hardest(solution, [negatives, *kept])
+        _require(negatives)
+
+        self.report(f"{stage}: solving", 0, 1)
+        weights = np.full(len(Detector), self.recipe.partial_weight * has_parts)
+        weights[Detector.FULL_BODY] = 1
+        solution = solve(
+            solution, positives, negatives, self.recipe.loss_weight * weights, anchor, self.workers
+        )
+        return Progress(
+            progress.rounds_done + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
+        )
 
     def _finish(self, model: Model) -> Model:
         model = replace(model, components=(with_true_box(model, self.data.patches),))
@@ -112,6 +107,7 @@ class Trainer:
         # With no bias to speak of, even easy pictures yield their best windows.
         bias = np.where(np.isfinite(component.detector_bias[0]), component.bias + 1, np.nan)
         found = self._mine(Miner(model, bias), tasks, -1, "Splitting the bias")
+        _require(found.negatives)
         positives = block_scores(component, found.positives)
         negatives = block_scores(component, found.negatives)
         split = split_bias(positives, negatives, component.bias)
@@ -150,6 +146,14 @@ class Trainer:
         floor = max([above, *ranked[self.recipe.most_negatives :][:1]])
         return Examples.concatenate(
             [p.take(h > floor) for p, h in zip(pools, hardness, strict=True)]
+        )
+
+
+def _require(negatives: Examples) -> None:
+    if not len(negatives):
+        raise CrowdviewError(
+            "Nothing in the backgrounds looks at all like a person, so there is nothing to learn. "
+            "Give more varied pictures with --empty."
         )
 
 

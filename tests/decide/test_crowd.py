@@ -53,6 +53,12 @@ def test_a_size_that_does_not_fit_the_prior_is_dropped_with_the_expected_height(
     assert "120 px" in trace.verdict(2).sentence
 
 
+def test_two_readings_of_one_window_can_both_be_forced_in():
+    both = person(100, 100, 2), person(100, 100, 1, Detector.UPPER_BODY)
+    trace = decide(question(*both, forced=Forced(frozenset({1, 2}))))
+    np.testing.assert_allclose(trace.detections.box, [[100, 100, 40, 120]] * 2)
+
+
 def standing(random, count, height_at):
     feet = random.uniform([0, 200], [700, 560], (count, 2))
     heights = height_at(*feet.T) * random.normal(1, 0.05, count)

@@ -1,8 +1,10 @@
 """The default scan skips much of each frame. That must not cost people."""
 
+import cv2
 import numpy as np
 import pytest
 
+from crowdview.decide.scene import Scene, thumbnail
 from crowdview.footage import open_footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
@@ -101,3 +103,10 @@ def test_a_study_accepts_what_detection_writes(street, method):
     assert len(written.detections) >= 2
     assert same(trace.detections, written.detections, but=["track"])
     assert not len(trace.undecided())
+
+
+def test_the_same_view_at_another_size_is_not_measured_against_the_background():
+    image = cv2.resize(picture(), (390, 300))
+    scene, doubled = Scene(image), cv2.resize(image, None, fx=2, fy=2)
+    assert scene.context(image, thumbnail(image)).foreground is not None
+    assert scene.context(doubled, thumbnail(doubled)).foreground is None

@@ -59,9 +59,10 @@ def test_the_oldest_scans_go_when_the_store_is_full(tmp_path):
     store.close()
 
 
-def test_a_store_that_cannot_be_used_is_done_without(tmp_path, caplog):
+def test_a_damaged_store_is_done_without_and_removed(tmp_path, caplog):
     (tmp_path / "s").write_text("not a database, but long enough to be read as one")
     store = ScanStore(tmp_path / "s")
     assert store.remember(np.zeros((1, 1, 3), np.uint8), "", lambda: b"scan") == b"scan"
     assert "will not be kept" in caplog.text
     store.close()
+    assert not (tmp_path / "s").exists()

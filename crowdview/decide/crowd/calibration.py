@@ -4,11 +4,12 @@ import numpy as np
 
 from crowdview.core.arrays import Floats
 
-_EVEN_GAIN, _STEEPNESS = 0.0, 4.0
+_EVEN_GAIN, _STEEPNESS = -0.08, 5.0
+"""Near a logistic fit to the tracked detections of the benchmark sequences."""
 
 
 def probability(gain: Floats) -> Floats:
-    return 1 / (1 + np.exp(-_STEEPNESS * np.clip(gain - _EVEN_GAIN, -8, 8)))
+    return 1 / (1 + np.exp(-_STEEPNESS * np.clip(gain - _EVEN_GAIN, -6, 6)))
 
 
 def gain_of(probabilities: Floats) -> Floats:

@@ -10,6 +10,7 @@ from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import share_inside
 from crowdview.core.detectors import Detector
 from crowdview.decide.crowd.evidence import POINTS, block_shares
+from crowdview.decide.question import Question
 from crowdview.decide.trace import NOBODY, PartCover, Step, Trace
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Model
@@ -41,12 +42,14 @@ class Choice:
         hidden = (self.hidden[:, None] >> np.arange(POINTS)) & 1
         return hidden @ block_shares(model.components[0])[model.layout.parts].T
 
-    def detectors(self, model: Model) -> Ints:
+    def detectors(self, question: Question) -> Ints:
         """For each member, the detector whose parts are most nearly those that are visible."""
-        has_part = model.layout.membership[:, model.layout.parts]
-        return np.argmax((_HIDDEN_FROM - self.part_cover(model)) @ has_part.T, axis=1).astype(
-            np.uint8
-        )
+        layout = question.model.layout
+        fit = (_HIDDEN_FROM - self.part_cover(question.model)) @ layout.membership[
+            :, layout.parts
+        ].T
+        fit[:, list(question.switched_off)] = -np.inf
+        return fit.argmax(axis=1).astype(np.uint8)
 
     def summary(self) -> str:
         best = np.count_nonzero(self.gains[self.members] > self.person_cost)
@@ -62,7 +65,7 @@ class Choice:
         earlier, subject = self.members[self.order[:rank]], int(ids[member])
         alone = np.sum([term[rivals] for term in self.terms.values()], axis=0)
         gains = np.where(self.gains[rivals] > -np.inf, self.gains[rivals], np.nan)
-        detector = Detector(self.detectors(trace.question.model)[place])
+        detector = Detector(self.detectors(trace.question)[place])
         reasons = ", ".join(f"{name} {term[member]:+.2f}" for name, term in self.terms.items())
         overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
         return Step(

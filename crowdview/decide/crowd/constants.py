@@ -47,7 +47,7 @@ class CrowdConstants(constants.Constants):
         "Weak detections are added down to this gain, for tracks and curves.",
     )
     track_gain: float = constant(
-        0.35, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
+        0.45, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
     )
     longest_gap: float = constant(
         2.0,

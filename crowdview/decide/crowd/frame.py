@@ -126,9 +126,7 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
     trace.decide(rows[forced], FORCED_IN, step=trace.step_index[rows[forced]])
     found = candidates.take(members)
     trace.revise(
-        replace(
-            found, box=boxes, score=probability(gains), detector=choice.detectors(question.model)
-        )
+        replace(found, box=boxes, score=probability(gains), detector=choice.detectors(question))
     )
 
 
@@ -138,6 +136,7 @@ def _blend(boxes: Boxes, worth: Floats, members: Ints) -> tuple[Boxes, Ints, Flo
     Also gives, for every candidate, the member that it overlaps most (or -1) and their IoU.
     """
     nearest, overlap = best_overlaps(boxes, boxes[members])
+    nearest[members], overlap[members] = np.arange(len(members)), 1  # Two may share a window.
     near = np.flatnonzero(overlap > 0.5)
     weights = np.exp(_SHARPNESS * np.minimum(worth[near] - worth[members[nearest[near]]], 0))
     sums = [
