@@ -17,6 +17,7 @@ from crowdview.draw.insight import heat_picture
 from crowdview.draw.scene import Scene
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
+from crowdview.gui.wording import for_window
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.runs import DetectedRun
 
@@ -208,7 +209,7 @@ class Bench(QObject):
         self._announce()
 
     def _fail(self, error: CrowdviewError) -> None:
-        self.findings, self._problem = None, str(error)
+        self.findings, self._problem = None, for_window(str(error))
         self._announce()
 
     def _announce(self) -> None:

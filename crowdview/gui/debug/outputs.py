@@ -53,6 +53,6 @@ def show_model(bench: Bench, parent: QWidget) -> None:
 def _save(session: Session, parent: QWidget, name: str, write: Callable[[Path], None]) -> None:
     def save(path: Path) -> None:
         notes = session.notes
-        Task(parent).submit(lambda: write(path), lambda _: notes.say(f"Wrote {path}."), notes.fail)
+        Task(parent).submit(lambda: write(path), lambda _: notes.say(f"Saved {path}."), notes.fail)
 
     choose_output(parent, "Save", save, name)

@@ -41,6 +41,8 @@ class DebugOverlay:
                     draw_boxes(painter, viewport.boxes(scene.truth.box[[row]]), "white", MISSED)
             marked = hypothesis != step.subject
         else:
+            if bench.watched and self._stepper.has_left_selection:
+                scene = replace(scene, selection=())
             paint_overlays(painter, viewport, scene, STANDARD)
             if changes:
                 insight.paint_changes(painter, viewport, changes)

@@ -38,10 +38,12 @@ class Stepper(QObject):
     @property
     def hypothesis(self) -> int:
         """The one chosen in a table or a step, or else the one behind the selected box."""
-        if self._chosen != NOBODY:
-            return self._chosen
-        cause = cause_of_selection(self._bench)
-        return cause.hypothesis if cause else NOBODY
+        return self._chosen if self._chosen != NOBODY else self._behind_selection()
+
+    @property
+    def has_left_selection(self) -> bool:
+        """Whether a step or a table has led to another hypothesis than the selected box's."""
+        return self._chosen != NOBODY and self._chosen != self._behind_selection()
 
     def choose(self, hypothesis: int) -> None:
         self._chosen = hypothesis
@@ -85,6 +87,10 @@ class Stepper(QObject):
         else:
             self._player.start()
             self.go(0 if self._at_end() else self.index)
+
+    def _behind_selection(self) -> int:
+        cause = cause_of_selection(self._bench)
+        return cause.hypothesis if cause else NOBODY
 
     def _play_on(self) -> None:
         if self._at_end():

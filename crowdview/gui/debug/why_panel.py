@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from crowdview.decide.trace import NOBODY
 from crowdview.diagnose.causes import NOT_DETECTED, UNDER_THRESHOLD, support
 from crowdview.diagnose.reading import figures, name
 from crowdview.gui.debug.bench import Bench
@@ -67,6 +68,7 @@ class WhyPanel(TracePanel):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._tool.errors_first = True
+        self._stepper.choose(NOBODY)  # Back from wherever the steps led to the selected box.
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)

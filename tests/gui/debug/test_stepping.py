@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.debug.why_panel import WhyPanel
 from tests.gui.debug.support import open_tab, save_as
 from tests.gui.labels import centre
 from tests.gui.user import LEFT
@@ -106,3 +107,19 @@ def test_nothing_is_decided_during_playback_or_for_a_file(user, debugging, short
     user.open(short_demo.video, detections=[short_demo.truth])
     open_tab(user, "Steps")
     assert "from a file" in user.shown(StepsPanel).hint.text()
+
+
+def test_the_canvas_and_why_agree_with_the_inspector_after_stepping(user, debugging):
+    session = debugging("paper")
+    user.press("I", "Tab")
+    inspector, (selected,) = user.shown(Inspector), session.view.selection
+    own, before = inspector.title.text(), user.pixels()
+    user.press("}", "0", "I")
+    assert inspector.title.text() != own
+    assert list(session.view.selection) == [selected]
+    assert not np.array_equal(user.pixels(), before)
+
+    user.press("W")
+    user.push("Inspect", user.shown(WhyPanel))
+    assert inspector.title.text() == own
+    assert np.array_equal(user.pixels(), before)
