@@ -87,7 +87,7 @@ def paint_tags(
     draw_boxes(painter, viewport.boxes(rows.box[hovered & ~sheet.selected]), TRUTH_COLOUR, _HOVERED)
     described = hovered | (sheet.selected & (sheet.selected.sum() == 1))
     numbered = (sheet.selected | every_id) & ~described & (rows.track != NO_TRACK)
-    for row in np.flatnonzero(numbered):
+    for row in np.flatnonzero(numbered).tolist():
         tag(rows.box[row], str(rows.track[row]))
     for box, track in zip(sheet.ghosts.box, sheet.ghosts.track, strict=True):
         tag(box, f"{track} · not on this frame")
@@ -99,7 +99,7 @@ def paint_tags(
 
 
 def paint_crosshair(painter: QPainter, viewport: Viewport, at: tuple[float, float]) -> None:
-    x, y = viewport.point(*at).toPoint().toTuple()  # type: ignore[misc]
+    x, y = viewport.point(*at).toPoint().toTuple()
     lines = [QLineF(x, 0, x, viewport.height), QLineF(0, y, viewport.width, y)]
     for pen in (QPen(faded(INK, 0.3), 3), QPen(faded(TRUTH_COLOUR, 0.8), 1)):
         painter.setPen(pen)
