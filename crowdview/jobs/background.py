@@ -152,7 +152,8 @@ def _detect(order: Order, connection: Connection) -> None:
         if order.settings.method.uses_time and order.in_view not in order.done:
             # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
             connection.send(next(detection.each_alone([order.in_view])))
-        for result in detection.each_alone(schedule.coarse(footage.fps)):
+        coarse = schedule.coarse(footage.fps, final=not order.settings.method.uses_time)
+        for result in detection.each_alone(coarse):
             connection.send(result)
         for result in detection.as_they_come(schedule):
             connection.send(result)

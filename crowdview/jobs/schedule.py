@@ -24,16 +24,16 @@ class Schedule:
     def look_at(self, frame: int) -> None:
         self._jumps.append(frame)
 
-    def coarse(self, fps: float) -> Iterator[int]:
+    def coarse(self, fps: float, *, final: bool) -> Iterator[int]:
         """For long footage, a first pass that fills the timeline: a frame every few seconds.
 
         It covers the whole length thinly before it fills in, and takes in the frame in view on
-        the way. These frames still wait for their turn in the full pass.
+        the way. Unless their results are `final`, these frames come again in the full pass.
         """
         stride = round(_COARSE_SECONDS * fps)
         if stride < 2 or len(self._waiting) < _LONG_SECONDS * fps:
             return
-        wanted = self._waiting.copy()
+        wanted = self._waiting if final else self._waiting.copy()
         for spacing in (16 * stride, 4 * stride, stride):
             for place in range(0, len(wanted), spacing):
                 for frame in (self._jumps[-1], place + 1):

@@ -46,7 +46,7 @@ def write_tracking(trace: Trace, tracking: Tracking, place: int) -> None:
         columns={
             "this frame": own_score,
             "final score": after.score,
-            "seen in frames": lengths.astype(float),
+            "frames seen": lengths.astype(float),
         },
         remarks=dict.fromkeys(after.id[~linked].tolist(), "no track")
         | dict.fromkeys(filled.tolist(), "filled in"),

@@ -9,7 +9,7 @@ _PLACE_TIME, _SIZE_TIME, _GAIN_TIME = 0.5, 0.8, 1.0
 """The widths of the smoothing windows, in seconds."""
 _OWN_SHARE = 0.15
 """Of a detection's final gain. The rest is its track's."""
-_UNSEEN_GAIN = -0.4
+_UNSEEN_GAIN = -0.5
 """What a frame without a detection counts as."""
 _BEYOND_WEIGHT = 0.3
 """Frames beyond the track's ends count less, since people do come and go."""

@@ -27,11 +27,11 @@ def test_a_chunk_is_finished_before_the_next_is_begun():
 
 def test_long_footage_gets_a_coarse_pass_that_spreads_out_first():
     schedule = Schedule(90_000, done=[76], in_view=500)
-    frames = list(schedule.coarse(25))
+    frames = list(schedule.coarse(25, final=False))
     assert frames[:4] == [500, 1, 1201, 2401]
     assert sorted(frames) == sorted({500, *range(1, 90_000, 75)} - {76})
     assert next(iter(schedule)) == 500
 
 
 def test_short_footage_gets_no_coarse_pass():
-    assert not list(Schedule(2000, done=[], in_view=1).coarse(25))
+    assert not list(Schedule(2000, done=[], in_view=1).coarse(25, final=False))

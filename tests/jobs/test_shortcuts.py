@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from crowdview.core.detectors import Detector
 from crowdview.decide.scene import Scene, thumbnail
 from crowdview.footage import open_footage
 from crowdview.jobs.detection import Detection
@@ -61,10 +62,13 @@ def test_a_head_above_a_wall_is_scanned_as_by_the_exact_scan(tmp_path):
     with open_footage(film(tmp_path / "wall.mp4", pictures)) as footage:
         scores = []
         for exact in (False, True):
-            settings = Settings(exact=exact).with_constants(threshold=-1.5, partial_extra=0)
-            with Detection(footage, Finder(settings), reuse=False) as job:
-                scanned = FrameStudy(job, 24).trace().question.hypotheses
-            scores.append(best_on(scanned, 100, 60)[0])
+            finder, image = Finder(Settings(exact=exact)), footage.read(24)
+            floors = np.where(np.array(Detector) == Detector.HEAD_SHOULDER, -1.5, np.inf)
+            with Detection(footage, finder, reuse=False) as job:
+                context = finder.context(job.scene(24), image, thumbnail(image))
+            assert context.foreground is not None
+            heads = finder.question(image, finder.scan(image, context, floors, None), floors)
+            scores.append(best_on(heads.hypotheses, 100, 60)[0])
     assert scores[0] != 0
     assert scores[0] == pytest.approx(scores[1], abs=0.05)
 

@@ -66,13 +66,13 @@ class Choice:
         alone = np.sum([term[rivals] for term in self.terms.values()], axis=0)
         gains = np.where(self.gains[rivals] > -np.inf, self.gains[rivals], np.nan)
         detector = Detector(self.detectors(trace.question)[place])
-        reasons = ", ".join(f"{name} {term[member]:+.2f}" for name, term in self.terms.items())
+        reasons = ", ".join(f"{name} {term[member]:+z.2f}" for name, term in self.terms.items())
         overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
         return Step(
             "person",
             f"Person {rank + 1}",
             f"#{subject} ({detector.label}) adds {self.gains[member]:.2f} to the frame: {reasons}, "
-            f"occlusion {overlap:+.2f}. It displaces {len(rivals) - 1:,} others.",
+            f"occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
             groups={"accepted": ids[earlier], "group": ids[rivals], "choice": ids[[member]]},
             candidates=ids[rivals],
             columns={

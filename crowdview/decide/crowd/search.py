@@ -94,17 +94,31 @@ def _lost(stake: Floats, index: int, points: int) -> float:
     return float(total)
 
 
+@njit(nogil=True, cache=True)
+def _touching(boxes: Boxes, rows: Ints, others: Ints) -> Ints:
+    """The rows whose boxes touch the rectangle around those of `others`."""
+    left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
+    for row in others:
+        left, right = min(left, boxes[row, 0]), max(right, boxes[row, 0] + boxes[row, 2])
+        top, bottom = min(top, boxes[row, 1]), max(bottom, boxes[row, 1] + boxes[row, 3])
+    found, count = np.empty_like(rows), 0
+    for row in rows:
+        x, y, width, height = boxes[row, 0], boxes[row, 1], boxes[row, 2], boxes[row, 3]
+        found[count] = row
+        count += (x < right) & (x + width > left) & (y < bottom) & (y + height > top)
+    return found[:count]
+
+
 @njit(nogil=True, cache=True, fastmath={"reassoc"})
 def _work_out_gains(problem: Problem, state: _State) -> None:
     """What adding each candidate would change the set's worth by."""
     boxes, base, stake, outside, most_overlap = problem
     members, count, is_member, hidden_of, gains = state
-    for index in range(len(boxes)):
-        if is_member[index] or not np.isnan(gains[index]):
-            continue
+    stale = np.flatnonzero(np.isnan(gains) & ~is_member)
+    near = _touching(boxes, members[: count[0]], stale)
+    for index in stale:
         gain, hidden = base[index], outside[index]
-        for place in range(count[0]):
-            member = members[place]
+        for member in near:
             overlap = _overlap(boxes, index, member)
             if overlap > most_overlap:
                 gain = -np.inf
@@ -128,21 +142,16 @@ def _toggle(problem: Problem, state: _State, index: int) -> None:
         members[count[0]] = index
         count[0] += 1
     is_member[index] = not is_member[index]
-    left, right = boxes[index, 0], boxes[index, 0] + boxes[index, 2]
+    changed = [index]
     for member in members[: count[0]]:
         if _overlap(boxes, index, member):
             now = problem.outside[member]
             for other in members[: count[0]]:
                 now |= points_hidden(boxes, other, member)
             if now != hidden[member]:
-                left, right = (
-                    min(left, boxes[member, 0]),
-                    max(right, boxes[member, 0] + boxes[member, 2]),
-                )
+                changed.append(member)
             hidden[member] = now
-    for other in range(len(boxes)):
-        if boxes[other, 0] < right and boxes[other, 0] + boxes[other, 2] > left:
-            gains[other] = np.nan
+    gains[_touching(boxes, np.arange(len(boxes)), np.array(changed))] = np.nan
 
 
 @njit(nogil=True, cache=True)
