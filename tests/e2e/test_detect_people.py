@@ -43,7 +43,8 @@ def test_images_of_any_size_are_searched(crowdview, tmp_path):
         [picture()[:1, :1], picture((60, 40)), picture()[:9], picture()[:, :5]]
     ):
         write_image(tmp_path / "images" / f"{number}.png", np.ascontiguousarray(image))
-    assert crowdview("detect", tmp_path / "images", "-o", tmp_path / "out.txt").returncode == 0
+    arguments = tmp_path / "images", "-o", tmp_path / "out.txt", "--min-height", "60"
+    assert crowdview("detect", *arguments).returncode == 0
     rows = rows_of(tmp_path / "out.txt")
     assert rows[rows[:, 6] > 0.5, 0].tolist() == [2]
 

@@ -25,7 +25,7 @@ def test_the_bundled_model_is_fine_tuned_for_a_camera(crowdview, camera, tmp_pat
     assert load_model(tmp_path / "m.npz").weights_hash != load_model().weights_hash
     assert not (tmp_path / "m.npz.checkpoint").exists()
     arguments = camera[1], "-o", tmp_path / "out.txt", "--model", tmp_path / "m.npz"
-    assert crowdview("detect", *arguments).returncode == 0
+    assert crowdview("detect", *arguments, "--min-height", "60").returncode == 0
     assert np.count_nonzero(np.loadtxt(tmp_path / "out.txt", delimiter=",")[:, 6] > 0.5) == 5
 
 

@@ -41,7 +41,7 @@ class CrowdConstants(constants.Constants):
         0.0, "Cost of a person", _GAIN, "The search keeps a person only for a gain above this."
     )
     least_gain: float = constant(
-        -0.9,
+        -0.7,
         "Least gain",
         _GAIN,
         "Weak detections are added down to this gain, for tracks and curves.",
