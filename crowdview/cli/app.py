@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdview.cli import convert, count, demo, detect, explain, info, render, train
+from crowdview.cli import audit, convert, count, demo, detect, explain, info, render, train
 from crowdview.cli import eval as eval_command
 from crowdview.cli import open as open_command
 from crowdview.cli.console import say
@@ -26,6 +26,7 @@ app.command("eval")(eval_command.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
 app.command()(render.render)
+app.command()(audit.audit)
 app.command()(count.count)
 app.command()(train.train)
 app.command()(experiments)

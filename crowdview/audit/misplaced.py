@@ -1,0 +1,80 @@
+"""Boxes that are beside their person, or of the wrong size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from crowdview.audit.evidence import SURE, Evidence, subject
+from crowdview.audit.finding import Finding, Kind, boxes_at
+from crowdview.audit.fixes import Move
+from crowdview.audit.motion import kind_of
+from crowdview.audit.rows import change, changed, steadied, stretches
+from crowdview.core.arrays import Flags, Ints
+from crowdview.decide.prior import TOLERANCE, learn_prior
+
+_OFF = np.array([0.4, 0.25, np.inf, 0.25])
+"""How far from its detection a box may be, in the terms of `rows.change`."""
+_NEAR, _PRIOR_SAMPLE = 0.1, 2000
+
+
+def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
+    """`free` loses each detection that a finding accounts for."""
+    truth, found, nearest = evidence.truth, evidence.found, _nearest(evidence)
+    has = nearest >= 0
+    away, score = np.zeros((len(truth), 4)), np.r_[found.score, 0][nearest]
+    away[has] = change(truth.box[has], found.box[nearest[has]])
+    distance = np.linalg.norm(away / _OFF, axis=1)
+    doubt = score * np.clip(2 * distance - 1.4, 0, 1) * (0.3 + 0.7 * evidence.visible)
+    doubt *= evidence.in_picture(truth.box) ** 2
+    for rows in evidence.tracks:
+        for stretch in stretches(
+            evidence.slots[rows], (distance[rows] > 1) & (score[rows] > SURE / 2)
+        ):
+            own, off = truth.take(rows[stretch]), rows[stretch][distance[rows[stretch]] > 1]
+            # A box that is off is off the same way throughout, where a detector's slips vary.
+            typical = np.median(away[off], axis=0)
+            steady = np.exp(-np.linalg.norm((away[off] - typical) / _OFF, axis=1).mean())
+            total = doubt[off].sum()
+            weight = float(1.5 * steady * np.log1p(total / 2) * np.sqrt(total / len(own)))
+            free[nearest[off]] &= weight < SURE
+            right = steadied(boxes_at(own.frame, truth.frame[off], found.box[nearest[off]]))
+            kind, track = kind_of(typical), int(own.track[0])
+            how = "lies beside" if kind is Kind.OFF_PERSON else "is not the size of"
+            reason = f"{subject(track)} {how} the person that the detector sees."
+            yield Finding(kind, own.frame, own.box, weight, reason, Move(own, right), track)
+
+
+def find_misfits(evidence: Evidence) -> Iterator[Finding]:
+    """Against the heights of the other people who stand there, unless a detection agrees."""
+    truth = evidence.truth
+    sample = truth.box[:: len(truth) // _PRIOR_SAMPLE + 1]
+    if not (prior := learn_prior(sample, np.ones(len(sample)), np.inf)):
+        return
+    misfit = prior.misfit(truth.box)
+    x, y, width, height = truth.box.T
+    expected = prior.height_at(x + width / 2, y + height)
+    for rows in evidence.tracks:
+        odd = (misfit[rows] > TOLERANCE) & (expected[rows] > 0)
+        for stretch in stretches(evidence.slots[rows], odd, gap=1):
+            chosen = rows[stretch]
+            own, growth = truth.take(chosen), np.log(expected[chosen] / height[chosen])
+            right = changed(
+                own.box, np.column_stack([0 * growth, -np.expm1(growth) / 2, growth, growth])
+            )
+            unseen = (1 - evidence.support[chosen]) * evidence.in_picture(own.box) ** 4
+            weight = float(min(unseen.sum() / 10, 1) * unseen.mean())
+            track, ratio = int(own.track[0]), np.exp(-growth.mean())
+            reason = f"{subject(track)} is {ratio:.1f} times as tall as people are at this place."
+            yield Finding(
+                Kind.WRONG_SIZE, own.frame, own.box, weight, reason, Move(own, right), track
+            )
+
+
+def _nearest(evidence: Evidence) -> Ints:
+    """For each truth row its detection or, if that is weak or lacking, a surer one to spare."""
+    row, other, overlap = evidence.touching
+    score, nearest = evidence.found.score[other], evidence.partner.copy()
+    spare = evidence.free[other] & (overlap > _NEAR) & (score > 2 * evidence.support[row])
+    order = np.argsort((overlap * score)[spare])
+    nearest[row[spare][order]] = other[spare][order]
+    return nearest

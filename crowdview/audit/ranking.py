@@ -1,0 +1,65 @@
+"""Run every check, and put the findings in order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.evidence import Evidence, believable
+from crowdview.audit.finding import Finding
+from crowdview.audit.fixes import Delete, Move, Split
+from crowdview.audit.misplaced import find_misfits, find_misplaced
+from crowdview.audit.missing import find_missing
+from crowdview.audit.motion import find_jumps
+from crowdview.audit.surplus import find_duplicates, find_empty
+from crowdview.audit.whole_file import find_whole_file
+from crowdview.core.labels import Labels
+
+_LEAST_WEIGHT = 0.25
+
+
+def audit(truth: Labels, detections: Labels, backdrop: Backdrop) -> list[Finding]:
+    """The likeliest first. Only frames that are both labelled and analysed are looked at."""
+    footage, found = backdrop.footage, detections.people()
+    frames = np.arange(1, footage.frame_count + 1)
+    for labels in (truth, detections):
+        frames = frames if labels.covered is None else np.intersect1d(frames, labels.covered)
+    evidence = Evidence(truth, found, frames, (footage.width, footage.height))
+    free = evidence.free.copy()
+    people = truth.boxes.take(truth.is_person() & ~truth.boxes.ignore)
+    findings = [
+        *find_whole_file(people, believable(found), footage.frame_count),
+        *find_jumps(evidence),
+        *find_misplaced(evidence, free),
+        *find_misfits(evidence),
+        *find_duplicates(evidence),
+        *find_empty(evidence, backdrop),
+        *find_missing(evidence, free),
+    ]
+    return _ranked([each for each in _merged(findings) if each.weight >= _LEAST_WEIGHT])
+
+
+def _ranked(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.weight)
+
+
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """Findings about the same boxes become one, with the fix of the strongest."""
+    kept: list[Finding] = []
+    taken: dict[tuple[int, ...], int] = {}
+    # A lone jump only hints at what a finding with a stretch explains, so it comes last.
+    for finding in sorted(_ranked(findings), key=lambda each: isinstance(each.fix, Split)):
+        places = []
+        if isinstance(finding.fix, Move | Delete | Split):
+            places = list(zip(finding.frames.tolist(), *finding.boxes.T.tolist(), strict=True))
+        earlier = [taken[place] for place in places if place in taken]
+        if 2 * len(earlier) > len(places):
+            index = max(set(earlier), key=earlier.count)
+            share = min(len(places) / len(kept[index].frames), 1)
+            kept[index] = replace(
+                kept[index], weight=kept[index].weight + share * finding.weight / 2
+            )
+        else:
+            taken |= dict.fromkeys(places, len(kept))
+            kept.append(finding)
+    return kept

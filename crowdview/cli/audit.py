@@ -1,0 +1,75 @@
+"""`crowdview audit`: list the likely errors in truth."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crowdview.cli import detector
+from crowdview.cli.console import progress_bar, say
+from crowdview.cli.labels import load_labels
+from crowdview.cli.options import AsJson, FrameOffset, Person
+
+if TYPE_CHECKING:
+    from crowdview.audit.finding import Finding
+    from crowdview.core.labels import Labels
+    from crowdview.footage import Footage
+    from crowdview.jobs.settings import Settings
+
+Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
+Detections = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use these detections, and detect nothing.")
+]
+
+
+def audit(
+    source: Source,
+    truth: Annotated[Path, typer.Argument(help="A label file, or a project.")],
+    detections: Detections = None,
+    as_json: AsJson = False,
+    model: detector.Model = None,
+    min_height: detector.MinHeight = None,
+    max_height: detector.MaxHeight = None,
+    settings: detector.SettingsFile = None,
+    person: Person = None,
+    frame_offset: FrameOffset = None,
+) -> None:
+    """List the likely errors in ground truth, the likeliest first."""
+    from crowdview.audit import ranking
+    from crowdview.audit.backdrop import Backdrop
+    from crowdview.footage import open_footage
+
+    with open_footage(source) as footage:
+        for note in footage.notes:
+            say(note)
+        labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
+        if detections:
+            found = load_labels(detections, footage, person, role="detections", like=labels)
+        else:
+            chosen = detector.chosen_settings(
+                None, model, min_height, max_height, None, False, settings
+            )
+            found = detect_all(footage, chosen)
+        findings = ranking.audit(labels, found, Backdrop(footage))
+    if as_json:
+        print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))
+    else:
+        print("\n".join(map(_line, findings)) or "Nothing looks wrong.")
+
+
+def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
+    from crowdview.core.labels import Labels
+    from crowdview.core.table import BoxTable
+    from crowdview.jobs.finding import find_boxes
+
+    with progress_bar() as report:
+        found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)
+    return Labels(BoxTable.build(found.frame, found.box, score=found.score, track=found.track))
+
+
+def _line(finding: "Finding") -> str:
+    frames = f"{finding.frames[0]}:{finding.frames[-1]}"
+    box = ",".join(f"{side:.0f}" for side in finding.box)
+    where = f"{frames:<12} frame {finding.frame} at {box}"
+    return f"{finding.score:.2f}  {finding.kind.label:<15} {where:<46} {finding.reason}"

@@ -1,0 +1,68 @@
+"""How many planted errors the audit ranks high, and the edits that drawing once saves.
+
+python -m tests.benchmarks.audit [FOLDER] [--seed N] [--rounds N]
+
+FOLDER holds detections as <sequence>.txt. Without it, each sequence is detected first.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.ranking import audit
+from crowdview.cli.audit import detect_all
+from crowdview.footage import open_footage
+from crowdview.formats import read_labels
+from crowdview.jobs.settings import Settings
+from tests.benchmarks.annotator import by_following, by_keyframes
+from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
+from tests.benchmarks.planting import KINDS, plant
+
+ANNOTATED = ("tud-stadtmitte", "pets-s1l1")
+
+
+def planted_results(truth, found, backdrop, seeds):
+    """Each planted error's kind, and whether it is among the first 3n findings."""
+    size = backdrop.footage.width, backdrop.footage.height
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        spoiled, planted = plant(truth, rng.permutation(KINDS).tolist(), size, rng)
+        first = audit(spoiled, found, backdrop)[: 3 * len(planted)]
+        yield from ((error.kind, any(map(error.is_found_by, first))) for error in planted)
+
+
+def share(hits):
+    return f"{sum(hits)} of {len(hits)}, {np.mean(hits):.0%}"
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=8)
+    given = parser.parse_args()
+    seeds, by_kind = range(given.seed, given.seed + given.rounds), defaultdict(list)
+    for name in SEQUENCES:
+        with open_footage(footage_path(name)) as footage:
+            truth = read_labels(truth_path(name), footage=footage, role="truth").labels
+            if given.folder:
+                found = read_labels(given.folder / f"{name}.txt", role="detections").labels
+            else:
+                found = detect_all(footage, Settings())
+            results = list(planted_results(truth, found, Backdrop(footage), seeds))
+            for kind, hit in results:
+                by_kind[kind].append(hit)
+            print(f"{name}: {share([hit for _, hit in results])} (target 85%)", flush=True)
+            if name in ANNOTATED:
+                plain, helped = by_keyframes(truth), by_following(truth, found, footage)
+                print(f"  edits: {helped} against {plain}, {helped / plain:.2f} (target 0.33)")
+    for kind in KINDS:
+        print(f"{kind}: {share(by_kind[kind])} (target 60%)")
+    print(f"all: {share([hit for hits in by_kind.values() for hit in hits])}")
+
+
+if __name__ == "__main__":
+    main()
