@@ -1,1 +1,1 @@
-"""Likely errors in truth, and following a person from one box. `ranking.audit` is the way in."""
+"""Likely errors in truth. `ranking.audit` is the way in."""

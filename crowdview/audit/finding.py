@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from crowdview.audit.fixes import Add, Delete, Fix, Move, Rescale, describe
+from crowdview.audit.fixes import Fix, describe
 from crowdview.core.arrays import Boxes, Ints
-from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK
-
-_REMEMBERED_BOXES, _SAME_PLACE = 9, 0.5
 
 
 class Kind(StrEnum):
@@ -28,8 +25,6 @@ class Kind(StrEnum):
     IDENTITY_SWITCH = "identity_switch"
     FRAME_OFFSET = "frame_offset"
     SCALE = "scale"
-    FLAGGED = "flagged"
-    FOLLOWED = "followed"
 
     @property
     def label(self) -> str:
@@ -62,22 +57,6 @@ class Finding:
     def box(self) -> Boxes:
         return np.asarray(self.boxes[len(self.frames) // 2])
 
-    def before(self, frame: int) -> Boxes:
-        """The boxes in question on a frame, as they are: none or one."""
-        return self.boxes[(self.frames == frame) & (not isinstance(self.fix, Add))]
-
-    def after(self, frame: int) -> Boxes:
-        """The same, as the fix would leave them."""
-        here = self.boxes[self.frames == frame]
-        match self.fix:
-            case Move(rows, boxes):
-                return boxes[rows.frame == frame]
-            case Delete():
-                return here[:0]
-            case Rescale(across, down):
-                return here * np.array([across, down] * 2)
-        return here
-
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind.value,
@@ -90,22 +69,6 @@ class Finding:
             "reason": self.reason,
             "fix": self.fix and describe(self.fix),
         }
-
-    def to_dismissal(self) -> dict[str, Any]:
-        """By place, since ids and the ends of a stretch change with edits and with the run."""
-        rows = np.unique(np.linspace(0, len(self.frames) - 1, _REMEMBERED_BOXES).astype(int))
-        frames, boxes = self.frames[rows].tolist(), self.boxes[rows].tolist()
-        return {"kind": self.kind.value, "frames": frames, "boxes": boxes}
-
-    def is_dismissed_by(self, dismissal: dict[str, Any]) -> bool:
-        frames = dismissal["frames"]
-        if dismissal["kind"] != self.kind or frames[0] > self.frames[-1]:
-            return False
-        if self.kind in (Kind.FRAME_OFFSET, Kind.SCALE):
-            return True
-        shared = (self.frames >= frames[0]) & (self.frames <= frames[-1])
-        then = boxes_at(self.frames[shared], np.array(frames), np.array(dismissal["boxes"]))
-        return bool(shared.any() and np.median(iou(self.boxes[shared], then)) > _SAME_PLACE)
 
 
 def boxes_at(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:

@@ -1,4 +1,4 @@
-"""What a finding proposes, as plain data. `project.fixing` turns it into an edit."""
+"""What a finding proposes, as plain data."""
 
 from dataclasses import dataclass
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from crowdview.audit.evidence import Evidence
-from crowdview.audit.finding import Finding, Kind, boxes_at
-from crowdview.audit.fixes import Add
-from crowdview.audit.rows import centres, change, changed, steadied
+from crowdview.audit.finding import boxes_at
+from crowdview.audit.rows import centres, steadied
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK, BoxTable
@@ -54,28 +53,6 @@ def path(evidence: Evidence, rows: Ints, start: BoxTable) -> tuple[Ints, Boxes]:
 
 def between(frames: Ints, first: int, last: int) -> Ints:
     return frames[slice(*np.searchsorted(frames, [first, last + 1]))]
-
-
-def follow(evidence: Evidence, own: BoxTable) -> Finding | None:
-    """Carry a track on from both its ends. `evidence` holds the rest of the truth, without it."""
-    parts = []
-    for way in (-1, 1):
-        known = own.take(slice(None, None, way))
-        if len(rows := trail(evidence, evidence.free, known, way)):
-            frames, boxes = path(evidence, rows, known.take(slice(-1, None)))
-            # The drawn box says how tightly this person is to be boxed.
-            near = boxes[::way][:3].mean(axis=0)
-            parts.append((frames, changed(boxes, change(near, known.box[-1]) * [0, 0.5, 0.5, 0.5])))
-    if not parts:
-        return None
-    frames, boxes = map(np.concatenate, zip(*parts, strict=True))
-    track, first, last = (
-        int(own.track[0]),
-        min(frames[0], own.frame[0]),
-        max(frames[-1], own.frame[-1]),
-    )
-    reason = f"Track {track} can be followed from frame {first} to {last}."
-    return Finding(Kind.FOLLOWED, frames, boxes, np.inf, reason, Add(track, frames, boxes), track)
 
 
 def _expected(times: list[int], places: list[Floats], frame: int) -> Floats:

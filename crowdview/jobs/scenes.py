@@ -13,7 +13,7 @@ from crowdview.footage import Footage
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.store import ScanStore
 
-_PROBE_SECONDS, _LEAST_PROBE_FRAMES = 2.0, 20
+_PROBE_SECONDS, _LEAST_PROBE_FRAMES = 2.0, 30
 _PER_SECTION, _PER_SCENE = 4, 12
 """A section of the footage learns from the probes within it and on both sides."""
 

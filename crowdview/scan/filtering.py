@@ -9,6 +9,7 @@ wraps from one row to the next are meaningless, and are never read.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,10 @@ class FilterBank:
     """Shape (taps, 2, 3): the channel, row and column of each tap and of its mirrored place."""
     weights: Floats
     """Shape (groups, taps, filters in a group, 2): the even and odd weights."""
+
+    @cached_property
+    def last_column(self) -> int:
+        return int(self.places[..., 2].max())
 
     @classmethod
     def fold(cls, filters: Floats, window_columns: int, x: int = 0, y: int = 0) -> "FilterBank":
@@ -73,12 +78,11 @@ def correlate(features: Floats, bank: FilterBank, rows: int) -> Floats:
 
     `features` comes from `empty_features`, and has the cells under `rows` rows of windows.
     """
-    _, map_rows, columns = features.shape
-    offsets = bank.places @ np.array([map_rows * columns, columns, 1])
-    length = rows * columns - int(bank.places[..., 2].max())
+    columns = features.shape[2]
+    length = rows * columns - bank.last_column
     groups, _, group, _ = bank.weights.shape
     out = np.empty((groups * group, 2, rows + -(-_OVERRUN // columns), columns), np.float32)
-    _correlate(features, offsets, bank.weights, length, out.reshape(groups, 2 * group, -1))
+    _correlate(features, bank.places, bank.weights, length, out.reshape(groups, 2 * group, -1))
     return out
 
 
@@ -151,7 +155,13 @@ _single_tile = _tile(1, _SINGLE_VECTORS)
 
 
 @njit(nogil=True, cache=True)
-def _correlate(features: Floats, offsets: Ints, weights: Floats, length: int, out: Floats) -> None:
+def _correlate(features: Floats, places: Ints, weights: Floats, length: int, out: Floats) -> None:
+    _, rows, columns = features.shape
+    offsets = np.empty(places.shape[:2], np.int64)
+    for tap in range(len(places)):
+        for side in range(2):
+            channel, y, x = places[tap, side, 0], places[tap, side, 1], places[tap, side, 2]
+            offsets[tap, side] = (channel * rows + y) * columns + x
     if weights.shape[2] == 1:
         for start in range(0, length, LANES * _SINGLE_VECTORS):
             _single_tile(features, offsets, weights[0], out[0], start)

@@ -66,6 +66,7 @@ def _level(planes: Sequence[MatLike], scale: float, cell: int, region: Region) -
         cv2.warpAffine(plane, to_source, (width, height), target, _SAMPLING, cv2.BORDER_REPLICATE)
 
     pixels, (left, top) = gradients(scaled), (first - corner).tolist()
+    del scaled, target
     root = empty_features(region.rows, region.columns)
     normalise(histograms(pixels, cell), top, left, root)
     parts = empty_features(2 * (region.rows + REACH), 2 * (region.columns + REACH))

@@ -48,7 +48,7 @@ def find_responses(model: Model, levels: Iterable[ScoreMaps], floors: Floats | f
     found = [np.empty(0, response_type(model))]
     for maps in levels:
         found.append(responses_at(model, maps, *_peaks(maps.detectors, floors).T))
-    return np.concatenate(found)
+    return np.concatenate(found, dtype=found[0].dtype)
 
 
 def responses_at(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -70,8 +71,8 @@ class Scanner:
 
     def score_maps(self, image: Image, where: Heights | list[Region]) -> Iterator[ScoreMaps]:
         regions = self.regions(image, where) if isinstance(where, Heights) else where
-        for level in self.levels(image, regions):
-            yield from self.score(level)
+        # Mapped, so that one level's features are freed before the next one's are made.
+        return chain.from_iterable(map(self.score, self.levels(image, regions)))
 
     def scan(
         self, image: Image, where: Heights | list[Region], floors: Floats | float

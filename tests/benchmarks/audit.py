@@ -1,4 +1,4 @@
-"""How many planted errors the audit ranks high, and the edits that drawing once saves.
+"""How many planted errors the audit ranks high.
 
 python -m tests.benchmarks.audit [FOLDER] [--seed N] [--rounds N]
 
@@ -17,11 +17,8 @@ from crowdview.cli.audit import detect_all
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.jobs.settings import Settings
-from tests.benchmarks.annotator import by_following, by_keyframes
 from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 from tests.benchmarks.planting import KINDS, plant
-
-ANNOTATED = ("tud-stadtmitte", "pets-s1l1")
 
 
 def planted_results(truth, found, backdrop, seeds):
@@ -56,9 +53,6 @@ def main():
             for kind, hit in results:
                 by_kind[kind].append(hit)
             print(f"{name}: {share([hit for _, hit in results])} (target 85%)", flush=True)
-            if name in ANNOTATED:
-                plain, helped = by_keyframes(truth), by_following(truth, found, footage)
-                print(f"  edits: {helped} against {plain}, {helped / plain:.2f} (target 0.33)")
     for kind in KINDS:
         print(f"{kind}: {share(by_kind[kind])} (target 60%)")
     print(f"all: {share([hit for hits in by_kind.values() for hit in hits])}")
