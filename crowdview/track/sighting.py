@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from crowdview.core.arrays import Floats, Image
-from crowdview.decide.scene import same_view
+from crowdview.decide.scene import Scene, same_view
 from crowdview.decide.trace import Trace
 from crowdview.scan.hypotheses import Hypotheses
 
@@ -31,6 +31,8 @@ class Sighting:
     """The first id that no hypothesis of this frame has."""
     glimpse: Image
     """The whole frame, very small."""
+    scene: Scene | None = None
+    """The fixed view that the frame matches, if any."""
 
     @classmethod
     def of(cls, frame: int, time: float, trace: Trace, small: Image) -> "Sighting":
@@ -45,13 +47,15 @@ class Sighting:
             colours,
             len(trace.hypotheses) + 1,
             np.asarray(glimpse, np.uint8),
+            trace.question.context.scene,
         )
 
 
 def camera_shift(before: Sighting, after: Sighting) -> Shift:
     if before.frame_size != after.frame_size or min(after.glimpse.shape[:2]) < 8:
         return None
-    if same_view(after.glimpse, before.glimpse):
+    # On plain ground, correlation would follow a lone person and call it the camera.
+    if (after.scene and after.scene is before.scene) or same_view(after.glimpse, before.glimpse):
         return 0.0, 0.0
     first, second = (
         cv2.cvtColor(s.glimpse, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)

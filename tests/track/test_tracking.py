@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from crowdview.core.boxes import iou
-from crowdview.decide.crowd.calibration import probability
+from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, probability
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.track.chunks import Chunks, ChunkTracker
 from crowdview.track.sighting import Sighting
@@ -18,7 +18,9 @@ def track(people_at, seconds, fps, view_at=lambda _: VIEW):
     for frame in range(1, count + 1):
         time = (frame - 1) / fps
         seen = sorted(people_at(time), key=lambda one: -one[2])
-        found = question(*(person(x, y, probability(gain)) for x, y, gain, _ in seen)).hypotheses
+        found = question(
+            *(person(x, y, probability(gain - ONE_FRAME_DOUBT)) for x, y, gain, _ in seen)
+        ).hypotheses
         colours = np.array([[one[3]] * 9 for one in seen]).reshape(-1, 9)
         final |= tracker.add(Sighting(frame, time, (1600, 480), found, colours, 100, view_at(time)))
     assert sorted(final) == list(range(1, count + 1))

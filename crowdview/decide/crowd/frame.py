@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.decide.crowd.calibration import probability
+from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, probability
 from crowdview.decide.crowd.choice import Choice
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.decide.crowd.evidence import BODY_SHARES, POINTS, appearance, at_points
@@ -126,7 +126,12 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
     trace.decide(rows[forced], FORCED_IN, step=trace.step_index[rows[forced]])
     found = candidates.take(members)
     trace.revise(
-        replace(found, box=boxes, score=probability(gains), detector=choice.detectors(question))
+        replace(
+            found,
+            box=boxes,
+            score=probability(gains - ONE_FRAME_DOUBT),
+            detector=choice.detectors(question),
+        )
     )
 
 
