@@ -90,8 +90,13 @@ class User:
         self.settle()
 
     def push(self, text, within=None):
-        buttons = (within or self.window).findChildren(QAbstractButton)
-        (button,) = [b for b in buttons if b.isVisible() and b.text().replace("&", "") == text]
+        def matching():
+            buttons = (within or self.window).findChildren(QAbstractButton)
+            return [b for b in buttons if b.isVisible() and b.text().replace("&", "") == text]
+
+        # Qt shows a widget that was just added to a layout only in a later event.
+        self.wait(matching)
+        (button,) = matching()
         QTest.mouseClick(button, LEFT)
         self.settle()
 
