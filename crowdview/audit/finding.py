@@ -1,6 +1,7 @@
 """One likely error, over a whole stretch of frames."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -25,6 +26,7 @@ class Kind(StrEnum):
     IDENTITY_SWITCH = "identity_switch"
     FRAME_OFFSET = "frame_offset"
     SCALE = "scale"
+    FLAGGED = "flagged"
 
     @property
     def label(self) -> str:
@@ -57,6 +59,10 @@ class Finding:
     def box(self) -> Boxes:
         return np.asarray(self.boxes[len(self.frames) // 2])
 
+    @property
+    def is_of_whole_file(self) -> bool:
+        return self.kind in (Kind.FRAME_OFFSET, Kind.SCALE)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind.value,
@@ -69,6 +75,10 @@ class Finding:
             "reason": self.reason,
             "fix": self.fix and describe(self.fix),
         }
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.weight)
 
 
 def boxes_at(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:

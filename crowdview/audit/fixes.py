@@ -62,6 +62,18 @@ class Rescale:
 Fix = Add | Move | Delete | Exchange | Merge | Split | Retime | Rescale
 
 
+def tracks_of(fix: Fix | None) -> set[int]:
+    """Those that a repair of identities is about."""
+    match fix:
+        case Exchange():
+            return set(fix.tracks)
+        case Merge():
+            return set(fix.rows.track.tolist())
+        case Split():
+            return {fix.track}
+    return set()
+
+
 def describe(fix: Fix) -> str:
     match fix:
         case Add(track=None):

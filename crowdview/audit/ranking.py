@@ -1,16 +1,18 @@
 """Run every check, and put the findings in order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from crowdview.audit.backdrop import Backdrop
 from crowdview.audit.evidence import Evidence, believable
-from crowdview.audit.finding import Finding
+from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
 from crowdview.audit.misplaced import find_misfits, find_misplaced
 from crowdview.audit.missing import find_missing
 from crowdview.audit.motion import find_jumps
+from crowdview.audit.opinions import pooled
 from crowdview.audit.surplus import find_duplicates, find_empty
 from crowdview.audit.whole_file import find_whole_file
 from crowdview.core.labels import Labels
@@ -18,8 +20,15 @@ from crowdview.core.labels import Labels
 _LEAST_WEIGHT = 0.25
 
 
-def audit(truth: Labels, detections: Labels, backdrop: Backdrop) -> list[Finding]:
-    """The likeliest first. Only frames that are both labelled and analysed are looked at."""
+def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Finding]:
+    """The likeliest first. A run looks only at the frames that are both labelled and analysed."""
+    opinions = [_opinion(truth, detections, backdrop) for detections in runs]
+    return [each for each in pooled(opinions) if each.weight >= _LEAST_WEIGHT]
+
+
+def _opinion(
+    truth: Labels, detections: Labels, backdrop: Backdrop
+) -> tuple[Evidence, list[Finding]]:
     footage, found = backdrop.footage, detections.people()
     frames = np.arange(1, footage.frame_count + 1)
     for labels in (truth, detections):
@@ -36,11 +45,8 @@ def audit(truth: Labels, detections: Labels, backdrop: Backdrop) -> list[Finding
         *find_empty(evidence, backdrop),
         *find_missing(evidence, free),
     ]
-    return _ranked([each for each in _merged(findings) if each.weight >= _LEAST_WEIGHT])
-
-
-def _ranked(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: -finding.weight)
+    # A second opinion can at most double a weight.
+    return evidence, [each for each in _merged(findings) if 2 * each.weight >= _LEAST_WEIGHT]
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
@@ -48,7 +54,7 @@ def _merged(findings: list[Finding]) -> list[Finding]:
     kept: list[Finding] = []
     taken: dict[tuple[int, ...], int] = {}
     # A lone jump only hints at what a finding with a stretch explains, so it comes last.
-    for finding in sorted(_ranked(findings), key=lambda each: isinstance(each.fix, Split)):
+    for finding in sorted(ranked(findings), key=lambda each: isinstance(each.fix, Split)):
         places = []
         if isinstance(finding.fix, Move | Delete | Split):
             places = list(zip(finding.frames.tolist(), *finding.boxes.T.tolist(), strict=True))

@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Detections = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Use these detections, and detect nothing.")
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="Use these detections. Repeat it, or add a detector option, for a second opinion.",
+    ),
 ]
 
 
@@ -28,9 +32,12 @@ def audit(
     truth: Annotated[Path, typer.Argument(help="A label file, or a project.")],
     detections: Detections = None,
     as_json: AsJson = False,
+    method: detector.Method = None,
     model: detector.Model = None,
     min_height: detector.MinHeight = None,
     max_height: detector.MaxHeight = None,
+    threshold: detector.Threshold = None,
+    exact: detector.Exact = False,
     settings: detector.SettingsFile = None,
     person: Person = None,
     frame_offset: FrameOffset = None,
@@ -44,14 +51,14 @@ def audit(
         for note in footage.notes:
             say(note)
         labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
-        if detections:
-            found = load_labels(detections, footage, person, role="detections", like=labels)
-        else:
-            chosen = detector.chosen_settings(
-                None, model, min_height, max_height, None, False, settings
-            )
-            found = detect_all(footage, chosen)
-        findings = ranking.audit(labels, found, Backdrop(footage))
+        runs = [
+            load_labels(path, footage, person, role="detections", like=labels)
+            for path in dict.fromkeys(detections or ())
+        ]
+        options = (method, model, min_height, max_height, threshold)
+        if not runs or exact or settings or any(option is not None for option in options):
+            runs.append(detect_all(footage, detector.chosen_settings(*options, exact, settings)))
+        findings = ranking.audit(labels, runs, Backdrop(footage))
     if as_json:
         print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))
     else:

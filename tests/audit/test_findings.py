@@ -30,7 +30,7 @@ def walkers(**columns):
 
 def findings(video, truth):
     with open_footage(video) as footage:
-        return audit(Labels(truth), Labels(walkers(score=0.95)), Backdrop(footage))
+        return audit(Labels(truth), [Labels(walkers(score=0.95))], Backdrop(footage))
 
 
 def stretch(table):

@@ -27,7 +27,7 @@ def planted_results(truth, found, backdrop, seeds):
     for seed in seeds:
         rng = np.random.default_rng(seed)
         spoiled, planted = plant(truth, rng.permutation(KINDS).tolist(), size, rng)
-        first = audit(spoiled, found, backdrop)[: 3 * len(planted)]
+        first = audit(spoiled, [found], backdrop)[: 3 * len(planted)]
         yield from ((error.kind, any(map(error.is_found_by, first))) for error in planted)
 
 

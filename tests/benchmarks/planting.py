@@ -82,7 +82,8 @@ def _ghost(own, labels, size, rng):
     candidates = []
     for _ in range(30):
         first = rng.integers(1, labels.boxes.frame.max() - len(walk))
-        shift = rng.uniform(0, size[0] - walk.box[0, 2]) - walk.box[0, 0]
+        left, right = walk.box[:, 0].min(), (walk.box[:, 0] + walk.box[:, 2]).max()
+        shift = rng.uniform(0, max(size[0] - (right - left), 0)) - left
         ghost = replace(
             walk, frame=first + np.arange(len(walk)), box=walk.box + np.array([shift, 0, 0, 0])
         )

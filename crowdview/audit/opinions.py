@@ -1,0 +1,77 @@
+"""Several detectors' findings as one list. Agreement against the truth ranks a finding higher."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crowdview.audit.evidence import SAME_PERSON, Evidence
+from crowdview.audit.finding import Finding, Kind, ranked
+from crowdview.audit.fixes import Add, Move
+from crowdview.audit.places import Places
+from crowdview.audit.rows import touching
+from crowdview.core.arrays import Boxes, Floats, Ints
+from crowdview.core.table import BoxTable
+
+_CLEAR = 0.25
+"""The backing that is worth telling of."""
+
+
+def pooled(opinions: Sequence[tuple[Evidence, list[Finding]]]) -> list[Finding]:
+    """Each error once, as the run that makes the best case for it has it."""
+    weighed = [
+        (_weighed(finding, [other for other, _ in opinions if other is not own]), run)
+        for run, (own, findings) in enumerate(opinions)
+        for finding in findings
+    ]
+    if len(opinions) == 1:
+        return ranked(finding for finding, _ in weighed)
+    weighed.sort(key=lambda pair: -pair[0].weight)
+    places, kept = Places([finding for finding, _ in weighed]), {}
+    for index, (finding, run) in enumerate(weighed):
+        if not any(other in kept and weighed[other][1] != run for other in places.matches(finding)):
+            kept[index] = finding
+    return list(kept.values())
+
+
+def _weighed(finding: Finding, others: list[Evidence]) -> Finding:
+    """Full backing doubles the weight, and a flat contradiction halves it."""
+    backings = [_backing(finding, other) for other in others]
+    backing = max([0.0, *backings]) + min([0.0, *backings])
+    reason = finding.reason
+    if abs(backing) > _CLEAR:
+        reason += f" Another detector {'agrees' if backing > 0 else 'sides with the truth'}."
+    return replace(finding, weight=finding.weight * 2**backing, reason=reason)
+
+
+def _backing(finding: Finding, other: Evidence) -> float:
+    """From 1, where the other run is sure of the fix, to -1, where it is sure of the truth."""
+    analysed = np.isin(finding.frames, other.frames)
+    if not analysed.any():
+        return 0.0
+    frames = finding.frames[analysed]
+    span = slice(*np.searchsorted(other.found.frame, [frames[0], frames[-1] + 1]))
+    found = other.found.take(span)
+    match finding.fix:
+        case Add(boxes=boxes):
+            score, _ = _best(frames, boxes[analysed], found.take(other.free[span]))
+            return float(score.mean())
+        case Move(boxes=boxes):
+            for_fix, fix_fits = _best(frames, boxes[analysed], found)
+            for_truth, truth_fits = _best(frames, finding.boxes[analysed], found)
+            return float(np.where(fix_fits > truth_fits, for_fix, -for_truth).mean())
+    if finding.kind is Kind.ON_NOBODY:
+        seen, _ = _best(frames, finding.boxes[analysed], found)
+        # Silence says little from a detector that misses most people anyway.
+        return float((other.support.mean() * (1 - seen) - seen).mean())
+    return 0.0
+
+
+def _best(frames: Ints, boxes: Boxes, found: BoxTable) -> tuple[Floats, Floats]:
+    """For each box, the score of the detection that suits it best, and their overlap."""
+    row, other, overlap = touching(BoxTable.build(frames, boxes), found)
+    order = np.argsort(overlap * found.score[other])
+    order = order[overlap[order] > SAME_PERSON]
+    score, fit = np.zeros((2, len(frames)))
+    score[row[order]], fit[row[order]] = found.score[other[order]], overlap[order]
+    return score, fit
