@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -42,6 +42,8 @@ class Footage(ABC):
         self.path = path
         self.name = path.resolve().name if path.is_dir() else path.name
         self.width, self.height = size
+        self.files: Sequence[Path] = [path]
+        """Those that the frames come from."""
         self.truth_path: Path | None = None
         self._notes: list[str] = []
 

@@ -21,13 +21,13 @@ class ImageSequence(Footage):
     ) -> None:
         size, damaged = _check_ends(files)
         super().__init__(path, size)
-        self._files = files
+        self.files = files
         self._fps = fps
         self._notes += [*notes, *damaged]
 
     @property
     def frame_count(self) -> int:
-        return len(self._files)
+        return len(self.files)
 
     @property
     def fps(self) -> float:
@@ -36,7 +36,7 @@ class ImageSequence(Footage):
     def picture(self, frame: int, keep: Keep | None = None) -> Picture:
         self._check(frame)
         try:
-            image = read_image(self._files[frame - 1])
+            image = read_image(self.files[frame - 1])
         except CrowdviewError as error:
             self._report_damage(_left_black(error, frame))
             width, height = self._size(frame)
@@ -49,7 +49,7 @@ class ImageSequence(Footage):
 
     def frame_info(self, frame: int) -> FrameInfo:
         self._check(frame)
-        return FrameInfo(self._files[frame - 1].name, self._size(frame))
+        return FrameInfo(self.files[frame - 1].name, self._size(frame))
 
     def reopen(self) -> Self:
         return copy.copy(self)
@@ -59,7 +59,7 @@ class ImageSequence(Footage):
 
     def _size(self, frame: int) -> tuple[int, int]:
         try:
-            return image_size(self._files[frame - 1])
+            return image_size(self.files[frame - 1])
         except CrowdviewError:
             return self.width, self.height
 

@@ -51,16 +51,26 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], name
 
 
+def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its images, which may lie in a subfolder, and its videos."""
+    image_folder, _ = _sequence_info(_root(folder))
+    places = [folder, *(folder / name for name in (image_folder, *_IMAGE_SUBFOLDERS))]
+    images = max((_files(place, IMAGE_SUFFIXES) for place in places if place.is_dir()), key=len)
+    return images, _files(folder, VIDEO_SUFFIXES)
+
+
+def _root(folder: Path) -> Path:
+    """A MOTChallenge folder may be opened at the top, or at its images."""
+    return folder.resolve().parent if folder.resolve().name == "img1" else folder
+
+
 def _open_folder(folder: Path) -> Footage:
     from crowdview.footage.image_sequence import ImageSequence
     from crowdview.footage.recording import Recording
 
-    # A MOTChallenge folder may be opened at the top, or at its images.
-    root = folder.resolve().parent if folder.resolve().name == "img1" else folder
-    image_folder, fps = _sequence_info(root)
-    places = [folder, *(folder / name for name in (image_folder, *_IMAGE_SUBFOLDERS))]
-    images = max((_files(place, IMAGE_SUFFIXES) for place in places if place.is_dir()), key=len)
-    videos = _files(folder, VIDEO_SUFFIXES)
+    root = _root(folder)
+    _, fps = _sequence_info(root)
+    images, videos = folder_contents(folder)
     footage: Footage
     if len(images) > len(videos):
         footage = ImageSequence(folder, images, fps, _left_out(folder, videos, "videos"))

@@ -37,6 +37,7 @@ class Recording(Footage):
         first.close()
         super().__init__(folder, (first.width, first.height))
         self._notes += [*notes, *(f"{error} It is left out." for error in errors)]
+        self.files = files
         self._first = _Part(first, 0, 0.0)
         self._later_files = files[len(errors) + 1 :]
         self._parts = Once(self._join)
