@@ -10,6 +10,7 @@ from crowdview.cli import open as open_command
 from crowdview.cli.console import say
 from crowdview.cli.experiments import experiments
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.signals import on_stop_request
 
 app = typer.Typer(
     help="Find and check people in crowded surveillance footage. Alone, it opens the window.",
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(open_command.welcome)
 app.command("open")(open_command.open_window)
+app.command(hidden=True)(open_command.desktop)
 app.command()(demo.demo)
 app.command()(detect.detect)
 app.command()(explain.explain)
@@ -33,6 +35,8 @@ app.command()(experiments)
 
 
 def main() -> None:
+    # As an exception, so that scratch files are removed on the way out.
+    on_stop_request(lambda number: sys.exit(128 + number))
     try:
         app(prog_name="crowdview")
     except CrowdviewError as error:

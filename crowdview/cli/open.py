@@ -55,6 +55,13 @@ def open_window(
     )
 
 
+def desktop(paths: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
+    """For a menu or file manager: as if the files were dropped, so that errors get a dialog."""
+    from crowdview.gui.launch import launch_with_dropped
+
+    launch_with_dropped(paths or [])
+
+
 def welcome(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         from crowdview.gui.launch import launch

@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
@@ -10,14 +11,16 @@ from PySide6.QtWidgets import QApplication
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
+from crowdview.core.signals import on_stop_request
 from crowdview.gui import theme
-from crowdview.gui.crashes import report_exceptions
+from crowdview.gui.crashes import log_hard_crashes, report_exceptions
 from crowdview.gui.files.request import Opened, Request
 from crowdview.gui.window import MainWindow
 
 
 def dress(application: QApplication) -> None:
     application.setApplicationName("crowdview")
+    application.setDesktopFileName("crowdview")
     application.setWindowIcon(QIcon(str(bundled("resources", "icon.svg"))))
     application.setStyle("Fusion")
     theme.apply()
@@ -50,7 +53,7 @@ class Housekeeping(QTimer):
             gc.freeze()
 
 
-def run_window(opened: Opened | Request | None) -> None:
+def run_window(opened: Opened | Request | list[Path] | None) -> None:
     application = QApplication(["crowdview"])
     dress(application)
     window, failures = MainWindow(), []
@@ -59,17 +62,22 @@ def run_window(opened: Opened | Request | None) -> None:
         failures.append(error)
         window.close()
 
-    if isinstance(opened, Opened):
-        window.show_footage(opened, give_up)
-    else:
-        window.show_welcome()
-    window.show()
-    if isinstance(opened, Request):
-        window.opener.open(opened)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
-    Housekeeping(window)
-    with report_exceptions(window):
+    def close_soon(*_: object) -> None:
+        QTimer.singleShot(0, application.closeAllWindows)
+
+    signal.signal(signal.SIGINT, close_soon)
+    on_stop_request(close_soon)
+    with report_exceptions(window), log_hard_crashes():
+        if isinstance(opened, Opened):
+            window.show_footage(opened, give_up)
+        else:
+            window.show_welcome()
+        window.show()
+        if isinstance(opened, Request):
+            window.opener.open(opened)
+        elif isinstance(opened, list):
+            window.opener.open_dropped(opened)
+        Housekeeping(window)
         application.exec()
     if failures:
         raise failures[0]

@@ -55,8 +55,9 @@ def _load(name: str) -> None:
         if path and path.exists():
             ctypes.CDLL(str(path))
     except OSError as error:
+        missing = str(error.__cause__ or error).partition(":")[0]  # The bundle wraps the error.
         raise CrowdviewError(
-            f"Qt needs the system library {str(error).partition(':')[0]}, which cannot be loaded. "
+            f"Qt needs the system library {missing}, which cannot be loaded. "
             "Install its package: docs/install.md has the line for Debian and Ubuntu."
         ) from error
 

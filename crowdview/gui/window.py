@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from crowdview.gui import theme
 from crowdview.gui.actions import Action, ActionTable
+from crowdview.gui.crashes import log
 from crowdview.gui.desk import Desk
 from crowdview.gui.desk_actions import desk_actions
+from crowdview.gui.files.last_seen import keep_last_seen, return_to_last_seen
 from crowdview.gui.files.opener import Opener
 from crowdview.gui.files.recovery import offer_back
 from crowdview.gui.files.request import Opened, usual_settings
@@ -67,6 +69,9 @@ class MainWindow(QMainWindow):
         self._fill(desk, desk.saver.title(name))
         desk.canvas.setFocus()
         session.project.show_stored_truth()
+        return_to_last_seen(desk, technical=request.is_technical)
+        keep_last_seen(desk)
+        session.detection.failed.connect(log)
 
         def begin() -> None:
             desk.importer.read_request(request, failed)
