@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,6 +54,7 @@ class SizePrior:
         """How far each height is from the expected one, as a share of it, less what is in doubt."""
         return self._misfit(boxes[:, 0] + boxes[:, 2] / 2, boxes[:, 1] + boxes[:, 3], boxes[:, 3])
 
+    @lru_cache(maxsize=256)  # noqa: B019 - a prior is a few numbers
     def foot_rows(self, height: float, frame_size: tuple[int, int]) -> tuple[float, float]:
         """The first and last row where a person this tall may stand. The last is less if none."""
         rows = np.arange(0, frame_size[1] + height, height / 12)

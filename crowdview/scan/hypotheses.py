@@ -1,13 +1,14 @@
 """Possible people, as the scan hands them to a method."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.columns import Columns
+from crowdview.core.table import NO_TRACK
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,24 @@ class Hypotheses(Columns):
     """`NO_TRACK` unless a method has linked it to other frames."""
     filled: Flags
     """True for a box that the scan did not see, worked out from the frames around it."""
+
+    @classmethod
+    def without_parts(cls, kind: int, boxes: Boxes, scores: Floats) -> Self:
+        """Bare boxes of one type, ranked by score."""
+        order, count = np.argsort(-scores, kind="stable"), len(scores)
+        return cls(
+            id=np.arange(1, count + 1),
+            detector=np.full(count, kind, np.int8),
+            box=boxes[order].astype(np.float64),
+            score=scores[order].astype(np.float64),
+            mirrored=np.zeros(count, bool),
+            detector_scores=np.empty((count, 0)),
+            block_scores=np.empty((count, 0)),
+            part_boxes=np.empty((count, 0, 4)),
+            part_moves=np.empty((count, 0, 2)),
+            track=np.full(count, NO_TRACK),
+            filled=np.zeros(count, bool),
+        )
 
     def rows_of(self, ids: ArrayLike) -> Any:
         """The row, or rows, of ids that are in this table."""

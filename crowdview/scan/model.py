@@ -90,6 +90,10 @@ class Model:
     """One, or several in a mixture."""
 
     @property
+    def has_parts(self) -> bool:
+        return bool(self.components)
+
+    @property
     def layout(self) -> Layout:
         return self.components[0].layout
 
@@ -109,3 +113,7 @@ class Model:
             for values in (c.root, c.parts, c.anchors, c.deformation, c.offsets, c.bias):
                 digest.update(np.ascontiguousarray(values, "<f4").tobytes())
         return digest.hexdigest()
+
+
+NO_PARTS = Model(0, ())
+"""Behind boxes that no part model found. It has no detectors and no layout."""

@@ -47,7 +47,8 @@ def find_responses(model: Model, levels: Iterable[ScoreMaps], floors: Floats | f
     floors = np.full(len(Detector), floors, np.float64)
     found = [np.empty(0, response_type(model))]
     for maps in levels:
-        found.append(responses_at(model, maps, *_peaks(maps.detectors, floors).T))
+        if len(peaks := _peaks(maps.detectors, floors)):
+            found.append(responses_at(model, maps, *peaks.T))
     return np.concatenate(found, dtype=found[0].dtype)
 
 

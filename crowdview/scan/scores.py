@@ -35,7 +35,7 @@ class ScoreMaps:
 
     def corners(self, row: Ints, column: Ints) -> Ints:
         """The windows' top left corners, as x and y in cells from the picture's."""
-        return np.stack([column, row], axis=-1) + self.origin
+        return np.array([column + self.origin[0], row + self.origin[1]]).T
 
     def windows_near(self, person: Boxes, reach: int) -> tuple[Ints, ...]:
         """Side, row and column of the windows whose person is centred within `reach` cells."""
