@@ -1,5 +1,6 @@
 """The `crowdview` program: its commands, and how errors end it."""
 
+import io
 import sys
 
 import typer
@@ -35,6 +36,9 @@ app.command()(experiments)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe has an encoding that lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # As an exception, so that scratch files are removed on the way out.
     on_stop_request(lambda number: sys.exit(128 + number))
     try:

@@ -1,7 +1,6 @@
 """`crowdview info`: what footage or labels hold."""
 
 import json
-import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,7 +39,7 @@ def info(
     for note in facts["notes"]:
         say(f"{path}: {note}")
     text = json.dumps(facts) if as_json else _as_text(facts)
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(text)
 
 
 def _folder_facts(

@@ -1,5 +1,6 @@
 """The actions that every workspace has while footage is open."""
 
+import sys
 from functools import partial
 
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
@@ -177,7 +178,8 @@ def _detect(desk: Desk) -> list[Action]:
             "Detect",
             "Show the next run",
             show_next,
-            ("Ctrl+Tab",),
+            # On macOS, Qt's Ctrl is Command, whose Tab is the system's. Its Meta is Control.
+            ("Meta+Tab" if sys.platform == "darwin" else "Ctrl+Tab",),
             enabled=lambda: len(runs.all) > 1,
             starts_group=True,
         ),

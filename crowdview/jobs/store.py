@@ -1,4 +1,4 @@
-"""Responses kept on disk, so that deciding again with other settings needs no second scan."""
+"""Results kept on disk, so that work is not done twice."""
 
 import hashlib
 import logging
@@ -18,7 +18,12 @@ _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS scans (key BLOB UNIQUE, responses BLOB);
+    CREATE TABLE IF NOT EXISTS {table} (key BLOB UNIQUE, value BLOB);
+"""
+_DROP_OLDEST = """
+    DELETE FROM {table}
+    WHERE rowid = (SELECT rowid FROM {table} WHERE substr(key, 1, ?) != ? ORDER BY rowid LIMIT 1)
+    RETURNING 1
 """
 _BYTES_USED = """
     SELECT (page_count - freelist_count) * page_size
@@ -26,32 +31,37 @@ _BYTES_USED = """
 """
 
 
-class ScanStore:
+class Store:
     """A cache of limited size that drops its oldest entries. Threads and processes may share it.
 
     It only saves time, so detection goes on without it if it cannot be used.
     """
 
-    def __init__(self, path: Path | None = None, max_bytes: int = MAX_BYTES) -> None:
-        self._path = path or platformdirs.user_cache_path("crowdview") / "scans.sqlite"
-        self._max_bytes = max_bytes
+    def __init__(self, table: str, max_bytes: int, path: Path | None = None) -> None:
+        self._path = path or platformdirs.user_cache_path("crowdview") / f"{table}.sqlite"
+        self._table, self._max_bytes = table, max_bytes
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         self._broken = False
 
-    def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
-        """The stored result of this recipe for this image, or else `scan`'s, which is stored."""
-        # Keyed by the pixels themselves, so changed footage is never served an old result.
-        digest = hashlib.sha256(f"{recipe} {image.shape}".encode())
-        digest.update(image.ravel().data)
-        key = digest.digest()
-        if stored := self._run("SELECT responses FROM scans WHERE key = ?", key):
-            return stored[0]
-        responses = scan()
-        self._run("INSERT OR REPLACE INTO scans VALUES (?, ?)", key, responses)
+    def __contains__(self, key: bytes) -> bool:
+        return bool(self._run("SELECT 1 FROM {table} WHERE key = ?", key))
+
+    def get(self, key: bytes) -> bytes | None:
+        row = self._run("SELECT * FROM {table} WHERE key = ?", key)
+        return row[1] if row else None
+
+    def put(self, key: bytes, value: bytes, family: bytes = b"") -> None:
+        """Entries whose keys start with `family` are not dropped for this one.
+
+        Otherwise a job larger than the store would, when resumed, push out what it needs next.
+        """
+        family = family or key
+        self._run("INSERT OR REPLACE INTO {table} VALUES (?, ?)", key, value)
         while (used := self._run(_BYTES_USED)) and used[0] > self._max_bytes:
-            self._run("DELETE FROM scans WHERE rowid = (SELECT min(rowid) FROM scans)")
-        return responses
+            if not self._run(_DROP_OLDEST, len(family), family):
+                self._run("DELETE FROM {table} WHERE key = ?", key)
+                return
 
     def close(self) -> None:
         with self._lock:
@@ -61,11 +71,13 @@ class ScanStore:
 
     def _discard(self) -> None:
         """So that the next run starts a new store."""
+        if self._database:
+            self._database.close()  # Windows does not remove an open file.
         with suppress(OSError):
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{self._path}{suffix}").unlink(missing_ok=True)
 
-    def _run(self, statement: str, *values: bytes) -> Any:
+    def _run(self, statement: str, *values: bytes | int) -> Any:
         with self._lock:
             if self._broken:
                 return None
@@ -75,13 +87,31 @@ class ScanStore:
                     self._database = sqlite3.connect(
                         self._path, isolation_level=None, check_same_thread=False
                     )
-                    self._database.executescript(_SCHEMA)
-                return self._database.execute(statement, values).fetchone()
+                    self._database.executescript(_SCHEMA.format(table=self._table))
+                rows = self._database.execute(statement.format(table=self._table), values)
+                return next(iter(rows.fetchall()), None)
             except (OSError, sqlite3.Error) as error:
                 self._broken = True
                 if getattr(error, "sqlite_errorname", "") in _DAMAGED:
                     self._discard()
                 logging.getLogger(__name__).warning(
-                    f"Scans will not be kept for reuse, as {self._path} cannot be used: {error}."
+                    f"Results will not be kept for reuse, as {self._path} cannot be used: {error}."
                 )
                 return None
+
+
+class ScanStore(Store):
+    """Responses, so that deciding again with other settings needs no second scan."""
+
+    def __init__(self, path: Path | None = None, max_bytes: int = MAX_BYTES) -> None:
+        super().__init__("scans", max_bytes, path)
+
+    def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
+        """The stored result of this recipe for this image, or else `scan`'s, which is stored."""
+        # Keyed by the pixels themselves, so changed footage is never served an old result.
+        digest = hashlib.sha256(f"{recipe} {image.shape}".encode())
+        digest.update(image.ravel().data)
+        if (responses := self.get(digest.digest())) is None:
+            responses = scan()
+            self.put(digest.digest(), responses)
+        return responses

@@ -4,7 +4,7 @@ import hashlib
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError
@@ -42,7 +42,8 @@ class FootageLink:
         # On Windows there is no relative path to another drive.
         with suppress(ValueError):
             if project:
-                return replace(self, relative=os.path.relpath(self.path, project.resolve().parent))
+                relative = Path(os.path.relpath(self.path, project.resolve().parent))
+                return replace(self, relative=relative.as_posix())  # As every system reads it.
         return self
 
     def open(self, project: Path | None) -> "Footage":
@@ -51,7 +52,7 @@ class FootageLink:
 
         places = [Path(self.path)]
         if project:
-            near = (self.relative, places[0].name)
+            near = (self.relative, PureWindowsPath(self.path).name)  # It knows / and \.
             places += [project.resolve().parent / name for name in near if name]
         problem: CrowdviewError = FootageMissing(
             f"The project's footage is no longer at {self.path}. Say where it is now."
