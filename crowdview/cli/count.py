@@ -48,6 +48,7 @@ def count(
     html: Html = None,
     start: Start = None,
     cutoff: Cutoff = None,
+    method: detector.Method = None,
     model: detector.Model = None,
     min_height: detector.MinHeight = None,
     max_height: detector.MaxHeight = None,
@@ -79,7 +80,7 @@ def count(
                 raise CrowdviewError(f"{tracks}: {error}") from error
         else:
             chosen = detector.chosen_settings(
-                None, model, min_height, max_height, None, False, settings
+                method, model, min_height, max_height, None, False, settings
             )
             with progress_bar() as report:
                 counts = count_footage(footage, chosen, places, cutoff, report)

@@ -1,6 +1,7 @@
 """`crowdview explain`: every decision on one frame."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -37,10 +38,10 @@ def explain(
     with open_footage(source) as footage, progress_bar() as report:
         for note in footage.notes:
             say(note)
-        report(f"Deciding frame {frame} of {footage.name}", 0, 1)
-        if as_json:
-            account = json.dumps(scripting.explain(footage, frame, chosen), allow_nan=False)
-        else:
-            steps = as_text(scripting.trace_frame(footage, frame, chosen))
-            account = f"Frame {frame}, by the {chosen.method_name} method\n\n{steps}"
-    print(account)
+        advance = partial(report, f"Deciding frame {frame} of {footage.name}")
+        advance(0, 1)
+        trace = scripting.trace_frame(footage, frame, chosen, advance)
+    if as_json:
+        print(json.dumps(scripting.explanation(frame, chosen, trace), allow_nan=False))
+    else:
+        print(f"Frame {frame}, by the {chosen.method_name} method\n\n{as_text(trace)}")

@@ -1,5 +1,6 @@
 """`crowdview open`, and `crowdview` alone: the window."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -36,11 +37,15 @@ def open_window(
     """Open footage or a project in the window, and find its people."""
     from crowdview.gui.files.request import usual_settings
     from crowdview.gui.launch import Request, launch
-    from crowdview.scan.model_file import load_model
 
-    if model:
-        load_model(model)  # So that a wrong file is reported before a window appears.
     options = (method, model, min_height, max_height, threshold, exact, settings)
+    if model:
+        from crowdview.jobs.finder import Finder
+        from crowdview.neural.hub import NotDownloaded
+
+        # A wrong model is reported before a window appears. The window asks before it downloads.
+        with suppress(NotDownloaded):
+            Finder(detector.read_options(*options))
     given = any(option is not None and option is not False for option in options)
     usual = None if detections else usual_settings
     launch(
@@ -48,7 +53,7 @@ def open_window(
             source,
             truth,
             tuple(detections or ()),
-            settings=partial(detector.chosen_settings, *options) if given else usual,
+            settings=partial(detector.read_options, *options) if given else usual,
             person=person,
             frame_offset=frame_offset,
         )

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from crowdview.core.arrays import Image
     from crowdview.core.labels import Labels
     from crowdview.footage import Footage
+    from crowdview.jobs.settings import Settings
 
 Pixelate = Annotated[
     bool, typer.Option("--pixelate", help="Find and cover everyone, and every labelled box too.")
@@ -41,13 +41,11 @@ class Pixelator:
         labels: "Sequence[Labels]",
         spare: str | None,
         covers: list[str] | None,
-        settings_file: Path | None,
+        settings: "Settings",
         report: Callable[[str, int, int], None],
     ) -> None:
-        from crowdview.jobs.settings import Settings, load_settings
-
         self._footage, self._frames, self._labels, self._report = footage, frames, labels, report
-        self._settings = load_settings(settings_file) if settings_file else Settings()
+        self._settings = settings
         self._covers = [_numbers(text, "--cover", "X,Y,W,H") for text in covers or ()]
         self._spare = _numbers(spare, "--except", "FRAME:X,Y") if spare else None
         for x, y, width, height in self._covers:

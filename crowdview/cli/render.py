@@ -40,6 +40,8 @@ def render(
     no_boxes: NoBoxes = False,
     clock: ShowClock = False,
     start: Start = None,
+    method: detector.Method = None,
+    model: detector.Model = None,
     settings: detector.SettingsFile = None,
     person: Person = None,
     frame_offset: FrameOffset = None,
@@ -52,6 +54,11 @@ def render(
 
     if (spare or cover or no_boxes) and not pixelate:
         raise CrowdviewError("--except, --cover and --no-boxes go with --pixelate. Add it.")
+    if (method or model) and not pixelate:
+        raise CrowdviewError(
+            "--method and --model choose the detector for --pixelate. To draw boxes, run "
+            "'crowdview detect' and give its output with --detections."
+        )
     shown_clock = Clock(parse_start(start)) if start else Clock() if clock else None
     wanted = chosen_frames(frames)
     with open_footage(source) as footage:
@@ -81,7 +88,8 @@ def render(
             steps.append(ClockStamp(shown_clock, footage.times()))
         with progress_bar() as report:
             if pixelate:
-                steps.insert(0, Pixelator(footage, chosen, labels, spare, cover, settings, report))
+                finding = detector.chosen_settings(method, model, None, None, None, False, settings)
+                steps.insert(0, Pixelator(footage, chosen, labels, spare, cover, finding, report))
             render_frames(footage, chosen, output, in_turn(steps), report, replace=force)
     say(f"Wrote {len(chosen):,} frame{'s' * (len(chosen) > 1)} to {output}.")
 

@@ -1,4 +1,4 @@
-"""The paper's six detector types."""
+"""The paper's six detector types, and one more type for neural networks."""
 
 from enum import IntEnum
 
@@ -37,3 +37,11 @@ class Detector(IntEnum):
                 return detector
         keys = ", ".join(detector.key for detector in cls)
         raise CrowdviewError(f"There is no detector '{key}'. Choose from {keys}.")
+
+
+NEURAL_TYPE = len(Detector)
+"""The type of a neural network's box, which stands where a `Detector` would."""
+TYPE_KEYS = (*(detector.key for detector in Detector), "neural")
+"""By type: the name in files and JSON."""
+TYPE_LABELS = (*(detector.label for detector in Detector), "neural")
+"""By type: the name in sentences."""

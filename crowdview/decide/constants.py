@@ -1,7 +1,7 @@
 """The numbers that a method decides by, described well enough to edit, check and save."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -51,6 +51,12 @@ class Constants:
     def described(cls) -> dict[str, Constant]:
         return {entry.name: entry.metadata["constant"] for entry in fields(cls)}
 
+    @classmethod
+    def borrow(cls, name: str) -> Any:
+        """One of these fields, for another method's constants."""
+        entry = cls.__dataclass_fields__[name]
+        return field(default=entry.default, metadata=entry.metadata)
+
     @property
     def uses_prior(self) -> bool:
         """Whether the method drops what a size prior rules out, so that it need not be scanned."""
@@ -69,3 +75,11 @@ class Constants:
                     f"{name} must be a number from {limits.lowest:g} to {limits.highest:g}, "
                     f"not {value!r}."
                 )
+
+
+@runtime_checkable
+class TrackLimits(Protocol):
+    """What the tracker reads from the constants of a method that uses time."""
+
+    track_gain: float
+    longest_gap: float

@@ -38,6 +38,11 @@ class Method:
     uses_time: bool = False
     """Whether it learns the scene from other frames, and links its detections into tracks."""
 
+    @property
+    def uses_parts(self) -> bool:
+        """Whether its hypotheses come from a part model, and not from a neural network."""
+        return bool(self.detectors)
+
 
 def needs_one_component(model: Model) -> None:
     if len(model.components) > 1:

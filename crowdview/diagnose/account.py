@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import TYPE_KEYS
 from crowdview.decide.trace import NOBODY, Step, Trace
 
 
@@ -43,7 +43,7 @@ def _hypotheses(trace: Trace) -> Iterator[dict[str, Any]]:
         verdict = trace.verdict(id)
         yield {
             "id": id,
-            "detector": Detector(table.detector[row]).key,
+            "detector": TYPE_KEYS[table.detector[row]],
             "box": table.box[row].tolist(),
             "score": float(table.score[row]),
             "accepted": verdict.outcome.accepted,

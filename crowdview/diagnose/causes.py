@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 NOT_DETECTED, UNDER_THRESHOLD = "Not detected", "Under the threshold"
 FILLED_IN, BADLY_PLACED = "Filled in by the tracker", "Badly placed"
+OUTSIDE_SIZES = "Outside the sizes searched"
 _NEAR_MISS = 0.6
 """Of the protocol's IoU: a false alarm this close to a person was meant for them."""
 
@@ -61,9 +62,8 @@ def why_missed(evidence: Evidence, person: int) -> Cause:
     if evidence.trace is None:
         return Cause(NOT_DETECTED, "No detection lies on this person, at any score.")
     box = evidence.matches.truth.box[person]
-    return _among_hypotheses(evidence, evidence.trace, box) or _in_the_scan(
-        evidence, evidence.trace, box
-    )
+    unseen = _in_the_scan if evidence.trace.question.model.has_parts else _in_the_network
+    return _among_hypotheses(evidence, evidence.trace, box) or unseen(evidence, evidence.trace, box)
 
 
 def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
@@ -90,6 +90,8 @@ def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
 
 def support(trace: Trace, hypothesis: int) -> str:
     """The blocks that speak most for it and against it."""
+    if not trace.question.model.has_parts:
+        return ""
     scores, used = block_evidence(trace, hypothesis)
     names = trace.question.model.layout.block_names
     ranked = [f"{names[i]} {scores[i]:+.2f}" for i in np.argsort(-scores) if used[i]]
@@ -135,12 +137,22 @@ def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | N
     return Cause(trace.verdict(hypothesis).outcome.label, sentence, hypothesis)
 
 
+def _in_the_network(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
+    heights, height = evidence.heights, box[3]
+    if not (heights.smallest or 0) <= height <= (heights.largest or np.inf):
+        return Cause(
+            OUTSIDE_SIZES, f"This person is {height:.0f} px tall, which the run leaves out."
+        )
+    limit = trace.constants.threshold
+    return Cause(UNDER_THRESHOLD, f"The network gives no box above {limit:g} on this person.")
+
+
 def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
     x, y, width, height = box
     smallest, largest = evidence.heights.for_frame(*trace.question.frame_size)
     if not smallest <= height <= largest:
         return Cause(
-            "Outside the sizes searched",
+            OUTSIDE_SIZES,
             f"This person is {height:.0f} px tall. The search is from {smallest:.0f} to "
             f"{largest:.0f} px.",
         )

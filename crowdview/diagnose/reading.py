@@ -6,13 +6,13 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import TYPE_LABELS
 from crowdview.decide.trace import NOBODY, Trace
 
 
 def name(trace: Trace, hypothesis: int) -> str:
-    detector = Detector(trace.hypotheses.detector[trace.hypotheses.rows_of(hypothesis)])
-    return f"#{hypothesis} ({detector.label})"
+    kind = trace.hypotheses.detector[trace.hypotheses.rows_of(hypothesis)]
+    return f"#{hypothesis} ({TYPE_LABELS[kind]})"
 
 
 def accepted_at(trace: Trace, box: Boxes) -> int:
@@ -64,7 +64,7 @@ def neighbours(trace: Trace, hypothesis: int, most: int = 8) -> Neighbours:
     rows = np.flatnonzero(wanted & (hypotheses.id != hypothesis))
     rows = rows[np.argsort(-overlaps[rows], kind="stable")][:most]
     columns = {"IoU": overlaps[rows]}
-    if model.components[0].bias_split is not None:
+    if model.has_parts and model.components[0].bias_split is not None:
         near = hypotheses.take(np.r_[row, rows])
         pairs = near.part_boxes, part_weights(near, model), 0, np.arange(1, len(near))
         columns |= {"attraction": attraction(*pairs), "exclusion": exclusion(*pairs)}

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import NEURAL_TYPE, TYPE_KEYS, Detector
 from crowdview.core.files import atomic_output
 from crowdview.jobs.runs import DetectedRun
 from crowdview.scan.hypotheses import Hypotheses
-from crowdview.scan.layout import Layout
+from crowdview.scan.model import Model
 
 Table = dict[str, NDArray[Any]]
 
 _SIDES = ("x", "y", "width", "height")
-_KEYS = np.array([detector.key for detector in Detector])
+_KEYS = np.array(TYPE_KEYS)
 
 
 def run_table(run: DetectedRun) -> Table:
@@ -49,16 +49,18 @@ def _pieces(run: DetectedRun) -> Iterator[Table]:
     """The first has no rows, so that an empty run has its columns too."""
     from crowdview.scan.responses import response_type, to_hypotheses
 
-    yield _columns(
-        0, to_hypotheses(run.model, np.empty(0, response_type(run.model))), run.model.layout
-    )
+    if run.model.has_parts:
+        nobody = to_hypotheses(run.model, np.empty(0, response_type(run.model)))
+    else:
+        nobody = Hypotheses.without_parts(NEURAL_TYPE, np.empty((0, 4)), np.empty(0))
+    yield _columns(0, nobody, run.model)
     for frame in run.frames().tolist():
         if found := run.hypotheses(frame):
-            yield _columns(frame, found, run.model.layout)
+            yield _columns(frame, found, run.model)
 
 
-def _columns(frame: int, found: Hypotheses, layout: Layout) -> Table:
-    table = {
+def _columns(frame: int, found: Hypotheses, model: Model) -> Table:
+    return {
         "frame": np.full(len(found), frame),
         "id": found.id,
         "track": found.track,
@@ -66,6 +68,13 @@ def _columns(frame: int, found: Hypotheses, layout: Layout) -> Table:
         **dict(zip(_SIDES, found.box.T, strict=True)),
         "score": found.score,
         "filled": found.filled,
+        **(_part_columns(found, model) if model.has_parts else {}),
+    }
+
+
+def _part_columns(found: Hypotheses, model: Model) -> Table:
+    layout = model.layout
+    table = {
         "mirrored": found.mirrored,
         **{f"detector {d.label}": found.detector_scores[:, d] for d in Detector},
         **{f"block {name}": found.block_scores[:, i] for i, name in enumerate(layout.block_names)},

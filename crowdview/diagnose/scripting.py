@@ -1,5 +1,6 @@
 """What the commands do, as functions for scripts."""
 
+from collections.abc import Callable
 from typing import Any
 
 from crowdview.core.frames import ALL_FRAMES, within_footage
@@ -40,10 +41,18 @@ def evaluate_run(
 def explain(footage: Footage, frame: int, settings: Settings | None = None) -> dict[str, Any]:
     """What `crowdview explain --json` prints."""
     settings = settings or Settings()
-    account = as_data(trace_frame(footage, frame, settings))
-    return {"frame": frame, "settings": settings.to_json(), **account}
+    return explanation(frame, settings, trace_frame(footage, frame, settings))
 
 
-def trace_frame(footage: Footage, frame: int, settings: Settings) -> Trace:
+def explanation(frame: int, settings: Settings, trace: Trace) -> dict[str, Any]:
+    return {"frame": frame, "settings": settings.to_json(), **as_data(trace)}
+
+
+def trace_frame(
+    footage: Footage,
+    frame: int,
+    settings: Settings,
+    report: Callable[[int, int], None] = lambda done, total: None,
+) -> Trace:
     with Detection(footage, Finder(settings)) as detection:
-        return FrameStudy(detection, frame).trace()
+        return FrameStudy(detection, frame, report=report).trace()

@@ -1,8 +1,9 @@
 """Deciding one frame again and again, with other settings and with hypotheses forced."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+
+import numpy as np
 
 from crowdview.decide.question import Forced
 from crowdview.decide.trace import Trace
@@ -14,17 +15,6 @@ from crowdview.jobs.finder import Finder
 from crowdview.jobs.runs import DetectedRun
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.study import FrameStudy
-from crowdview.track.sighting import Sighting
-
-
-@dataclass(eq=False)
-class _Interruptible(Detection):
-    check: Callable[[], None] = lambda: None
-
-    def sightings(self, frames: Iterable[int], step: int = 1) -> Iterator[Sighting]:
-        for sighting in super().sightings(frames, step):
-            self.check()
-            yield sighting
 
 
 class Laboratory:
@@ -32,10 +22,10 @@ class Laboratory:
 
     def __init__(self, footage: Footage, run: DetectedRun, check: Callable[[], None]) -> None:
         """`check` is called during long work, which it may end by raising."""
-        self.run, self._open = run, ExitStack()
+        self.run, self._check, self._open = run, check, ExitStack()
         reader = self._open.enter_context(footage.reopen())
         self._detection = self._open.enter_context(
-            _Interruptible(reader, Finder(run.settings, run.model), workers=1, check=check)
+            Detection(reader, Finder(run.settings, run.model), workers=1)
         )
         self._study: FrameStudy | None = None
         self._original: Trace | None = None
@@ -43,7 +33,9 @@ class Laboratory:
 
     def study(self, frame: int) -> FrameStudy:
         if self._study is None or self._study.frame != frame:
-            self._study = FrameStudy(self._detection, frame, self._study)
+            self._study = FrameStudy(self._detection, frame, self._study, lambda *_: self._check())
+            if self._detection.finder.search.is_slow:
+                self._study.tracks &= bool(self.run.analysed(np.array(self._study.span)).all())
             self._original = self._unforced = None
         return self._study
 

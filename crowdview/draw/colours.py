@@ -1,6 +1,6 @@
 """One colour for each detector type (Okabe and Ito), in overlays, tables, plots and exports."""
 
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import NEURAL_TYPE, TYPE_LABELS, Detector
 
 NO_TYPE = -1
 """The type of a detection from a file."""
@@ -12,10 +12,11 @@ TYPE_COLOURS: dict[int, str] = {
     Detector.HEAD_SHOULDER: "#F0E442",
     Detector.LEFT_UPPER_BODY: "#CC79A7",
     Detector.RIGHT_UPPER_BODY: "#D55E00",
+    NEURAL_TYPE: "#2FF3E0",
     NO_TYPE: "#B79CFF",
 }
 TRUTH_COLOUR = "#FFFFFF"
 
 
 def type_name(kind: int) -> str:
-    return "Imported" if kind == NO_TYPE else Detector(kind).label.capitalize()
+    return "Imported" if kind == NO_TYPE else TYPE_LABELS[kind].capitalize()

@@ -47,7 +47,7 @@ def paint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> Non
 
 
 def _recede_behind_parts(painter: QPainter, scene: Scene) -> None:
-    if scene.hypotheses is not None and any(p.kind == "detection" for p, _ in scene.selected()):
+    if scene.layout and any(p.kind == "detection" for p, _ in scene.selected()):
         painter.setOpacity(painter.opacity() * 0.4)
 
 

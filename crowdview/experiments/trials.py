@@ -15,6 +15,7 @@ from crowdview.decide.scene import Context
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage
 from crowdview.jobs.finder import Finder
+from crowdview.jobs.part_search import PartSearch
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.settings import Settings
 from crowdview.scan.model import Model
@@ -35,7 +36,7 @@ def lean_finder(settings: Settings, model: Model) -> Finder:
     used = np.isfinite(finder.floors)
     if not used.all():
         bias = model.components[0].detector_bias[0]
-        finder.scanner = Scanner(model, np.where(used, bias, np.nan))
+        finder.search = PartSearch(settings, Scanner(model, np.where(used, bias, np.nan)))
     finder.warm_up(lambda: None)
     return finder
 

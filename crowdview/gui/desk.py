@@ -11,6 +11,7 @@ from crowdview.gui.canvas.canvas import Canvas
 from crowdview.gui.canvas.legend import Legend
 from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.canvas.tool import SelectTool
+from crowdview.gui.detect_dialog import ask_to_download
 from crowdview.gui.files.exporter import Exporter
 from crowdview.gui.files.importer import Importer
 from crowdview.gui.files.saver import Saver
@@ -66,6 +67,7 @@ class Desk(QWidget):
         self._lay_out()
 
         session.notes.failed.connect(lambda text: show_error(self, text))
+        session.detection.download_wanted.connect(lambda *asked: ask_to_download(self, *asked))
         session.view.workspace_changed.connect(self._switch)
         session.view.panel_wanted.connect(self._bring_forward)
         session.truth.replaced.connect(self._reveal_truth)

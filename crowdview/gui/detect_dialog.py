@@ -1,5 +1,6 @@
 """Choosing how to detect, for a new run."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,16 +15,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crowdview.gui.files.choosing import choose_file
+from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.request import usual_settings
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
-from crowdview.gui.widgets import button, column, label, open_dialog, row
+from crowdview.gui.widgets import button, column, confirm, label, open_dialog, row
 from crowdview.jobs.runs import DetectedRun
+from crowdview.neural.names import USUAL_MODEL
 from crowdview.scan.heights import Heights
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
+
+_NEW_RUN = "This makes a new run, and keeps the earlier ones."
+_NEURAL = (
+    "Give an object detector's name on Hugging Face, or its folder.\n"
+    "Without a GPU it takes seconds for each frame."
+)
 
 
 def ask_to_detect(session: Session, parent: QWidget) -> None:
@@ -37,6 +45,15 @@ def ask_to_detect(session: Session, parent: QWidget) -> None:
     loading.submit(lambda: run.settings if isinstance(run, DetectedRun) else usual_settings(), show)
 
 
+def ask_to_download(parent: QWidget, name: str, download: Callable[[], object]) -> None:
+    question = (
+        f"The model {name} is not on this computer. Download it from Hugging Face?\n\n"
+        "Such models take from tens to hundreds of megabytes, and are kept for later runs. "
+        "No footage is sent."
+    )
+    confirm(parent, question, "Download", download)
+
+
 class DetectDialog(QDialog):
     def __init__(self, session: Session, settings: "Settings", parent: QWidget) -> None:
         from crowdview.decide.registry import METHODS
@@ -48,7 +65,7 @@ class DetectDialog(QDialog):
         self.method = QComboBox()
         self.method.addItems(list(METHODS))
         self.method.setCurrentText(settings.method_name)
-        self.model = QLineEdit(str(settings.model or ""), placeholderText="The bundled model")
+        self.model = QLineEdit()
         self.smallest = _height_box(settings.heights.smallest)
         self.largest = _height_box(settings.heights.largest)
         form = QFormLayout()
@@ -60,21 +77,43 @@ class DetectDialog(QDialog):
         buttons.addButton("Detect", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        advice = label("This makes a new run, and keeps the earlier ones.", "muted")
-        self.setLayout(column(form, advice, buttons, margin=16, spacing=12))
+        self._advice = label(role="muted")
+        self.setLayout(column(form, self._advice, buttons, margin=16, spacing=12))
+        self._models = {settings.method.uses_parts: str(settings.model or "")}
+        """What has been typed for a part model, and for a neural one."""
+        self.model.textChanged.connect(self._keep_model)
+        self.method.currentTextChanged.connect(self._suit_method)
+        self._suit_method()
 
     def accept(self) -> None:
-        settings = self._settings.with_method(self.method.currentText())
-        model = Path(self.model.text()).expanduser() if self.model.text().strip() else None
+        settings, typed = self._chosen(), self.model.text().strip()
+        model = Path(typed).expanduser() if typed.startswith("~") else typed or None
         heights = (self.smallest.value() or None, self.largest.value() or None)
         self._session.detection.start(
             lambda: replace(settings, model=model, heights=Heights(*heights))
         )
         super().accept()
 
+    def _chosen(self) -> "Settings":
+        return self._settings.with_method(self.method.currentText())
+
+    def _keep_model(self, text: str) -> None:
+        self._models[self._chosen().method.uses_parts] = text
+
+    def _suit_method(self) -> None:
+        uses_parts = self._chosen().method.uses_parts
+        self.model.setText(self._models.get(uses_parts, ""))
+        self.model.setPlaceholderText("The bundled model" if uses_parts else USUAL_MODEL)
+        self._advice.setText(_NEW_RUN if uses_parts else f"{_NEURAL}\n{_NEW_RUN}")
+
     def _browse(self) -> None:
-        kinds = "Models (*.npz *.mat)"
-        choose_file(self, "Choose a model", lambda path: self.model.setText(str(path)), kinds)
+        def take(path: Path) -> None:
+            self.model.setText(str(path))
+
+        if self._chosen().method.uses_parts:
+            choose_file(self, "Choose a model", take, "Models (*.npz *.mat)")
+        else:
+            choose_folder(self, "Choose a model's folder", take)
 
 
 def _height_box(height: float | None) -> QSpinBox:

@@ -49,7 +49,7 @@ def count_footage(
 
     if not settings.method.uses_time:
         raise CrowdviewError(
-            f"The {settings.method_name} method makes no tracks to count. Use crowd."
+            f"The {settings.method_name} method makes no tracks to count. Use crowd or neural."
         )
     found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)
     cutoff = settings.method.scores.cutoff if cutoff is None else cutoff

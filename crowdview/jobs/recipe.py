@@ -8,6 +8,7 @@ from typing import Any
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.jobs.settings import Settings
+from crowdview.neural.hub import locate
 from crowdview.scan import scanner
 
 
@@ -21,8 +22,11 @@ def recipe_of(settings: Settings, footage_fingerprint: str) -> dict[str, Any]:
     }
 
 
-def model_hash(path: Path | None) -> str:
-    path = path or bundled("models", "person.npz")
+def model_hash(model: Path | str | None) -> str:
+    """Of a part model's file, or of a neural model's files."""
+    if isinstance(model, str) or (model and model.is_dir()):
+        return locate(model).hash
+    path = model or bundled("models", "person.npz")
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,9 +6,8 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.parallel import ordered_map
-from crowdview.decide.crowd.constants import CrowdConstants
-from crowdview.decide.crowd.frame import prior_from, sure_people
-from crowdview.decide.scene import Context, Scene, background_of, same_view, thumbnail
+from crowdview.decide.crowd.frame import prior_from
+from crowdview.decide.scene import Scene, background_of, same_view, thumbnail
 from crowdview.footage import Footage
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.store import ScanStore
@@ -21,6 +20,7 @@ _PER_SECTION, _PER_SCENE = 4, 12
 @dataclass(frozen=True, eq=False)
 class _Probe:
     image: Image
+    small: Image
     boxes: Boxes
     gains: Floats
 
@@ -68,7 +68,7 @@ class Scenes:
         if background is None:
             return Scene()
         small = thumbnail(background)
-        steady = [probe for probe in ordered if same_view(thumbnail(probe.image), small)]
+        steady = [probe for probe in ordered if same_view(probe.small, small)]
         if len(steady) <= len(ordered) / 2:
             return Scene()
         boxes, gains = (
@@ -78,8 +78,4 @@ class Scenes:
         return Scene(background, prior_from(boxes, gains))
 
     def _probe(self, image: Image) -> _Probe:
-        # The default constants, so that changing one does not move the rows that are scanned.
-        finder, limits = self._finder, CrowdConstants()
-        responses = finder.scan(image, Context(), limits.floors(), self._store)
-        question = finder.question(image, responses, limits.floors())
-        return _Probe(image, *sure_people(question, limits))
+        return _Probe(image, thumbnail(image), *self._finder.search.sure_people(image, self._store))

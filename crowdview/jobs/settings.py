@@ -13,13 +13,14 @@ from crowdview.decide.constants import Constants
 from crowdview.decide.method import Method
 from crowdview.decide.prior import SizePrior
 from crowdview.decide.registry import DEFAULT_METHOD, METHODS
+from crowdview.neural.names import USUAL_MODEL, name_or_folder
 from crowdview.scan.heights import Heights
 
 FORMAT_VERSION = 1
 _MAX_FILE_BYTES = 1_000_000
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "method": ((str,), "a name"),
-    "model": ((str, NoneType), "a path or null"),
+    "model": ((str, NoneType), "a path, a name or null"),
     "min_height": ((int, float, NoneType), "a number or null"),
     "max_height": ((int, float, NoneType), "a number or null"),
     "exact": ((bool,), "true or false"),
@@ -32,8 +33,8 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
 @dataclass(frozen=True)
 class Settings:
     method_name: str = DEFAULT_METHOD.name
-    model: Path | None = None
-    """None for the bundled model."""
+    model: Path | str | None = None
+    """None for the method's usual one. Text is the name of a neural model on Hugging Face."""
     heights: Heights = field(default_factory=Heights)
     exact: bool = False
     changed: dict[str, float] = field(default_factory=dict)
@@ -54,6 +55,8 @@ class Settings:
                 f"It has {', '.join(known)}."
             )
         _ = self.constants  # Checks their ranges.
+        usual = None if self.method.uses_parts else USUAL_MODEL
+        object.__setattr__(self, "model", self._model_from(self.model or usual, Path()))
 
     @property
     def method(self) -> Method:
@@ -64,8 +67,16 @@ class Settings:
         return replace(self.method.defaults, **self.changed)
 
     def with_method(self, name: str) -> Self:
-        """Constants belong to a method, so another method starts from its own defaults."""
-        return self if name == self.method_name else replace(self, method_name=name, changed={})
+        """Constants belong to a method, so another method starts from its own defaults.
+
+        Between a part model and a neural one, only the heights carry over.
+        """
+        if name == self.method_name:
+            return self
+        bare = type(self)(name, heights=self.heights)
+        if bare.method.uses_parts != self.method.uses_parts:
+            return bare
+        return replace(self, method_name=name, changed={})
 
     def with_constants(self, **values: float) -> Self:
         return replace(self, changed=self.changed | values)
@@ -75,7 +86,7 @@ class Settings:
         return {
             "version": FORMAT_VERSION,
             "method": self.method_name,
-            "model": self.model and str(self.model.resolve()),
+            "model": str(self.model.resolve()) if isinstance(self.model, Path) else self.model,
             "min_height": self.heights.smallest,
             "max_height": self.heights.largest,
             "exact": self.exact,
@@ -98,13 +109,18 @@ class Settings:
                 raise CrowdviewError(f"{name} must be {wanted}.")
         return cls(
             stored["method"],
-            folder / stored["model"] if stored["model"] else None,
+            cls(stored["method"])._model_from(stored["model"] or None, folder),
             Heights(stored["min_height"], stored["max_height"]),
             stored["exact"],
             dict(stored["constants"]),
             frozenset(map(Detector.from_key, stored["switched_off"])),
             SizePrior.from_plane(stored["size_prior"]) if stored["size_prior"] else None,
         )
+
+    def _model_from(self, given: Path | str | None, folder: Path) -> Path | str | None:
+        if not isinstance(given, str):
+            return given
+        return folder / given if self.method.uses_parts else name_or_folder(given, folder)
 
 
 def load_settings(path: Path) -> Settings:

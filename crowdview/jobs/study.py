@@ -1,11 +1,9 @@
 """One frame, kept ready to be explained and decided again."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 
-import numpy as np
-
-from crowdview.decide.constants import LOWEST_THRESHOLD
 from crowdview.decide.question import Forced
 from crowdview.decide.scene import Context, thumbnail
 from crowdview.decide.trace import Trace
@@ -28,8 +26,16 @@ class FrameStudy:
     """
 
     def __init__(
-        self, detection: Detection, frame: int, previous: "FrameStudy | None" = None
+        self,
+        detection: Detection,
+        frame: int,
+        previous: "FrameStudy | None" = None,
+        report: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
+        """`report` follows the work on the frames around this one, and may end it by raising."""
+        self.tracks = detection.finder.settings.method.uses_time
+        """Set it to False to decide the frame alone."""
+        self._report = report
         self.frame, self.model = frame, detection.finder.model
         self.image = detection.footage.read(frame)
         self._detection, self._small = detection, thumbnail(self.image)
@@ -46,20 +52,24 @@ class FrameStudy:
         """
         finder = Finder(settings, self.model) if settings else self._detection.finder
         context = self._context(finder)
-        scan = finder.regions(self.image, context), finder.settings.exact
+        scan = finder.search.extent(self.image, context)
         if self._scanned is None or self._scanned[0] != scan:
-            floors = np.where(np.isfinite(finder.floors), LOWEST_THRESHOLD, np.inf)
-            self._scanned = scan, finder.scan(self.image, context, floors, None)
+            self._scanned = scan, finder.search.scan_all(self.image, context, self._detection.store)
         trace = finder.decide(self.image, self._scanned[1], context, forced)
-        if finder.settings.method.uses_time:
+        if self.tracks:
             self._track(trace, finder)
         return trace
 
     @cached_property
     def score_maps(self) -> list[ScoreMaps]:
         """Every window at every size searched, including those that the default scan skips."""
-        finder = self._detection.finder
-        return list(finder.scanner.score_maps(self.image, finder.settings.heights))
+        return self._detection.finder.search.score_maps(self.image)
+
+    @property
+    def span(self) -> range:
+        """The frames that tracking needs."""
+        chunks = self._detection.chunks()
+        return chunks.span(chunks.number(self.frame))
 
     def _context(self, finder: Finder) -> Context:
         if not finder.settings.method.uses_time:
@@ -75,12 +85,11 @@ class FrameStudy:
 
     @cached_property
     def _neighbours(self) -> tuple[list[Sighting], list[Shift]]:
-        chunks = self._detection.chunks()
-        span = chunks.span(chunks.number(self.frame))
+        span = self.span
         around: dict[int, Sighting] = {f: self._around[f] for f in span if f in self._around}
-        around |= {
-            s.frame: s for s in self._detection.sightings([f for f in span if f not in around])
-        }
         self._around = around
+        for sighting in self._detection.sightings([f for f in span if f not in around]):
+            around[sighting.frame] = sighting
+            self._report(len(around), len(span))
         sightings = [around[frame] for frame in span]
         return sightings, [camera_shift(*pair) for pair in pairwise(sightings)]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Ints
 from crowdview.core.columns import Columns
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import TYPE_KEYS
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
@@ -22,7 +22,7 @@ from crowdview.project.stored_truth import load_truth
 
 _IN_TABLES = ("id", "box", "score", "track", "detector")
 """Kept apart from the other columns, so that a whole run's boxes are quick to read."""
-_TYPE_ATTRIBUTES = np.array([{"detector": detector.key} for detector in Detector], object)
+_TYPE_ATTRIBUTES = np.array([{"detector": key} for key in TYPE_KEYS], object)
 
 
 class StoredRun(ABC):

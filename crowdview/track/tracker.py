@@ -9,9 +9,8 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou, share_inside
 from crowdview.core.table import NO_TRACK
-from crowdview.decide.constants import Constants
+from crowdview.decide.constants import Constants, TrackLimits
 from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, gain_of, probability
-from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.track.linking import link
 from crowdview.track.sighting import Shift, Sighting
@@ -28,7 +27,7 @@ class Tracking:
     def __init__(
         self, sightings: Sequence[Sighting], shifts: Sequence[Shift], limits: Constants
     ) -> None:
-        assert isinstance(limits, CrowdConstants)
+        assert isinstance(limits, TrackLimits)
         self._sightings = sightings
         self.found = Hypotheses.concatenate([sighting.detections for sighting in sightings])
         """Every frame's own detections."""
@@ -87,7 +86,7 @@ class Tracking:
         )
 
     def _follow_shot(
-        self, start: int, stop: int, limits: CrowdConstants
+        self, start: int, stop: int, limits: TrackLimits
     ) -> list[tuple[Ints, Ints, Floats, Floats]]:
         """Link the frames between two cuts. Gives, track by track: the detection that each box
         comes from, its frame, its centre and height, and its gain."""

@@ -105,7 +105,7 @@ def stages():
     alone = Scanner(finder.model, np.r_[finder.model.components[0].bias, [np.nan] * 5])
     six, one = (
         best_seconds(lambda s=scanner: s.scan(image, Heights(60), finder.floors), 15)
-        for scanner in (finder.scanner, alone)
+        for scanner in (finder.search.scanner, alone)
     )
     line("six detectors against the full body alone", f"{six / one - 1:+.0%}", "+15%")
     line("deciding the most crowded frame, against its scan", f"{max(deciding) / six:.1%}", "10%")

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import NEURAL_TYPE, Detector
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS, type_name
 from crowdview.draw.strokes import Stroke, draw_boxes
@@ -113,6 +113,7 @@ class Legend(QWidget):
         kinds: tuple[int, ...] = (NO_TYPE,) if run else ()
         if isinstance(run, DetectedRun):
             kinds = tuple(d for d in run.settings.method.detectors if d in run.model.detectors)
+            kinds = kinds or (NEURAL_TYPE,)
         if kinds:
             self.hits.colour = self.false_alarms.colour = TYPE_COLOURS[kinds[0]]
         if self._session.truth.source:

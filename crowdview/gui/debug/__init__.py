@@ -57,7 +57,11 @@ def build(session: Session, parent: QWidget) -> Workspace:
                 checked=lambda: bench.shows_prior,
                 starts_group=True,
             ),
-            action("Show the model…", partial(outputs.show_model, bench, parent)),
+            action(
+                "Show the model…",
+                partial(outputs.show_model, bench, parent),
+                enabled=lambda: bench.has_parts,
+            ),
             action(
                 "Save this step as a picture…",
                 partial(save_picture, session, [overlay, overlay.caption], parent),

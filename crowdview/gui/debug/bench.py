@@ -79,6 +79,11 @@ class Bench(QObject):
         return self.findings.trace if self.findings else None
 
     @property
+    def has_parts(self) -> bool:
+        """Whether the run is a part model's, and so has filters and score maps."""
+        return bool(self.run and self.run.model.has_parts)
+
+    @property
     def busy(self) -> bool:
         return self._task.busy
 
@@ -166,6 +171,8 @@ class Bench(QObject):
         if (run, playhead.frame) != (self.run, self._frame):
             if run is not self.run:
                 self.run, self.settings = run, run.settings if run else None
+                self.heat = self.heat if self.has_parts else None
+                self.shows_prior &= self.has_parts
             self._frame, self.findings, self.pins = playhead.frame, None, ()
             self._wants_maps, self._problem = False, ""
         request = self._request()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QTreeView
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import TYPE_KEYS
 from crowdview.decide.trace import Trace
 from crowdview.diagnose.reading import name
 from crowdview.draw.colours import TYPE_COLOURS
@@ -57,10 +57,10 @@ class _Model(QAbstractTableModel):
                 value = list(self.columns.values())[place - 1][index.row()]
                 return "" if np.isnan(value) else f"{value:z.2f}"
             if place == 0:
-                return f"{id} {self._detector(id).key.partition('-')[0]}"
+                return f"{id} {TYPE_KEYS[self._type(id)].partition('-')[0]}"
             return self.remarks.get(id) or self.trace.verdict(id).outcome.label.lower()
         if role == _Role.DecorationRole:
-            return _swatch(TYPE_COLOURS[self._detector(id)]) if place == 0 else None
+            return _swatch(TYPE_COLOURS[self._type(id)]) if place == 0 else None
         if role == _Role.FontRole:
             return _bold() if id in self.remarks else None
         return tooltip(f"{name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
@@ -75,8 +75,8 @@ class _Model(QAbstractTableModel):
         self.ids, self.columns = self.ids[rows], {t: c[rows] for t, c in self.columns.items()}
         self.endResetModel()
 
-    def _detector(self, id: int) -> Detector:
-        return Detector(self.trace.hypotheses.detector[self.trace.hypotheses.rows_of(id)])
+    def _type(self, id: int) -> int:
+        return int(self.trace.hypotheses.detector[self.trace.hypotheses.rows_of(id)])
 
 
 def _heading(title: str) -> str:
@@ -144,7 +144,7 @@ class CandidateTable(QTreeView):
     def _share_width(self) -> None:
         """Long headings are cut short before any figure is pushed out of view."""
         header, wide = self.header(), QFontMetrics(_bold()).horizontalAdvance
-        first, least = wide(f"{self.rows.highest_id} upper") + 24, wide("-0.00") + 7
+        first, least = wide(f"{self.rows.highest_id} neural") + 24, wide("-0.00") + 7
         titles = self.rows.titles[1:-1]
         extra = [max(header.fontMetrics().size(0, t).width() + 12 - least, 0) for t in titles]
         spare = self.viewport().width() - first - least * len(titles)

@@ -34,6 +34,7 @@ class Inspector(TracePanel):
         self.blocks, self.detectors, self.neighbours = Bars(), Bars(), CandidateTable()
         self._crop = Preview(self._paint_parts)
         self._crop.setFixedWidth(104)
+        self._crop.setMinimumHeight(120)
         self._forcing = {
             accepted: small_button(text, partial(self._force, accepted))
             for accepted, text in ((True, "Force in"), (False, "Force out"))
@@ -44,12 +45,20 @@ class Inspector(TracePanel):
         for detector in Detector:
             self.maps.addItem(swatch(TYPE_COLOURS[detector]), type_name(detector), int(detector))
         go = small_button("Go to its step", stepper.go_to_verdict)
+        self._no_parts = label(
+            "A neural network gives a box and a score, but no parts.", "muted", wrap=True
+        )
+        self._of_parts = (
+            self.blocks,
+            label("Every detector in this window", "muted"),
+            self.detectors,
+        )
         page = column(
             self.title,
             self.verdict,
             row(go, *self._forcing.values(), STRETCH),
-            row(self._crop, self.blocks, spacing=8),
-            label("Every detector in this window", "muted"),
+            row(self._crop, self.blocks, self._no_parts, spacing=8),
+            self._of_parts[1],
             self.detectors,
             label("Neighbours", "muted"),
             self.neighbours,
@@ -58,8 +67,8 @@ class Inspector(TracePanel):
         )
         page.setContentsMargins(8, 2, 8, 4)
         self.content.setLayout(column(scrolling(page)))
-        model = small_button("Model…", lambda: show_model(bench, self))
-        self.body.addLayout(row(self.maps, STRETCH, model, margin=4))
+        self._model = small_button("Model…", lambda: show_model(bench, self))
+        self.body.addLayout(row(self.maps, STRETCH, self._model, margin=4))
 
         self.maps.activated.connect(self._choose_map)
         self.neighbours.chosen.connect(stepper.choose, Qt.ConnectionType.QueuedConnection)
@@ -68,11 +77,13 @@ class Inspector(TracePanel):
     def fill(self) -> str:
         heat, trace = self.bench.heat, self.bench.trace
         self.maps.setCurrentIndex(0 if heat is None else heat + 1)
-        self.maps.setEnabled(self.bench.run is not None)
+        for control in (self.maps, self._model):
+            control.setVisible(self.bench.has_parts)
         if trace is None:
             return self.bench.waiting_for
         if (hypothesis := self._stepper.hypothesis) == NOBODY:
-            return "Click a detection, or a row under Steps, to see its parts and scores."
+            what = "parts and scores" if self.bench.has_parts else "neighbours"
+            return f"Click a detection, or a row under Steps, to see its {what}."
         if self._shown != (trace, hypothesis):
             self._shown = trace, hypothesis
             self._describe(trace, hypothesis)
@@ -80,10 +91,12 @@ class Inspector(TracePanel):
 
     def _describe(self, trace: Trace, hypothesis: int) -> None:
         found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
-        kind, box, filled = found.detector[0], found.box[0], found.filled[0]
+        box, filled, has_parts = found.box[0], found.filled[0], trace.question.model.has_parts
         self.title.setText(f"{name(trace, hypothesis)} · score {found.score[0]:.2f}")
-        borrowed = " Its parts and scores are from a frame where it was seen." * bool(filled)
-        self.verdict.setText(trace.verdict(hypothesis).sentence + borrowed)
+        borrowed = " Its parts and scores are from a frame where it was seen."
+        self.verdict.setText(
+            trace.verdict(hypothesis).sentence + borrowed * bool(filled and has_parts)
+        )
         forced = trace.question.forced
         for accepted, ids in ((True, forced.accepted), (False, forced.rejected)):
             word = "in" if accepted else "out"
@@ -92,23 +105,27 @@ class Inspector(TracePanel):
 
         around = box + 0.1 * np.concatenate([-box[2:], 2 * box[2:]])
         self._crop.display(self._session.playhead.still.picture, Scene(1), around)
-        names, (scores, used) = (
-            trace.question.model.layout.block_names,
-            block_evidence(trace, hypothesis),
-        )
-        self.blocks.display(
-            [Bar(n, scores[i], TYPE_COLOURS[kind], used[i]) for i, n in enumerate(names)]
-        )
-        self.detectors.display(
-            [Bar(d.label, found.detector_scores[0, d], TYPE_COLOURS[d]) for d in Detector]
-        )
+        self._no_parts.setVisible(not has_parts)
+        for widget in self._of_parts:
+            widget.setVisible(has_parts)
+        if has_parts:
+            self._show_scores(trace, hypothesis)
         near = neighbours(trace, hypothesis)
         self.neighbours.display(trace, near.ids, near.columns, {})
         pitch = max(self.neighbours.sizeHintForRow(0), self.fontMetrics().height())
         self.neighbours.setFixedHeight((len(near.ids) + 2) * pitch)
 
+    def _show_scores(self, trace: Trace, hypothesis: int) -> None:
+        found, place = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
+        names, colour = trace.question.model.layout.block_names, TYPE_COLOURS[found.detector[place]]
+        scores, used = block_evidence(trace, hypothesis)
+        self.blocks.display([Bar(n, scores[i], colour, used[i]) for i, n in enumerate(names)])
+        self.detectors.display(
+            [Bar(d.label, found.detector_scores[place, d], TYPE_COLOURS[d]) for d in Detector]
+        )
+
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
-        if self._shown:
+        if self._shown and self._shown[0].question.model.has_parts:
             paint_moves(painter, viewport, *self._shown)
 
     def _force(self, accepted: bool) -> None:

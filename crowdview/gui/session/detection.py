@@ -1,6 +1,7 @@
 """Starting, following, cancelling and resuming detection."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,14 +11,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from crowdview.core.errors import CrowdviewError
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
-from crowdview.gui.tasks import Failed, Task
+from crowdview.gui.tasks import Failed, Result, Task
 from crowdview.jobs.background import BackgroundDetection, Compiling, Ended, Order
+from crowdview.jobs.download import download_model
 from crowdview.jobs.runs import DetectedRun
+from crowdview.neural.hub import NotDownloaded
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
 
 STARTING = "Starting the detector"
+DOWNLOADING = "Downloading the model"
 COMPILING = "Compiling, on this first run only"
 DETECTING = "Detecting"
 
@@ -28,6 +32,8 @@ class Detection(QObject):
     changed = Signal()
     finished = Signal()
     failed = Signal(str)
+    download_wanted = Signal(str, object)
+    """A model's name, and what to call if the user agrees to download it."""
 
     def __init__(
         self, parent: QObject, path: Path, fingerprint: str, playhead: Playhead, runs: Runs
@@ -54,7 +60,9 @@ class Detection(QObject):
 
         def refuse(error: CrowdviewError) -> None:
             self.cancel()
-            if failed:
+            if isinstance(error, NotDownloaded):
+                self.download_wanted.emit(error.name, partial(self._download, error.name, settings))
+            elif failed:
                 failed(error)
             else:
                 self.failed.emit(str(error))
@@ -68,10 +76,8 @@ class Detection(QObject):
             else:
                 self.resume(run)
 
-        self.cancel()
-        self._set_stage(STARTING)
-        self._preparation.submit(
-            lambda: DetectedRun.prepare(settings(), self._fingerprint), begin, refuse
+        self._prepare(
+            STARTING, lambda: DetectedRun.prepare(settings(), self._fingerprint), begin, refuse
         )
 
     def resumable(self) -> DetectedRun | None:
@@ -95,6 +101,38 @@ class Detection(QObject):
             self._worker.cancel()
         self.run = self._worker = None
         self._set_stage("")
+
+    def _download(self, name: str, settings: "Callable[[], Settings]") -> None:
+        def refuse(error: CrowdviewError) -> None:
+            self.cancel()
+            self.failed.emit(str(error))
+
+        work = partial(download_model, name, self._preparation.stop_if_cancelled)
+        self._prepare(DOWNLOADING, work, lambda _: self.start(settings), refuse)
+
+    def _prepare(
+        self, stage: str, work: Callable[[], Result], then: Callable[[Result], None], failed: Failed
+    ) -> None:
+        """The stage ends even if the work raises an error that nobody expected."""
+
+        def attempt() -> Result | Exception:
+            try:
+                return work()
+            except Exception as error:
+                return error
+
+        def finish(outcome: Result | Exception) -> None:
+            if isinstance(outcome, CrowdviewError):
+                failed(outcome)
+            elif isinstance(outcome, Exception):
+                self.cancel()
+                raise outcome
+            else:
+                then(outcome)
+
+        self.cancel()
+        self._set_stage(stage)
+        self._preparation.submit(attempt, finish)
 
     def _in_view(self) -> int:
         return min(self._playhead.wanted, self._playhead.frame_count)

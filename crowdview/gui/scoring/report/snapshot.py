@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.core.detectors import Detector
+from crowdview.core.detectors import TYPE_KEYS
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate import Matches, match_labels
@@ -20,7 +20,7 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.truth import TruthSource
 from crowdview.jobs.runs import DetectedRun, Run
 
-_TYPE_ATTRIBUTES = np.array([{"detector": detector.key} for detector in Detector])
+_TYPE_ATTRIBUTES = np.array([{"detector": key} for key in TYPE_KEYS])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,105 @@
+"""The search with a part model."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Floats, Image
+from crowdview.core.detectors import Detector
+from crowdview.decide.constants import LOWEST_THRESHOLD
+from crowdview.decide.crowd.constants import CrowdConstants
+from crowdview.decide.crowd.frame import sure_people
+from crowdview.decide.question import Question
+from crowdview.decide.scene import Context
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.store import ScanStore
+from crowdview.scan.changes import changed_regions, outside_regions
+from crowdview.scan.heights import Heights
+from crowdview.scan.hypotheses import Hypotheses
+from crowdview.scan.pyramid import Region
+from crowdview.scan.responses import Responses, response_type, to_hypotheses
+from crowdview.scan.scanner import SCAN_VERSION, Scanner
+from crowdview.scan.scores import ScoreMaps
+
+_STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.6 for d in Detector])
+"""Low enough for every method's defaults, so that one scan serves them all."""
+
+
+class PartSearch:
+    is_slow = False
+
+    def __init__(self, settings: Settings, scanner: Scanner) -> None:
+        self.settings, self.scanner, self.model = settings, scanner, scanner.model
+        used = np.isin(list(Detector), settings.method.detectors)
+        self.floors: Floats = np.where(used, settings.constants.floors(), np.inf)
+        biases = [component.detector_bias.tolist() for component in self.model.components]
+        self._store_key = f"{SCAN_VERSION} {self.model.weights_hash} {biases}"
+        self._response_type = response_type(self.model)
+        self._uses_prior = settings.constants.uses_prior and not settings.exact
+        self._scan_background = lru_cache(maxsize=3)(
+            lambda scene, regions, floors, store: self._scan(
+                scene.background, list(regions), np.array(floors), store
+            )
+        )
+
+    def scan(
+        self, image: Image, context: Context, floors: Floats, store: ScanStore | None
+    ) -> Responses:
+        regions = self._regions(image, context)
+        if self.settings.exact or context.foreground is None:
+            return self._scan(image, regions, floors, store)
+        component = self.model.components[0]
+        changed = changed_regions(regions, component, context.foreground, image.shape[1])
+        still = self._scan_background(context.scene, tuple(regions), tuple(floors), store)
+        return np.concatenate(
+            [self._scan(image, changed, floors, store), outside_regions(still, changed, component)]
+        )
+
+    def scan_all(self, image: Image, context: Context, store: ScanStore | None) -> Responses:
+        """They are too many to store."""
+        floors = np.where(np.isfinite(self.floors), LOWEST_THRESHOLD, np.inf)
+        return self.scan(image, context, floors, None)
+
+    def extent(self, image: Image, context: Context) -> object:
+        return self._regions(image, context), self.settings.exact
+
+    def hypotheses(self, responses: Responses, floors: Floats) -> Hypotheses:
+        above = responses["score"] > floors[responses["detector"]]
+        return to_hypotheses(self.model, responses.compress(above))
+
+    def sure_people(self, image: Image, store: ScanStore | None) -> tuple[Boxes, Floats]:
+        # The default constants, so that changing one does not move the rows that are scanned.
+        limits, size = CrowdConstants(), (image.shape[1], image.shape[0])
+        responses = self.scan(image, Context(), limits.floors(), store)
+        found = self.hypotheses(responses, limits.floors())
+        return sure_people(Question(found, size, self.model, self.settings.switched_off), limits)
+
+    def score_maps(self, image: Image) -> list[ScoreMaps]:
+        return list(self.scanner.score_maps(image, self.settings.heights))
+
+    def rehearse(self, noise: Image, context: Context) -> Responses:
+        if self.settings.method.uses_time:
+            self.scan(noise, context, self.floors, None)
+        responses = self.scanner.scan(noise, Heights(60, 70), -np.inf)[:50]
+        responses["block_scores"] += 1
+        responses["score"] = 10
+        return responses
+
+    def _regions(self, image: Image, context: Context) -> list[Region]:
+        """All of the picture at every size, or only the rows that the size prior allows."""
+        feet = None
+        if context.prior and self._uses_prior:
+            feet = partial(context.prior.foot_rows, frame_size=(image.shape[1], image.shape[0]))
+        return self.scanner.regions(image, self.settings.heights, feet)
+
+    def _scan(
+        self, image: Image, regions: list[Region], floors: Floats, store: ScanStore | None
+    ) -> Responses:
+        if store is None or not regions:
+            return self.scanner.scan(image, regions, floors)
+        floors = np.minimum(floors, _STORED_FLOORS)
+        recipe = f"{self._store_key} {regions} {floors.tolist()}"
+        stored = store.remember(
+            image, recipe, lambda: self.scanner.scan(image, regions, floors).tobytes()
+        )
+        return np.frombuffer(stored, self._response_type)

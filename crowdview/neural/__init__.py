@@ -1,0 +1,1 @@
+"""Hugging Face object detectors: pixels to boxes. Only `network` imports PyTorch."""
