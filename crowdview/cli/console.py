@@ -3,6 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+
+Report = Callable[[str, float, int], None]
 
 
 def say(message: str) -> None:
@@ -10,8 +13,15 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar() -> Iterator[Report]:
     """Yield `report(stage, done, total)`. Where stderr is no terminal, only stages are named."""
+    with progress_bars(1) as (report,):
+        yield report
+
+
+@contextmanager
+def progress_bars(count: int) -> Iterator[list[Report]]:
+    """One above the other."""
     from rich import progress
     from rich.console import Console
 
@@ -26,13 +36,12 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     with progress.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("", total=None)
 
-        def report(stage: str, done: int, total: int) -> None:
+        def report(task: progress.TaskID, stage: str, done: float, total: int) -> None:
             if stage != bar.tasks[task].description:
                 bar.reset(task, description=stage)
                 if not console.is_terminal:
                     say(stage)
             bar.update(task, completed=done, total=total)
 
-        yield report
+        yield [partial(report, bar.add_task("", total=None)) for _ in range(count)]

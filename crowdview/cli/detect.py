@@ -1,25 +1,31 @@
 """`crowdview detect`: find people, and write them as MOT or into a project."""
 
-from collections.abc import Callable
+from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from crowdview.cli import detector
-from crowdview.cli.console import progress_bar, say
-from crowdview.cli.detect_output import open_output
 from crowdview.cli.options import Force, Frames, Output, Workers, chosen_frames
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.frames import within_footage
 
 if TYPE_CHECKING:
+    from crowdview.jobs.archive import Entry
     from crowdview.jobs.finder import Finder
+    from crowdview.jobs.runner import Runner
 
 Inputs = Annotated[
-    list[Path], typer.Argument(metavar="FOOTAGE...", help="Videos, or folders of images.")
+    list[Path],
+    typer.Argument(metavar="FOOTAGE...", help="Videos, or folders of images or recordings."),
 ]
-Rescan = Annotated[bool, typer.Option("--rescan", help="Neither use nor keep stored scans.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
+Rescan = Annotated[bool, typer.Option("--rescan", help="Neither use nor keep stored results.")]
+
+_SUFFIXES = (".txt", ".crowdview")
 
 
 def detect(
@@ -27,6 +33,7 @@ def detect(
     output: Output,
     frames: Frames = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     method: detector.Method = None,
     model: detector.Model = None,
     min_height: detector.MinHeight = None,
@@ -37,75 +44,70 @@ def detect(
     rescan: Rescan = False,
     force: Force = False,
 ) -> None:
-    """Find people. Writes a MOT .txt file, a project or, for several inputs, a folder."""
+    """Find people. Writes a MOT .txt file, a project or a folder of .txt files.
+
+    Several inputs give one file each. One folder, written to a folder, is an archive: each
+    recording in it, at any depth, gives one file. Run a command again to resume it.
+    """
+    from crowdview.cli.detect_batch import Batch
     from crowdview.jobs.finder import Finder
 
-    wanted, outputs = chosen_frames(frames), _output_paths(inputs, output)
+    wanted, into_folder = chosen_frames(frames), _is_folder(output, inputs)
+    entries = _entries(inputs, output, into_folder)
     finder = Finder(
         detector.chosen_settings(method, model, min_height, max_height, threshold, exact, settings)
     )
-    failures = []
-    for source, target in zip(inputs, outputs, strict=True):
-        try:
-            with progress_bar() as report:
-                say(_detect_one(source, target, wanted, finder, workers, rescan, force, report))
-        except CrowdviewError as error:
-            failures.append(str(error))
-    if failures:
-        count = [f"{len(failures)} of {len(inputs)} inputs failed."] if len(inputs) > 1 else []
-        raise CrowdviewError("\n".join(count + failures))
+    with closing(_runner(scheduler, finder, workers, reuse=not rescan)) as runner:
+        if into_folder:
+            _make_folder(output)
+        Batch(entries, finder, runner, wanted, force, into_folder, reuse=not rescan).run()
 
 
-def _output_paths(inputs: list[Path], output: Path) -> list[Path]:
-    if len(inputs) == 1 and not output.is_dir():
-        if output.suffix.lower() not in (".txt", ".crowdview"):
-            raise CrowdviewError(
-                f"{output} must end in .txt, for MOT, or .crowdview, for a project. "
-                "'crowdview convert' makes other formats."
-            )
-        return [output]
-    # Recorders often give every camera's file the same name, so add folders until they differ.
-    paths = [path.resolve() for path in inputs]
-    for depth in range(max(len(path.parts) for path in paths)):
-        names = [
-            "-".join([*path.parent.parts[1:][::-1][:depth][::-1], path.stem]) for path in paths
-        ]
-        if len({name.casefold() for name in names}) == len(names):
-            break
-    else:
-        names = [f"{path.stem}-{number}" for number, path in enumerate(paths, 1)]
+def _is_folder(output: Path, inputs: list[Path]) -> bool:
+    if len(inputs) > 1 or output.is_dir():
+        return True
+    if output.suffix.lower() in _SUFFIXES:
+        return False
+    # With a suffix such as .json, a format was meant. A date such as 2026.03.14 is no format.
+    if not inputs[0].is_file() and not output.suffix[1:].isalpha():
+        return True
+    raise CrowdviewError(
+        f"{output} must end in .txt, for MOT, or .crowdview, for a project, or be a folder. "
+        "'crowdview convert' makes other formats."
+    )
+
+
+def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry]":
+    from crowdview.jobs.archive import Entry, entries_of, entries_under
+
+    if not into_folder:
+        return [Entry(inputs[0], output, inputs[0].resolve().name)]
+    if len(inputs) == 1 and not inputs[0].exists():
+        raise CrowdviewError(f"{inputs[0]} does not exist. Give a video or a folder.")
+    if len(inputs) == 1 and inputs[0].is_dir():
+        return entries_under(inputs[0], output)
+    return entries_of(inputs, output)
+
+
+def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: bool) -> "Runner":
+    from crowdview.jobs.runner import ThisMachine
+
+    if address is None:
+        return ThisMachine(finder, workers, reuse)
+    if not find_spec("distributed"):
+        raise CrowdviewError(
+            "--scheduler needs Dask, which the extra 'cluster' brings. In crowdview's folder, "
+            "run: pip install '.[cluster]'"
+        )
+    if not address.strip():
+        raise CrowdviewError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
+    from crowdview.jobs.cluster.runner import Cluster
+
+    return Cluster(address, finder, workers, reuse)
+
+
+def _make_folder(output: Path) -> None:
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise CrowdviewError(f"Cannot make the folder {output}: {error.strerror}.") from error
-    return [output / f"{name}.txt" for name in names]
-
-
-def _detect_one(
-    source: Path,
-    target: Path,
-    wanted: range,
-    finder: "Finder",
-    workers: int | None,
-    rescan: bool,
-    force: bool,
-    report: Callable[[str, int, int], None],
-) -> str:
-    from crowdview.footage import open_footage
-    from crowdview.jobs.detection import Detection
-
-    with (
-        open_footage(source) as footage,
-        open_output(target, footage, finder.settings, force) as write,
-        Detection(footage, finder, workers, reuse=not rescan) as detection,
-    ):
-        for note in footage.notes:
-            say(note)
-        frames, boxes = within_footage(wanted, footage.frame_count), 0
-        finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
-        report(f"Detecting in {footage.name}", 0, len(frames))
-        for done, result in enumerate(detection.results(frames), 1):
-            write(result)
-            boxes += len(result.detections)
-            report(f"Detecting in {footage.name}", done, len(frames))
-    return f"Wrote {boxes:,} detections on {len(frames):,} frames to {target}."

@@ -15,20 +15,27 @@ if TYPE_CHECKING:
 
 @contextmanager
 def open_output(
-    path: Path, footage: "Footage", settings: "Settings", force: bool
+    path: Path,
+    footage: "Footage",
+    settings: "Settings",
+    force: bool,
+    finished: Callable[[Path], object] | None,
 ) -> "Iterator[Callable[[FrameResult], object]]":
-    """Yield a function that takes each frame's result. On failure no output is left."""
+    """Yield a function that takes each frame's result. On failure no output is left.
+
+    `finished` is shown a complete MOT file just before it takes its place.
+    """
     from crowdview.formats.mot import format_rows
     from crowdview.jobs.recipe import recipe_of
     from crowdview.project import SUFFIX
     from crowdview.project.exchange import project_output
 
     if path.suffix.lower() != SUFFIX:
-        with (
-            atomic_output(path, replace=force) as scratch,
-            scratch.open("w", encoding="ascii") as file,
-        ):
-            yield lambda result: file.write(format_rows(result.table()))
+        with atomic_output(path, replace=force) as scratch:
+            with scratch.open("w", encoding="ascii") as file:
+                yield lambda result: file.write(format_rows(result.table()))
+            if finished:
+                finished(scratch)
         return
     with project_output(path, footage, force=force) as project:
         run = project.runs.start(settings.method_name, recipe_of(settings, project.fingerprint))

@@ -30,7 +30,7 @@ class Order:
     settings: "Settings"
     in_view: int = 1
     done: Sequence[int] = ()
-    """Frames to leave out, when resuming."""
+    """Frames that have a result already, when resuming."""
     model_hash: str | None = None
     """That of the model which the run began with."""
 
@@ -141,6 +141,7 @@ def _detect(order: Order, connection: Connection) -> None:
     from crowdview.jobs.detection import Detection
     from crowdview.jobs.finder import Finder
     from crowdview.jobs.recipe import model_hash
+    from crowdview.jobs.watching import detect_as_watched
 
     finder = Finder(order.settings)
     if order.model_hash not in (None, model_hash(order.settings.model)):
@@ -149,18 +150,7 @@ def _detect(order: Order, connection: Connection) -> None:
     with open_footage(order.footage) as footage, Detection(footage, finder) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)
         threading.Thread(target=_follow_view, args=(connection, schedule), daemon=True).start()
-        if order.settings.method.uses_time and order.in_view not in order.done:
-            # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
-            connection.send(next(detection.each_alone([order.in_view])))
-        coarse = schedule.coarse(footage.fps, final=not order.settings.method.uses_time)
-        for result in detection.each_alone(coarse):
-            connection.send(result)
-        for result in detection.as_they_come(schedule):
-            connection.send(result)
-        if order.settings.method.uses_time and not schedule.was_in_order:
-            # Tracks break wherever detection began anew. Stored scans make this pass quick.
-            for result in detection.results(range(1, footage.frame_count + 1)):
-                connection.send(result)
+        detect_as_watched(detection, schedule, connection.send)
 
 
 def _follow_view(connection: Connection, schedule: Schedule) -> None:

@@ -1,6 +1,6 @@
 """Detect over many frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,11 +9,20 @@ from crowdview.core.parallel import ordered_map
 from crowdview.decide.scene import Scene, thumbnail
 from crowdview.footage import Footage
 from crowdview.jobs.finder import Finder
+from crowdview.jobs.job import Job
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.scenes import Scenes
 from crowdview.jobs.store import ScanStore
-from crowdview.track.chunks import Chunks, ChunkTracker
+from crowdview.jobs.stored_chunks import chunk_store
+from crowdview.track.chunks import Chunks, ChunkTracker, TrackedChunk
 from crowdview.track.sighting import Sighting
+
+Reached = Callable[[int], object]
+"""Told the frame that the work has come to, which is ahead of the final results."""
+
+
+def _untold(_: int) -> None:
+    pass
 
 
 @dataclass(eq=False)
@@ -24,45 +33,45 @@ class Detection:
     finder: Finder
     workers: int | None = None
     reuse: bool = True
-    """Whether to use and keep stored scans."""
+    """Whether to use and keep stored scans and chunks."""
 
     def __post_init__(self) -> None:
         self.store = ScanStore() if self.reuse else None
+        self._chunk_store = chunk_store() if self.reuse else None
         self._probe_reader = self.footage.reopen()
         self._scenes: dict[int, Scenes] = {}
 
-    def results(self, frames: range) -> Iterator[FrameResult]:
+    def results(self, frames: range, reached: Reached = _untold) -> Iterator[FrameResult]:
         """The final result of each frame, in order. Close the iterator to cancel."""
-        if not self.finder.settings.method.uses_time:
-            yield from self.each_alone(frames)
-            return
-        chunks = self.chunks(frames)
-        tracker = ChunkTracker(chunks, self.finder.settings.constants)
-        needed = chunks.span(chunks.number(frames[0]), chunks.number(frames[-1]))
-        for sighting in self.sightings(needed, frames.step):
-            final = tracker.add(sighting)
-            yield from (
-                FrameResult(frame, found) for frame, found in final.items() if frame in frames
-            )
+        job = self.job(frames)
+        yield from job.results(self.tracked(job, job.numbers, reached))
 
-    def as_they_come(self, frames: Iterable[int]) -> Iterator[FrameResult]:
-        """For frames in any order, drawn only a little ahead. A method that tracks gives each a
-        provisional result, and another once the frames around it are in."""
-        if not self.finder.settings.method.uses_time:
-            yield from self.each_alone(frames)
-            return
-        tracker = ChunkTracker(self.chunks(), self.finder.settings.constants)
-        for sighting in self.sightings(frames):
-            yield FrameResult(sighting.frame, sighting.detections)
-            yield from (FrameResult(*final) for final in tracker.add(sighting).items())
+    def job(self, frames: range) -> Job:
+        return Job(self.footage, self.finder, frames, self._chunk_store)
+
+    def tracked(
+        self, job: Job, numbers: range, reached: Reached = _untold
+    ) -> Iterator[TrackedChunk]:
+        """These chunks of the job, in order. The frames of a stored one are not even decoded."""
+        while numbers:
+            if chunk := job.stored.get(numbers[0]):
+                reached(max(chunk.detections))
+                yield chunk
+                numbers = numbers[1:]
+                continue
+            missing = job.missing_from(numbers)
+            for chunk in self._track(job.chunks, missing, reached):
+                job.stored.put(chunk)
+                yield chunk
+            numbers = numbers[len(missing) :]
 
     def each_alone(self, frames: Iterable[int]) -> Iterator[FrameResult]:
         """With nothing known of other frames. For a method that tracks, it is a first guess."""
         images = ((frame, self.footage.read(frame)) for frame in frames)
         return ordered_map(self._alone, images, self.workers)
 
-    def chunks(self, frames: range = range(1, 2)) -> Chunks:
-        return Chunks.of(self.footage.frame_count, self.footage.fps, frames)
+    def chunks(self) -> Chunks:
+        return Chunks.of(self.footage.frame_count, self.footage.fps)
 
     def scene(self, frame: int, step: int = 1) -> Scene:
         if step not in self._scenes:
@@ -78,14 +87,30 @@ class Detection:
 
     def close(self) -> None:
         self._probe_reader.close()
-        if self.store:
-            self.store.close()
+        for store in filter(None, (self.store, self._chunk_store)):
+            store.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _track(self, chunks: Chunks, numbers: range, reached: Reached) -> Iterator[TrackedChunk]:
+        span = chunks.span(numbers[0], numbers[-1])
+        if self.finder.settings.method.uses_time:
+            tracker = ChunkTracker(chunks, self.finder.settings.constants, numbers)
+            for sighting in self.sightings(span, span.step):
+                reached(sighting.frame)
+                yield from tracker.add(sighting)
+            return
+        found = {}
+        for result in self.each_alone(span):
+            reached(result.frame)
+            number, found[result.frame] = chunks.number(result.frame), result.detections
+            if result.frame == chunks.core(number)[-1]:
+                yield TrackedChunk(number, found)
+                found = {}
 
     def _alone(self, work: tuple[int, Image]) -> FrameResult:
         frame, image = work

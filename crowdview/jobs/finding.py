@@ -1,22 +1,31 @@
-"""Detect over a stretch of footage, and keep only what counting and pixelation need."""
+"""Detect over a stretch of footage, with progress."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 
 from crowdview.analytics.found import Found
 from crowdview.footage import Footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
+from crowdview.jobs.results import FrameResult
 from crowdview.jobs.settings import Settings
 
+Report = Callable[[str, int, int], None]
+"""Takes the stage, how much of it is done, and how much there is."""
 
-def find_boxes(
-    footage: Footage, frames: range, settings: Settings, report: Callable[[str, int, int], None]
-) -> Found:
-    finder, tables = Finder(settings), []
-    finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
-    with Detection(footage, finder) as detection:
-        report(f"Finding people in {footage.name}", 0, len(frames))
-        for done, result in enumerate(detection.results(frames), 1):
-            tables.append(Found.of(result.table()))
-            report(f"Finding people in {footage.name}", done, len(frames))
-    return Found.concatenate(tables)
+
+def reported_results(
+    detection: Detection, frames: range, stage: str, report: Report
+) -> Iterator[FrameResult]:
+    detection.finder.warm_up(lambda: report("Compiling the detector, on this first run only", 0, 1))
+    report(stage, 0, len(frames))
+    return detection.results(
+        frames, lambda frame: report(stage, bisect_right(frames, frame), len(frames))
+    )
+
+
+def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> Found:
+    """Keeps only what counting and pixelation need."""
+    with Detection(footage, Finder(settings)) as detection:
+        results = reported_results(detection, frames, f"Finding people in {footage.name}", report)
+        return Found.concatenate([Found.of(result.table()) for result in results])

@@ -15,14 +15,19 @@ class Schedule:
     """
 
     def __init__(self, frame_count: int, done: Iterable[int], in_view: int) -> None:
+        self.done, self.in_view = frozenset(done), in_view
         self._waiting = np.ones(frame_count, bool)
-        self._waiting[[frame - 1 for frame in done]] = False
+        self._waiting[[frame - 1 for frame in self.done]] = False
         self._jumps = [in_view]
-        self.was_in_order = bool(self._waiting.all())
-        """Whether the frames given so far were 1, 2, 3 and so on, with none done before."""
 
     def look_at(self, frame: int) -> None:
+        self.in_view = frame
         self._jumps.append(frame)
+
+    def again(self) -> Iterator[int]:
+        """Every frame, even those that are done."""
+        self._waiting[:] = True
+        return iter(self)
 
     def coarse(self, fps: float, *, final: bool) -> Iterator[int]:
         """For long footage, a first pass that fills the timeline: a frame every few seconds.
@@ -36,21 +41,19 @@ class Schedule:
         wanted = self._waiting if final else self._waiting.copy()
         for spacing in (16 * stride, 4 * stride, stride):
             for place in range(0, len(wanted), spacing):
-                for frame in (self._jumps[-1], place + 1):
+                for frame in (self.in_view, place + 1):
                     if wanted[frame - 1]:
                         wanted[frame - 1] = False
                         yield frame
 
     def __iter__(self) -> Iterator[int]:
-        place = given = 0
+        place = 0
         while self._waiting.any():
             if count := len(self._jumps):
                 place = self._jumps[count - 1] - 1
                 del self._jumps[:count]
             place = self._next(place)
             self._waiting[place] = False
-            self.was_in_order &= place == given
-            given += 1
             yield place + 1
 
     def _next(self, place: int) -> int:

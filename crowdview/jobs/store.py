@@ -20,11 +20,7 @@ _SCHEMA = """
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS {table} (key BLOB UNIQUE, value BLOB);
 """
-_DROP_OLDEST = """
-    DELETE FROM {table}
-    WHERE rowid = (SELECT rowid FROM {table} WHERE substr(key, 1, ?) != ? ORDER BY rowid LIMIT 1)
-    RETURNING 1
-"""
+_OLDEST_OTHER = "SELECT key FROM {table} WHERE substr(key, 1, ?) != ? ORDER BY rowid LIMIT 1"
 _BYTES_USED = """
     SELECT (page_count - freelist_count) * page_size
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size
@@ -59,8 +55,9 @@ class Store:
         family = family or key
         self._run("INSERT OR REPLACE INTO {table} VALUES (?, ?)", key, value)
         while (used := self._run(_BYTES_USED)) and used[0] > self._max_bytes:
-            if not self._run(_DROP_OLDEST, len(family), family):
-                self._run("DELETE FROM {table} WHERE key = ?", key)
+            oldest = self._run(_OLDEST_OTHER, len(family), family)
+            self._run("DELETE FROM {table} WHERE key = ?", oldest[0] if oldest else key)
+            if not oldest:
                 return
 
     def close(self) -> None:
@@ -88,8 +85,8 @@ class Store:
                         self._path, isolation_level=None, check_same_thread=False
                     )
                     self._database.executescript(_SCHEMA.format(table=self._table))
-                rows = self._database.execute(statement.format(table=self._table), values)
-                return next(iter(rows.fetchall()), None)
+                statement = statement.format(table=self._table)
+                return self._database.execute(statement, values).fetchone()
             except (OSError, sqlite3.Error) as error:
                 self._broken = True
                 if getattr(error, "sqlite_errorname", "") in _DAMAGED:

@@ -4,12 +4,13 @@ So look-ahead and memory are bounded, and a frame's boxes and scores are the sam
 detection began. Only the numbers of the tracks pass from one chunk to the next.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
+from crowdview.core.arrays import Ints
 from crowdview.core.table import NO_TRACK
 from crowdview.decide.constants import Constants
 from crowdview.scan.hypotheses import Hypotheses
@@ -23,7 +24,7 @@ _MOST_RATE = 60
 @dataclass(frozen=True)
 class Chunks:
     frames: range
-    """Every frame of the footage that is in step with those wanted."""
+    """The frames wanted and, where there is context, all others in step with them."""
     core_length: int
     context_length: int
 
@@ -32,6 +33,15 @@ class Chunks:
         frames = range((wanted.start - 1) % wanted.step + 1, frame_count + 1, wanted.step)
         rate = min(fps / wanted.step, _MOST_RATE)
         return cls(frames, max(1, round(rate * _CORE_SECONDS)), int(rate * _CONTEXT_SECONDS))
+
+    @classmethod
+    def without_context(cls, wanted: range, fps: float) -> "Chunks":
+        """For a method that takes each frame alone."""
+        return cls(wanted, cls.of(0, fps, wanted).core_length, 0)
+
+    def covering(self, frames: range) -> range:
+        """The numbers of the chunks that hold these frames."""
+        return range(self.number(frames[0]), self.number(frames[-1]) + 1)
 
     def number(self, frame: int) -> int:
         return self.frames.index(frame) // self.core_length
@@ -49,77 +59,61 @@ class Chunks:
         return [number for number in near if self.core(number) and frame in self.span(number)]
 
 
-class ChunkTracker:
-    """Takes frames in any order. Tracks keep their numbers across chunks that finish in order."""
+@dataclass(frozen=True, eq=False)
+class TrackedChunk:
+    """It depends on no other chunk, so it can be made anywhere, kept, and numbered later."""
 
-    def __init__(self, chunks: Chunks, limits: Constants) -> None:
-        self._chunks, self._limits = chunks, limits
+    number: int
+    detections: dict[int, Hypotheses]
+    """The final ones of each frame of the core. Their track numbers hold within this chunk."""
+    links: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
+    """The frame, id and track of every linked detection, in the context too."""
+
+
+class ChunkTracker:
+    """Takes frames in any order, but forgets those that are far from the latest."""
+
+    def __init__(self, chunks: Chunks, limits: Constants, wanted: Iterable[int]) -> None:
+        self._chunks, self._limits, self._unfinished = chunks, limits, set(wanted)
         self._sightings: dict[int, Sighting] = {}
         self._shifts: dict[int, Shift] = {}
-        self._finished: set[int] = set()
-        self._track_count = 0
-        self._number_of: dict[tuple[int, int], int] = {}
-        """The track number of each detection, by frame and id, in the chunk finished last."""
+        self._reach = 2 * (chunks.core_length + 2 * chunks.context_length) * chunks.frames.step
 
-    def add(self, sighting: Sighting) -> dict[int, Hypotheses]:
-        """The final detections, by frame, of any chunks that this frame completes."""
+    def needs(self, frame: int) -> bool:
+        return not self._unfinished.isdisjoint(self._chunks.needing(frame))
+
+    def is_final(self, frame: int) -> bool:
+        return self._chunks.number(frame) not in self._unfinished
+
+    def add(self, sighting: Sighting) -> list[TrackedChunk]:
+        """The chunks that this frame completes."""
         self._sightings[sighting.frame] = sighting
-        final: dict[int, Hypotheses] = {}
-        for number in self._chunks.needing(sighting.frame):
-            span = self._chunks.span(number)
-            if number not in self._finished and all(f in self._sightings for f in reversed(span)):
-                final |= self._finish(number, span)
-        return final
+        self._forget([f for f in self._sightings if abs(f - sighting.frame) > self._reach])
+        return [
+            self._finish(number)
+            for number in self._chunks.needing(sighting.frame)
+            if number in self._unfinished
+            and all(f in self._sightings for f in reversed(self._chunks.span(number)))
+        ]
 
-    def _finish(self, number: int, span: range) -> dict[int, Hypotheses]:
-        sightings, core = [self._sightings[frame] for frame in span], self._chunks.core(number)
+    def _finish(self, number: int) -> TrackedChunk:
+        span = self._chunks.span(number)
+        sightings = [self._sightings[frame] for frame in span]
         for before, after in pairwise(sightings):
             if after.frame not in self._shifts:
                 self._shifts[after.frame] = camera_shift(before, after)
-        shifts = [self._shifts[frame] for frame in span[1:]]
-        tracking = Tracking(sightings, shifts, self._limits)
-        revised = {frame: tracking.detections(span.index(frame)) for frame in core}
-        numbers = self._track_numbers(tracking, span, revised)
+        tracking = Tracking(sightings, [self._shifts[frame] for frame in span[1:]], self._limits)
+        self._unfinished.remove(number)
+        self._forget([frame for frame in span if not self.needs(frame)])
 
-        self._finished.add(number)
-        for frame in span:
-            if self._finished.issuperset(self._chunks.needing(frame)):
-                del self._sightings[frame]
-                self._shifts.pop(frame, None)
-        return {
-            frame: replace(
-                revised[frame], track=np.array([numbers[t] for t in revised[frame].track], np.int64)
-            )
-            for frame in core
-        }
-
-    def _track_numbers(
-        self, tracking: Tracking, span: range, core: dict[int, Hypotheses]
-    ) -> dict[int, int]:
-        """A track takes the number that its detections near the seam had in the chunk before."""
-        linked = tracking.tracks != NO_TRACK
-        frames = (span.start + span.step * tracking.place_of[linked]).tolist()
-        seen = list(
-            zip(
-                frames,
-                tracking.found.id[linked].tolist(),
-                tracking.tracks[linked].tolist(),
-                strict=True,
-            )
+        links = [span.start + span.step * tracking.place_of, tracking.found.id, tracking.tracks]
+        return TrackedChunk(
+            number,
+            {frame: tracking.detections(span.index(frame)) for frame in self._chunks.core(number)},
+            np.column_stack(links)[tracking.tracks != NO_TRACK],
         )
-        seam = min(core)
-        votes: defaultdict[tuple[int, int], float] = defaultdict(float)
-        for frame, id, track in seen:
-            if (frame, id) in self._number_of:
-                votes[track, self._number_of[frame, id]] += 1 / (span.step + abs(frame - seam))
-        numbers = {NO_TRACK: NO_TRACK}
-        for track, number in sorted(votes, key=votes.__getitem__, reverse=True):
-            if track not in numbers and number not in numbers.values():
-                numbers[track] = number
-        for rows in core.values():
-            for track in rows.track.tolist():
-                if track not in numbers:
-                    self._track_count += 1
-                    numbers[track] = self._track_count
-        self._number_of = {(frame, id): numbers[t] for frame, id, t in seen if t in numbers}
-        return numbers
+
+    def _forget(self, frames: list[int]) -> None:
+        for frame in frames:
+            del self._sightings[frame]
+            self._shifts.pop(frame, None)

@@ -55,7 +55,7 @@ def camera_shift(before: Sighting, after: Sighting) -> Shift:
     if before.frame_size != after.frame_size or min(after.glimpse.shape[:2]) < 8:
         return None
     # On plain ground, correlation would follow a lone person and call it the camera.
-    if (after.scene and after.scene is before.scene) or same_view(after.glimpse, before.glimpse):
+    if _same_scene(after.scene, before.scene) or same_view(after.glimpse, before.glimpse):
         return 0.0, 0.0
     first, second = (
         cv2.cvtColor(s.glimpse, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
@@ -72,6 +72,13 @@ def camera_shift(before: Sighting, after: Sighting) -> Shift:
         return None
     scale = after.frame_size[0] / first.shape[1]
     return x * scale, y * scale
+
+
+def _same_scene(one: Scene | None, other: Scene | None) -> bool:
+    """A scene that was learned again after a seek is still the same."""
+    if one is None or other is None or one.background is None or other.background is None:
+        return False
+    return one is other or np.array_equal(one.background, other.background)
 
 
 def _colours(small: Image, boxes: Floats) -> Floats:

@@ -7,7 +7,6 @@ from crowdview.core.detectors import Detector
 from crowdview.core.files import bundled
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.runs import DetectedRun, restore_run
-from crowdview.jobs.schedule import Schedule
 from crowdview.jobs.settings import Settings
 from crowdview.project import Project
 from tests.project.support import assert_same_rows, hypotheses, reopened
@@ -79,8 +78,3 @@ def test_other_settings_or_footage_make_another_run(run):
     assert run.is_made_as(DetectedRun(run.settings, run.model).recipe)
     assert not run.is_made_as(DetectedRun(run.settings.with_method("paper"), run.model).recipe)
     assert not run.is_made_as(DetectedRun(run.settings, run.model, "other").recipe)
-
-
-def test_a_resumed_run_needs_a_last_pass_even_with_every_frame_done():
-    schedule = Schedule(3, [1, 2, 3], 1)
-    assert (list(schedule), schedule.was_in_order) == ([], False)

@@ -92,13 +92,6 @@ def test_some_frames_get_the_boxes_and_scores_of_the_whole_run(street, found):
     assert all(same(some[frame], found[frame], but=["track"]) for frame in some)
 
 
-def test_frames_in_any_order_end_with_the_same_boxes(street, found):
-    order = np.random.default_rng(0).permutation(list(found)).tolist()
-    with open_footage(street) as footage, Detection(footage, Finder(Settings())) as job:
-        latest = {result.frame: result.detections for result in job.as_they_come(order)}
-    assert all(same(latest[frame], found[frame], but=["track"]) for frame in found)
-
-
 @pytest.mark.parametrize("method", ["crowd", "paper", "full-body"])
 def test_a_study_accepts_what_detection_writes(street, method):
     with open_footage(street) as footage, Detection(footage, Finder(Settings(method))) as job:

@@ -5,6 +5,7 @@ from crowdview.core.boxes import iou
 from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, probability
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.track.chunks import Chunks, ChunkTracker
+from crowdview.track.numbering import Numbering
 from crowdview.track.sighting import Sighting
 from tests.decide.scenes import person, question
 
@@ -14,7 +15,8 @@ VIEW, OTHER_VIEW = np.random.default_rng(0).integers(0, 256, (2, 60, 80, 3), np.
 def track(people_at, seconds, fps, view_at=lambda _: VIEW):
     """`people_at(time)` gives x, y, gain and the shade of the clothes for each person seen."""
     count = round(seconds * fps)
-    tracker, final = ChunkTracker(Chunks.of(count, fps), CrowdConstants()), {}
+    chunks, numbering, final = Chunks.of(count, fps), Numbering(), {}
+    tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
     for frame in range(1, count + 1):
         time = (frame - 1) / fps
         seen = sorted(people_at(time), key=lambda one: -one[2])
@@ -22,7 +24,9 @@ def track(people_at, seconds, fps, view_at=lambda _: VIEW):
             *(person(x, y, probability(gain - ONE_FRAME_DOUBT)) for x, y, gain, _ in seen)
         ).hypotheses
         colours = np.array([[one[3]] * 9 for one in seen]).reshape(-1, 9)
-        final |= tracker.add(Sighting(frame, time, (1600, 480), found, colours, 100, view_at(time)))
+        sighting = Sighting(frame, time, (1600, 480), found, colours, 100, view_at(time))
+        for chunk in tracker.add(sighting):
+            final |= numbering.add(chunk)
     assert sorted(final) == list(range(1, count + 1))
     return {(frame - 1) / fps: found for frame, found in final.items()}
 

@@ -1,0 +1,91 @@
+"""A piece is some chunks of one recording: what the client asks for, and what a worker does.
+
+Only plain values pass between the two, so that a worker with another version can say so.
+"""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.footage import Footage, open_footage
+from crowdview.jobs.detection import Detection
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.identity import code_identity, finder_identity, footage_identity
+from crowdview.jobs.settings import Settings
+from crowdview.jobs.stored_chunks import pack_chunk
+
+Order = dict[str, Any]
+Made = list[list[Any]]
+"""The packed chunks, and the notes on the footage."""
+Refusal = dict[str, str]
+"""Why, by the worker's address."""
+
+
+def finder_order(finder: Finder, threads: int, reuse: bool) -> Order:
+    """A model file goes along. A neural model is too large, so each worker needs its own."""
+    model = finder.settings.model
+    return {
+        "code": _code(),
+        "finder": finder_identity(finder),
+        "settings": finder.settings.to_json(),
+        "model": model.read_bytes() if isinstance(model, Path) and model.is_file() else None,
+        "threads": threads,
+        "reuse": reuse,
+    }
+
+
+def footage_order(footage: Footage, frames: range) -> Order:
+    # Links are not followed, as one may lead each machine to its own mount.
+    path = str(footage.path.absolute())
+    return {"path": path, "footage": footage_identity(footage), "frames": frames}
+
+
+def portable_task() -> Callable[[Order, range], Made | Refusal]:
+    """Dask sends an inner function whole, so it runs even where crowdview is not installed."""
+
+    def detect(order: "Order", numbers: range) -> "Made | Refusal":
+        from distributed import get_worker
+
+        try:
+            from crowdview.core.errors import CrowdviewError
+            from crowdview.jobs.cluster.piece import make
+        except ImportError as error:
+            return {get_worker().address: f"This crowdview is not installed there ({error})."}
+        try:
+            return make(order, numbers)
+        except CrowdviewError as error:
+            return {get_worker().address: str(error)}
+
+    return detect
+
+
+def make(order: Order, numbers: range) -> Made:
+    if order["code"] != _code():
+        raise CrowdviewError(f"It has {_code()}, not {order['code']}. Install the same on both.")
+    with open_footage(order["path"]) as footage:
+        if footage_identity(footage) != order["footage"]:
+            raise CrowdviewError(f"Its {footage.path} differs from the one here.")
+        with Detection(footage, _finder(order), order["threads"], order["reuse"]) as detection:
+            chunks = detection.tracked(detection.job(order["frames"]), numbers)
+            return [[pack_chunk(chunk) for chunk in chunks], list(footage.notes)]
+
+
+def _finder(order: Order) -> Finder:
+    settings = Settings.from_json(order["settings"])
+    with tempfile.TemporaryDirectory(prefix="crowdview-") as folder:
+        if order["model"]:
+            model = Path(folder, "model")
+            model.write_bytes(order["model"])
+            settings = replace(settings, model=model)
+        finder = Finder(settings)
+        if finder_identity(finder) != order["finder"]:
+            raise CrowdviewError("Its copy of the model differs from the one here.")
+    return finder
+
+
+def _code() -> str:
+    return f"crowdview {version('crowdview')} ({code_identity()})"

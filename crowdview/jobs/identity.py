@@ -1,0 +1,86 @@
+"""What must be unchanged for a stored result, or another machine's, to stand for a new one."""
+
+import hashlib
+import json
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import av
+import cv2
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.footage import Footage
+from crowdview.jobs.finder import Finder
+from crowdview.jobs.recipe import recipe_of
+from crowdview.jobs.store import Store
+
+_DECIDING_PACKAGES = ("core", "footage", "scan", "neural", "decide", "track", "jobs")
+_HEAD_BYTES = 65_536
+_MAX_STORE_BYTES = 100_000_000
+_RECIPES: WeakKeyDictionary[Finder, str] = WeakKeyDictionary()
+
+
+def digest_of(*parts: object) -> bytes:
+    return hashlib.sha256(repr(parts).encode()).digest()
+
+
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def work_identity(finder: Finder, footage: bytes) -> bytes:
+    return digest_of(code_identity(), finder_identity(finder), footage)
+
+
+@cache
+def code_identity() -> str:
+    """Covers the source, as a checkout changes without a new version number."""
+    root = Path(__file__).parents[1]
+    files = (file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py"))
+    source = digest_of(*sorted(file.read_text(encoding="utf-8") for file in files))
+    return f"source {source.hex()[:12]}, PyAV {av.__version__}, OpenCV {cv2.__version__}"
+
+
+def finder_identity(finder: Finder) -> str:
+    """The recipe, wherever the model lies. It is taken once, as the finder loads its model once."""
+    if finder not in _RECIPES:
+        recipe = recipe_of(finder.settings, "")
+        recipe["settings"]["model"] = None
+        _RECIPES[finder] = json.dumps(recipe, sort_keys=True)
+    return _RECIPES[finder]
+
+
+def footage_identity(footage: Footage) -> bytes:
+    """From every byte. The files are read again only if they show a sign of having been written."""
+    try:
+        with footage.files[0].open("rb") as file:
+            # A recorder with a stopped clock fills files of one size, on a disk with no ctime.
+            head = file.read(_HEAD_BYTES)
+    except OSError:
+        head = b""
+    signs = digest_of(head, *map(stamp, footage.files))
+    with closing(Store("digests", _MAX_STORE_BYTES)) as known:
+        if (content := known.get(signs)) is None:
+            content = digest_of(*map(_content, footage.files))
+            known.put(signs, content)
+    return digest_of(content, footage.frame_count, footage.fps)
+
+
+def stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return file_digest(path)
+    except (PermissionError, FileNotFoundError):
+        return None  # In a folder, footage goes on without it.
+    except OSError as error:
+        raise CrowdviewError(f"Cannot read {path}: {error.strerror}.") from error
