@@ -1,0 +1,1 @@
+"""Makes the extra look installed. The stand-in network needs nothing from it."""
