@@ -7,13 +7,15 @@ from scipy.special import expit
 
 from crowdview.audit.rows import chains, change, changed, groups, touching
 from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.core.boxes import share_inside
+from crowdview.core.boxes import from_corners, iou, share_inside, to_corners
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.assignment import assign_by_gain
 
 SURE, SAME_PERSON = 0.5, 0.4
-_FAINTEST, _LEAST_FOR_STYLE = 0.05, 20
+_FAINTEST, _LEAST_FOR_STYLE, _AT_EDGE = 0.05, 20, 0.015
+_ECHO = (0.45, 0.8), (1, 0.08)
+"""Shares of a detection that lie in a labelled box, and how much of its score is then news."""
 
 
 class Evidence:
@@ -31,10 +33,16 @@ class Evidence:
         self.tracks = groups(self.owner, np.arange(len(self.truth)))
         """The rows of each track, or of each chain of boxes that have none."""
         self.found = _in_style(self.truth, believable(found.take(np.isin(found.frame, frames))))
+        clearance = self._clearance(self.truth.box)
+        if (abs(clearance) < _AT_EDGE).sum() > 4 * (clearance < -_AT_EDGE).sum():
+            self.found = self._cut_at_the_edge(self.found)
         self.touching = touching(self.truth, self.found)
         self.partner = _partners(len(self.truth), self.touching, self.found.score)
         """For each truth row, the row of its detection, or -1."""
         self.support = np.r_[self.found.score, 0][self.partner]
+        fit = iou(self.truth.box, np.r_[self.found.box, np.zeros((1, 4))][self.partner])
+        self.confirmed = self.support * np.interp(fit, (0.5, 0.7), (0, 1))
+        """The support of a detection that also fits closely."""
         self.free = ~np.isin(np.arange(len(self.found)), self.partner)
         """The detections that no label accounts for."""
         other, row, overlap = touching(self.others, self.found)
@@ -43,6 +51,20 @@ class Evidence:
         self.visible = self.visibility(self.truth)
         self.visible *= np.where(self.truth.occluded, 0.5, 1)
         self.visible = np.fmin(self.visible, self.truth.visibility)
+        self.entire = self._entire()
+        """Near 0 for a sliver of a person, or one who is partly out of the picture. Else 1."""
+        row, other, _ = self.touching
+        self.inside = share_inside(self.found.box[other], self.truth.box[row])
+        """For each pair of `touching`, the share of the detection that is in the truth's box."""
+        self.most_inside = np.zeros(len(self.found))
+        np.maximum.at(self.most_inside, other, self.inside)
+        self.news = self.found.score * np.interp(self.most_inside, *_ECHO)
+        """Each detection's score as evidence of somebody more, and not of a labelled person."""
+
+    def sighted(self, rows: Ints, frame_count: int) -> float:
+        """The weight of detections. More of them count for more, though less and less."""
+        total = (self.news[rows] * self.in_picture(self.found.box[rows]) ** 2).sum()
+        return float(np.log1p(total / 2) * np.sqrt(total / frame_count))
 
     def visibility(self, table: BoxTable) -> Floats:
         """The share of each box that is in the picture and behind no labelled person."""
@@ -55,6 +77,23 @@ class Evidence:
 
     def in_picture(self, boxes: Boxes) -> Floats:
         return share_inside(boxes, np.array([0.0, 0.0, *self.size]))
+
+    def _clearance(self, boxes: Boxes) -> Floats:
+        """To the nearest edge, in heights of the picture, and negative beyond it."""
+        margins = np.c_[boxes[:, :2], self.size - to_corners(boxes)[:, 2:]]
+        return np.asarray(margins.min(axis=1) / self.size[1])
+
+    def _cut_at_the_edge(self, found: BoxTable) -> BoxTable:
+        """For labels whose boxes never reach past it."""
+        boxes = from_corners(to_corners(found.box).clip(0, self.size * 2))
+        return replace(found, box=boxes).take((boxes[:, 2:] > 0).all(axis=1))
+
+    def _entire(self) -> Floats:
+        boxes = self.truth.box
+        shape = boxes[:, 2] / boxes[:, 3]
+        slimness = shape / np.median(shape) if len(shape) else shape
+        shown = np.where(self._clearance(boxes) < _AT_EDGE, 0.5, 1) * self.in_picture(boxes) ** 2
+        return np.interp(slimness, (0.4, 0.7), (0.2, 1)) * shown
 
 
 def believable(found: BoxTable) -> BoxTable:
@@ -71,6 +110,12 @@ def detector_tracks(found: BoxTable, frames: Ints) -> Ints:
     if np.any(found.track != NO_TRACK):
         return np.where(found.track == NO_TRACK, NO_TRACK - 1 - np.arange(len(found)), found.track)
     return chains(found, np.searchsorted(frames, found.frame))
+
+
+def has_track(table: BoxTable, track: int, frames: Ints) -> bool:
+    """Anywhere from the first of `frames` to the last."""
+    span = slice(*np.searchsorted(table.frame, [frames[0], frames[-1] + 1]))
+    return bool(np.any(table.track[span] == track))
 
 
 def subject(track: int) -> str:

@@ -10,11 +10,13 @@ from crowdview.audit.fixes import Move
 from crowdview.audit.motion import kind_of
 from crowdview.audit.rows import change, changed, steadied, stretches
 from crowdview.core.arrays import Flags, Ints
+from crowdview.core.boxes import share_inside
 from crowdview.decide.prior import TOLERANCE, learn_prior
 
+_LONG = 60
 _OFF = np.array([0.4, 0.25, np.inf, 0.25])
 """How far from its detection a box may be, in the terms of `rows.change`."""
-_NEAR, _PRIOR_SAMPLE = 0.1, 2000
+_NEAR, _WITHIN, _PRIOR_SAMPLE = 0.1, 0.85, 2000
 
 
 def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
@@ -25,7 +27,10 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
     away[has] = change(truth.box[has], found.box[nearest[has]])
     distance = np.linalg.norm(away / _OFF, axis=1)
     doubt = score * np.clip(2 * distance - 1.4, 0, 1) * (0.3 + 0.7 * evidence.visible)
-    doubt *= evidence.in_picture(truth.box) ** 2
+    doubt *= evidence.entire
+    # Detectors expect an upright adult, whole. A child, or the visible part, is a box within theirs.
+    within = share_inside(truth.box[has], found.box[nearest[has]]) > _WITHIN
+    doubt[has] *= np.where(within, 0.3, 1)
     for rows in evidence.tracks:
         for stretch in stretches(
             evidence.slots[rows], (distance[rows] > 1) & (score[rows] > SURE / 2)
@@ -61,8 +66,9 @@ def find_misfits(evidence: Evidence) -> Iterator[Finding]:
             right = changed(
                 own.box, np.column_stack([0 * growth, -np.expm1(growth) / 2, growth, growth])
             )
-            unseen = (1 - evidence.support[chosen]) * evidence.in_picture(own.box) ** 4
+            unseen = (1 - evidence.support[chosen]) * evidence.entire[chosen] ** 2
             weight = float(min(unseen.sum() / 10, 1) * unseen.mean())
+            weight *= 0.5 if 2 * len(chosen) > len(rows) or len(chosen) > _LONG else 1  # A child?
             track, ratio = int(own.track[0]), np.exp(-growth.mean())
             reason = f"{subject(track)} is {ratio:.1f} times as tall as people are at this place."
             yield Finding(
@@ -74,7 +80,12 @@ def _nearest(evidence: Evidence) -> Ints:
     """For each truth row its detection or, if that is weak or lacking, a surer one to spare."""
     row, other, overlap = evidence.touching
     score, nearest = evidence.found.score[other], evidence.partner.copy()
-    spare = evidence.free[other] & (overlap > _NEAR) & (score > 2 * evidence.support[row])
+    # One that lies well in the box of somebody else is theirs.
+    is_elsewhere = (evidence.inside < evidence.most_inside[other]) & (
+        evidence.most_inside[other] > _WITHIN
+    )
+    spare = evidence.free[other] & ~is_elsewhere & (overlap > _NEAR)
+    spare &= score > 2 * evidence.support[row]
     order = np.argsort((overlap * score)[spare])
     nearest[row[spare][order]] = other[spare][order]
     return nearest

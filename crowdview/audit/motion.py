@@ -15,7 +15,8 @@ from crowdview.core.boxes import interpolate
 _JUMP = np.array([0.3, 0.15, 0.6, 0.17])
 """The change in one frame, in the terms of `rows.change`, that counts as one jump."""
 _LONGEST_STRAY, _BRIEF = 60, 2
-_SLIGHT = 0.4
+_SLIGHT = 0.15, 0.4
+"""The least step that hints at a switch, on the smoothest tracks and on rough ones."""
 
 
 def size_of(changes: Floats) -> Floats:
@@ -29,7 +30,7 @@ def kind_of(changes: Floats) -> Kind:
 
 def find_jumps(evidence: Evidence) -> Iterator[Finding]:
     truth = evidence.truth
-    expected, usual = truth.box.copy(), np.ones(len(truth))
+    expected, roughness = truth.box.copy(), np.zeros(len(truth))
     for rows in evidence.tracks:
         if len(rows) > 3:
             boxes, waits = truth.box[rows], np.diff(truth.frame[rows])[:, None]
@@ -37,22 +38,25 @@ def find_jumps(evidence: Evidence) -> Iterator[Finding]:
             ahead = boxes[:-1] + pace * waits
             is_next = (np.diff(evidence.slots[rows]) == 1) & (ahead[:, 2:] > 0).all(axis=1)
             expected[rows[1:][is_next]] = ahead[is_next]
-            # Where every step is rough, as at a low frame rate, a jump has to be larger.
-            usual[rows] = np.maximum(1, 3 * np.median(size_of(change(expected[rows], boxes))))
+            roughness[rows] = 3 * np.median(size_of(change(expected[rows], boxes)))
     steps = change(expected, truth.box)
-    sizes = size_of(steps) / usual
-    yield from _switches(evidence, expected, sizes)
+    # Where every step is rough, as at a low frame rate, a jump has to be larger.
+    sizes = size_of(steps) / np.maximum(roughness, 1)
+    yield from _switches(evidence, expected, sizes, roughness.clip(*_SLIGHT))
     for rows in evidence.tracks:
         yield from _strays(evidence, rows, steps[rows], sizes[rows])
 
 
-def _switches(evidence: Evidence, expected: Floats, sizes: Floats) -> Iterator[Finding]:
+def _switches(
+    evidence: Evidence, expected: Floats, sizes: Floats, slight: Floats
+) -> Iterator[Finding]:
     """Two tracks that each land where the other was heading. Their steps are struck off `sizes`."""
     truth = evidence.truth
-    rough = np.flatnonzero((sizes > _SLIGHT) & (evidence.owner >= 0))
+    rough = np.flatnonzero((sizes > slight) & (evidence.owner >= 0))
     for rows in groups(truth.frame[rough], rough):
         crossed = size_of(change(expected[rows, None], truth.box[None, rows]))
-        ratio = (sizes[rows, None] + sizes[rows]) / (crossed + crossed.T + _SLIGHT)
+        crossed += slight[rows] / 2
+        ratio = (sizes[rows, None] + sizes[rows]) / (crossed + crossed.T)
         for a, b in zip(*np.nonzero(np.triu(ratio > 1.5, 1)), strict=True):
             pair = rows[[a, b]]
             if sizes[pair].all():
@@ -73,7 +77,7 @@ def _strays(evidence: Evidence, rows: Ints, steps: Floats, sizes: Floats) -> Ite
         out = jumps.pop(0)
         later = np.arange(out + 1, min(out + _LONGEST_STRAY, len(rows)))
         left = size_of(steps[later] + steps[out]) / size_of(steps[out])
-        in_view = evidence.in_picture(evidence.truth.box[rows[out]]) ** 2
+        in_view = evidence.entire[rows[out - 1]]
         if np.any(left < 0.6):
             back = int(later[np.argmin(left + (later - out) / (4 * _LONGEST_STRAY))])
             jumps = [jump for jump in jumps if jump > back]

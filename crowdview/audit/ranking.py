@@ -1,11 +1,13 @@
 """Run every check, and put the findings in order."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.backdrop import Backdrop, held_against
+from crowdview.audit.drifts import find_drifts
 from crowdview.audit.evidence import Evidence, believable
 from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
@@ -17,7 +19,7 @@ from crowdview.audit.surplus import find_duplicates, find_empty
 from crowdview.audit.whole_file import find_whole_file
 from crowdview.core.labels import Labels
 
-_LEAST_WEIGHT = 0.25
+_LEAST_WEIGHT, _STRONG = 0.25, 1.2
 
 
 def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Finding]:
@@ -36,17 +38,28 @@ def _opinion(
     evidence = Evidence(truth, found, frames, (footage.width, footage.height))
     free = evidence.free.copy()
     people = truth.boxes.take(truth.is_person() & ~truth.boxes.ignore)
+    surplus = [*find_duplicates(evidence), *held_against(backdrop, list(find_empty(evidence)))]
     findings = [
         *find_whole_file(people, believable(found), footage.frame_count),
         *find_jumps(evidence),
+        *find_drifts(evidence),
         *find_misplaced(evidence, free),
         *find_misfits(evidence),
-        *find_duplicates(evidence),
-        *find_empty(evidence, backdrop),
-        *find_missing(evidence, free),
+        *surplus,
+        *held_against(backdrop, list(find_missing(evidence, free, _doomed(evidence, surplus)))),
     ]
     # A second opinion can at most double a weight.
     return evidence, [each for each in _merged(findings) if 2 * each.weight >= _LEAST_WEIGHT]
+
+
+def _doomed(evidence: Evidence, surplus: list[Finding]) -> set[int]:
+    """The tracks that a strong finding would delete, all or nearly all."""
+    lengths = Counter(evidence.truth.track.tolist())
+    return {
+        each.track
+        for each in surplus
+        if each.weight > _STRONG and len(each.frames) > 0.8 * lengths[each.track]
+    }
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
