@@ -36,6 +36,9 @@ class Job:
                 if frame in self.frames:
                     yield FrameResult(frame, found)
 
+    def is_stored(self, frame: int) -> bool:
+        return self.chunks.number(frame) in self.stored
+
     def missing_from(self, numbers: range) -> range:
         """The first of these chunks, and those after it up to one that is stored."""
         stop = next((number for number in numbers[1:] if number in self.stored), numbers.stop)

@@ -31,7 +31,9 @@ def detect_as_watched(detection: Detection, schedule: Schedule, send: Send) -> N
         if schedule.in_view not in schedule.done:
             # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
             send(next(detection.each_alone([schedule.in_view])))
-        for result in detection.each_alone(schedule.coarse(fps, final=False)):
+        coarse = schedule.coarse(fps, final=False)
+        unknown = (f for f in coarse if not (job.done() and job.result().is_stored(f)))
+        for result in detection.each_alone(unknown):
             send(result)
     _Tracked(detection, job.result(), schedule, send).run()
 

@@ -77,3 +77,9 @@ def best_on(detections, x, y):
         return 0, None
     best = on_it[detections.score[on_it].argmax()]
     return detections.score[best], detections.track[best]
+
+
+def walk(path, frames, start=0):
+    """Someone paces to and fro, so that one track runs through every chunk, and another passes."""
+    steps = range(start, start + frames)
+    return film(path, (picture((10 + 6 * abs(s % 24 - 12), 20), (250 - 2 * s, 90)) for s in steps))

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -81,3 +83,14 @@ def test_jitter_is_smoothed():
 def test_no_track_crosses_a_cut():
     final = track(lambda _: [(300, 100, 1, 0.3)], 4, 10, lambda t: VIEW if t < 2 else OTHER_VIEW)
     assert all(found.track.tolist() == [1 + (time >= 2)] for time, found in final.items())
+
+
+def test_seeking_about_strands_no_frames():
+    chunks, held = Chunks.of(90_000, 25), weakref.WeakSet()
+    tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
+    nobody = question().hypotheses
+    for start in range(1, 90_000, 3000):
+        for frame in range(start, start + 60):
+            held.add(seen := Sighting(frame, 0, (80, 60), nobody, np.empty((0, 9)), 1, VIEW))
+            tracker.add(seen)
+    assert len(held) == 60
