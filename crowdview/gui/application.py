@@ -1,6 +1,5 @@
 """The Qt application around the main window."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from crowdview.core.signals import on_stop_request
 from crowdview.gui import theme
 from crowdview.gui.crashes import log_hard_crashes, report_exceptions
 from crowdview.gui.files.request import Opened, Request
+from crowdview.gui.housekeeping import Housekeeping
 from crowdview.gui.window import MainWindow
 
 
@@ -27,30 +27,6 @@ def dress(application: QApplication) -> None:
     application.styleHints().colorSchemeChanged.connect(lambda: theme.apply())
     # The interface thread gets the GIL back from a task within a millisecond rather than five.
     sys.setswitchinterval(0.001)
-
-
-class Housekeeping(QTimer):
-    """Keeps the garbage collector's pauses short. Its ticks also let Python handle signals.
-
-    A full collection goes through all that numba and pyqtgraph have made, which takes longer
-    than several frames. So what exists after an import is set aside, until footage is closed.
-    """
-
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, interval=100)
-        self._window, self._desk, self._modules = window, window.desk, 0
-        self.timeout.connect(self._tidy)
-        self.start()
-
-    def _tidy(self) -> None:
-        was_closed = self._desk is not None and self._desk is not self._window.desk
-        self._desk = self._window.desk
-        if was_closed:
-            gc.unfreeze()
-            gc.collect()
-        if was_closed or len(sys.modules) != self._modules:
-            self._modules = len(sys.modules)
-            gc.freeze()
 
 
 def run_window(opened: Opened | Request | list[Path] | None) -> None:

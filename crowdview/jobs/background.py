@@ -1,9 +1,7 @@
 """Detection in a worker process, so that it shares no GIL with the window."""
 
 import multiprocessing
-import os
 import queue
-import signal
 import threading
 import traceback
 from collections.abc import Sequence
@@ -14,14 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.jobs.apart import serve_parent
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.schedule import Schedule
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
-
-_NICENESS = 5
-"""Playback goes first when the cores are full."""
 
 
 @dataclass(frozen=True)
@@ -111,11 +107,7 @@ class BackgroundDetection:
 
 
 def _work(connection: Connection) -> None:
-    # Ctrl+C reaches the whole process group, and is the parent's to handle.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    serve_parent()
     ended = Ended()
     try:
         _detect(connection.recv(), connection)
@@ -128,12 +120,6 @@ def _work(connection: Connection) -> None:
     connection.send(ended)
     # The parent may still write, so it is the one to hang up.
     threading.Event().wait()
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
 
 
 def _detect(order: Order, connection: Connection) -> None:

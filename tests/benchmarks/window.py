@@ -15,8 +15,9 @@ from PySide6.QtWidgets import QApplication
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
-from crowdview.gui.application import Housekeeping, dress
+from crowdview.gui.application import dress
 from crowdview.gui.files.request import Request, open_request, usual_settings
+from crowdview.gui.housekeeping import Housekeeping
 from crowdview.gui.tasks import Task
 from crowdview.gui.window import MainWindow
 from crowdview.jobs.results import FrameResult

@@ -137,3 +137,18 @@ def test_recent_footage_is_offered_again(user, numbered_clip, tmp_path):
     assert user.desk is None
     user.menu(str(path).replace("&", "&&"))
     assert user.window.windowTitle() == f"{path.name} - crowdview"
+
+
+def test_large_files_come_in_and_go_out_whole(user, numbered_clip, tmp_path):
+    rows = [f"{1 + n % 3},{n + 1},{n % 50 + 1},9,10.25,20.5,1,-1,-1,-1" for n in range(32_000)]
+    (tmp_path / "gt.txt").write_text("\n".join(rows))
+    user.open(numbered_clip, tmp_path / "gt.txt")
+    user.press("Ctrl+E")
+    dialog = user.shown(ExportDialog)
+    user.type(dialog.path, str(tmp_path / "out.txt"))
+    user.push("Export", dialog)
+    assert len(read_labels(tmp_path / "out.txt").labels.boxes) == len(rows)
+
+    (tmp_path / "bad.txt").write_text("\n".join([*rows, "3,1,2,oops,4,5,1,-1,-1,-1"]))
+    user.drop(tmp_path / "bad.txt")
+    assert "line 32001" in user.dismiss_message()

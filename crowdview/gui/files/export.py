@@ -8,10 +8,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.labels import Labels
+from crowdview.footage import open_footage
 from crowdview.formats import write_labels
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import confirm
+from crowdview.jobs.apart import run_apart
 from crowdview.jobs.runs import Run
+
+_MANY_BOXES = 10_000
+"""Writing more than this in the window's process would make it stutter."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,13 @@ class Export:
         labels = self.labels(session)
 
         def write() -> None:
-            with session.footage.reopen() as footage:
-                write_labels(labels(), self.path, self.format, footage=footage, replace=may_replace)
+            chosen, source = labels(), session.footage.path
+            work = partial(write_labels, chosen, self.path, self.format, replace=may_replace)
+            if len(chosen.boxes) > _MANY_BOXES and source.exists():
+                run_apart(partial(_with_footage, work, source))
+            else:
+                with session.footage.reopen() as footage:
+                    work(footage=footage)
 
         return write
 
@@ -50,6 +60,11 @@ class Export:
             confirm(parent, question, "Replace", partial(write, True))
         else:
             write(False)
+
+
+def _with_footage(work: Callable[..., None], source: Path) -> None:
+    with open_footage(source) as footage:
+        work(footage=footage)
 
 
 def _from(cutoff: float, labels: Labels) -> Labels:
