@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -54,19 +54,27 @@ def finder_identity(finder: Finder) -> str:
 
 
 def footage_identity(footage: Footage) -> bytes:
-    """From every byte. The files are read again only if they show a sign of having been written."""
-    try:
-        with footage.files[0].open("rb") as file:
-            # A recorder with a stopped clock fills files of one size, on a disk with no ctime.
-            head = file.read(_HEAD_BYTES)
-    except OSError:
-        head = b""
-    signs = digest_of(head, *map(stamp, footage.files))
+    """`content_digest`, read again only if the files show a sign of having been written."""
+    signs = outward_signs(footage)
     with closing(Store("digests", _MAX_STORE_BYTES)) as known:
-        if (content := known.get(signs)) is None:
-            content = digest_of(*map(_content, footage.files))
-            known.put(signs, content)
-    return digest_of(content, footage.frame_count, footage.fps)
+        if (identity := known.get(signs)) is None:
+            identity = content_digest(footage)
+            known.put(signs, identity)
+    return identity
+
+
+def content_digest(footage: Footage) -> bytes:
+    """From every byte."""
+    return digest_of(footage.frame_count, footage.fps, *map(_content, footage.files))
+
+
+def outward_signs(footage: Footage) -> bytes:
+    """Quick. It is equal only for the very same files, unwritten since: not for a copy."""
+    head = b""
+    # A recorder with a stopped clock fills files of one size, on a disk that keeps no ctime.
+    with suppress(OSError), footage.files[0].open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return digest_of(footage.frame_count, footage.fps, head, *map(stamp, footage.files))
 
 
 def stamp(path: Path) -> tuple[int, ...] | None:

@@ -99,7 +99,7 @@ def test_workers_with_other_code_are_not_used(remotely, monkeypatch):
 
 def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
     model = Path(shutil.copy(bundled("models", "person.npz"), tmp_path))
-    order = piece.finder_order(Finder(Settings("full-body", model)), 1, reuse=False)
+    order = piece.finder_order(Finder(Settings("full-body", model)), 1)
     with open_footage(site / "client/archive/short.mp4") as footage:
         order |= piece.footage_order(footage, range(1, 2))
     model.unlink()

@@ -23,7 +23,7 @@ class DaskCluster:
         self.address = json.loads(self._file.read_text())["address"]
 
     def add_worker(self, home, *options):
-        """It runs in `home`, and keeps its cache there."""
+        """It runs in the folder `home`."""
         home.mkdir(exist_ok=True)
         return self._start("worker", home, "--no-nanny", "--nthreads", "1", *options)
 
@@ -38,12 +38,11 @@ class DaskCluster:
 
     def _start(self, role, home, *options):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *options]
-        own = {"XDG_CACHE_HOME": str(home / ".cache"), "DASK_TEMPORARY_DIRECTORY": str(home)}
         with (self._folder / "log").open("a") as log:
             process = subprocess.Popen(
                 [*command, "--scheduler-file", self._file],
                 cwd=home,
-                env=os.environ | own,
+                env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(home)},
                 stdout=log,
                 stderr=log,
             )

@@ -14,7 +14,13 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage, open_footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
-from crowdview.jobs.identity import code_identity, finder_identity, footage_identity
+from crowdview.jobs.identity import (
+    code_identity,
+    content_digest,
+    finder_identity,
+    footage_identity,
+    outward_signs,
+)
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.stored_chunks import pack_chunk
 
@@ -24,8 +30,10 @@ Made = list[list[Any]]
 Refusal = dict[str, str]
 """Why, by the worker's address."""
 
+_COPIES_READ: dict[bytes, bytes] = {}
 
-def finder_order(finder: Finder, threads: int, reuse: bool) -> Order:
+
+def finder_order(finder: Finder, threads: int) -> Order:
     """A model file goes along. A neural model is too large, so each worker needs its own."""
     model = finder.settings.model
     return {
@@ -34,14 +42,17 @@ def finder_order(finder: Finder, threads: int, reuse: bool) -> Order:
         "settings": finder.settings.to_json(),
         "model": model.read_bytes() if isinstance(model, Path) and model.is_file() else None,
         "threads": threads,
-        "reuse": reuse,
     }
 
 
 def footage_order(footage: Footage, frames: range) -> Order:
-    # Links are not followed, as one may lead each machine to its own mount.
-    path = str(footage.path.absolute())
-    return {"path": path, "footage": footage_identity(footage), "frames": frames}
+    return {
+        # Links are not followed, as one may lead each machine to its own mount.
+        "path": str(footage.path.absolute()),
+        "signs": outward_signs(footage),
+        "footage": footage_identity(footage),
+        "frames": frames,
+    }
 
 
 def portable_task() -> Callable[[Order, range], Made | Refusal]:
@@ -67,11 +78,22 @@ def make(order: Order, numbers: range) -> Made:
     if order["code"] != _code():
         raise CrowdviewError(f"It has {_code()}, not {order['code']}. Install the same on both.")
     with open_footage(order["path"]) as footage:
-        if footage_identity(footage) != order["footage"]:
+        if not _is_as_ordered(footage, order):
             raise CrowdviewError(f"Its {footage.path} differs from the one here.")
-        with Detection(footage, _finder(order), order["threads"], order["reuse"]) as detection:
+        # Workers often share one home folder over a network, where SQLite is not safe.
+        with Detection(footage, _finder(order), order["threads"], reuse=False) as detection:
             chunks = detection.tracked(detection.job(order["frames"]), numbers)
             return [[pack_chunk(chunk) for chunk in chunks], list(footage.notes)]
+
+
+def _is_as_ordered(footage: Footage, order: Order) -> bool:
+    """Only a copy need be read whole, and only once. On a shared disk it is the client's file."""
+    signs = outward_signs(footage)
+    if signs == order["signs"]:
+        return True
+    if signs not in _COPIES_READ:
+        _COPIES_READ[signs] = content_digest(footage)
+    return bool(_COPIES_READ[signs] == order["footage"])
 
 
 def _finder(order: Order) -> Finder:

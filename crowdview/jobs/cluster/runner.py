@@ -25,7 +25,7 @@ class Cluster:
     """A `Runner` whose results are those of one machine."""
 
     def __init__(self, address: str, finder: Finder, threads: int | None, reuse: bool) -> None:
-        self._finder, self._order = finder, finder_order(finder, threads or 1, reuse)
+        self._finder, self._order = finder, finder_order(finder, threads or 1)
         self._dispatch = Dispatch(address)
         self._store = chunk_store() if reuse else None
         self._begun: deque[_Recording] = deque()
