@@ -13,10 +13,12 @@ from notices import write_notices
 
 EXTRAS = ["dask", "distributed", "torch", "torchvision", "timm", "transformers", "huggingface_hub"]
 UNUSED = ["PySide6.QtNetwork", "pyqtgraph.examples", "readline", "setuptools", "tkinter"]
+UNUSED += ["numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool"]  # Our kernels are serial.
 LEFT_OUT = (
     # Every system has these two, and its graphics driver may need them newer than ours.
     "libgcc_s.so.1",
     "libstdc++.so.6",
+    "libmvec.so.1",  # Part of glibc, so it must match the system's.
     "direct_url.json",  # It names the folder of the build.
     ".qm",  # Qt's translations: the window is in English.
 )
