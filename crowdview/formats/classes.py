@@ -31,10 +31,6 @@ class PersonClassNeeded(CrowdviewError):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.path, self.classes, self.wanted)
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """So that it can be raised in one process and caught in another."""
-        return type(self), (self.path, self.classes, self.wanted)
-
 
 def used_classes(labels: Labels) -> list[str]:
     return [labels.classes[index] for index in np.unique(labels.boxes.class_index)]
