@@ -18,8 +18,9 @@ _OFF, _STANDS_OUT, _STEADIEST = 0.3, 5, 0.02
 
 
 def find_drifts(evidence: Evidence) -> Iterator[Finding]:
+    step = int(np.diff(evidence.frames).min()) if len(evidence.frames) > 1 else 1
     for track in evidence.tracks:
-        for stretch in stretches(evidence.slots[track], np.ones(len(track), bool), gap=1):
+        for stretch in stretches(evidence.truth.frame[track], np.ones(len(track), bool), step):
             if len(rows := track[stretch]) > 2 * (_REACHES[0] + _LEAST_FLANK):
                 yield from _drifts(evidence, rows)
 

@@ -28,7 +28,7 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
     distance = np.linalg.norm(away / _OFF, axis=1)
     doubt = score * np.clip(2 * distance - 1.4, 0, 1) * (0.3 + 0.7 * evidence.visible)
     doubt *= evidence.entire
-    # Detectors expect an upright adult, whole. A child, or the visible part, is a box within theirs.
+    # Detectors expect a whole, upright adult. A child, or the visible part, is a box within that.
     within = share_inside(truth.box[has], found.box[nearest[has]]) > _WITHIN
     doubt[has] *= np.where(within, 0.3, 1)
     for rows in evidence.tracks:

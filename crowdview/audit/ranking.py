@@ -1,14 +1,15 @@
 """Run every check, and put the findings in order."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from crowdview.audit.backdrop import Backdrop, held_against
 from crowdview.audit.drifts import find_drifts
-from crowdview.audit.evidence import Evidence, believable
+from crowdview.audit.evidence import Evidence
 from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
 from crowdview.audit.misplaced import find_misfits, find_misplaced
@@ -18,38 +19,53 @@ from crowdview.audit.opinions import pooled
 from crowdview.audit.surplus import find_duplicates, find_empty
 from crowdview.audit.whole_file import find_whole_file
 from crowdview.core.labels import Labels
+from crowdview.footage import Footage
 
 _LEAST_WEIGHT, _STRONG = 0.25, 1.2
 
 
-def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Finding]:
-    """The likeliest first. A run looks only at the frames that are both labelled and analysed."""
-    opinions = [_opinion(truth, detections, backdrop) for detections in runs]
+def audit(
+    truth: Labels,
+    runs: Sequence[Labels],
+    backdrop: Backdrop,
+    between_steps: Callable[[], None] = lambda: None,
+) -> list[Finding]:
+    """The likeliest first. A run looks only at the frames that are both labelled and analysed.
+
+    `between_steps` may raise, to give up.
+    """
+    opinions = []
+    for detections in runs:
+        between_steps()
+        evidence, findings = _evidence(truth, detections, backdrop.footage), []
+        whole_file = find_whole_file(truth, detections, backdrop.footage.frame_count)
+        for finding in chain(whole_file, _checks(evidence, backdrop)):
+            between_steps()
+            findings.append(finding)
+        # A second opinion can at most double a weight.
+        opinions.append((evidence, [f for f in _merged(findings) if 2 * f.weight >= _LEAST_WEIGHT]))
     return [each for each in pooled(opinions) if each.weight >= _LEAST_WEIGHT]
 
 
-def _opinion(
-    truth: Labels, detections: Labels, backdrop: Backdrop
-) -> tuple[Evidence, list[Finding]]:
-    footage, found = backdrop.footage, detections.people()
+def _evidence(truth: Labels, detections: Labels, footage: Footage) -> Evidence:
     frames = np.arange(1, footage.frame_count + 1)
     for labels in (truth, detections):
         frames = frames if labels.covered is None else np.intersect1d(frames, labels.covered)
-    evidence = Evidence(truth, found, frames, (footage.width, footage.height))
+    return Evidence(truth, detections.people(), frames, (footage.width, footage.height))
+
+
+def _checks(evidence: Evidence, backdrop: Backdrop) -> Iterator[Finding]:
+    """Their order matters: a detection that explains a misplaced box is nobody new."""
     free = evidence.free.copy()
-    people = truth.boxes.take(truth.is_person() & ~truth.boxes.ignore)
+    yield from find_jumps(evidence)
+    yield from find_drifts(evidence)
+    yield from find_misplaced(evidence, free)
+    yield from find_misfits(evidence)
     surplus = [*find_duplicates(evidence), *held_against(backdrop, list(find_empty(evidence)))]
-    findings = [
-        *find_whole_file(people, believable(found), footage.frame_count),
-        *find_jumps(evidence),
-        *find_drifts(evidence),
-        *find_misplaced(evidence, free),
-        *find_misfits(evidence),
-        *surplus,
-        *held_against(backdrop, list(find_missing(evidence, free, _doomed(evidence, surplus)))),
-    ]
-    # A second opinion can at most double a weight.
-    return evidence, [each for each in _merged(findings) if 2 * each.weight >= _LEAST_WEIGHT]
+    yield from surplus
+    yield from held_against(
+        backdrop, list(find_missing(evidence, free, _doomed(evidence, surplus)))
+    )
 
 
 def _doomed(evidence: Evidence, surplus: list[Finding]) -> set[int]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from crowdview.audit.evidence import SURE
+from crowdview.audit.evidence import SURE, believable
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Fix, Rescale, Retime
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import iou
+from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 
 _SAMPLE, _REACH, _LEAST_BOXES = 300, 30, 20
@@ -18,7 +19,9 @@ _AGREES, _BETTER_IN_TIME, _BETTER_IN_SCALE = 0.4, 1.05, 1.2
 """The mean IoU that the corrected truth must reach, and by what factor it must gain."""
 
 
-def find_whole_file(truth: BoxTable, found: BoxTable, frame_count: int) -> Iterator[Finding]:
+def find_whole_file(labels: Labels, detections: Labels, frame_count: int) -> Iterator[Finding]:
+    truth = labels.boxes.take(labels.is_person() & ~labels.boxes.ignore)
+    found = believable(detections.people())
     found = found.take(found.score > SURE)
     if min(len(truth), len(found)) < _LEAST_BOXES:
         return

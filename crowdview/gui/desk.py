@@ -23,7 +23,7 @@ from crowdview.gui.tasks import retire
 from crowdview.gui.timeline.people import PeopleLane
 from crowdview.gui.timeline.transport import Transport
 from crowdview.gui.top_bar import TopBar
-from crowdview.gui.widgets import column, show_error
+from crowdview.gui.widgets import column, row, show_error
 from crowdview.gui.workspace import Workspace
 from crowdview.project import Project
 
@@ -98,7 +98,7 @@ class Desk(QWidget):
     def _lay_out(self) -> None:
         stage = QWidget()
         strips = [workspace.strip for workspace in self.workspaces.values() if workspace.strip]
-        stage.setLayout(column(self.canvas, self.legend, *strips, spacing=0))
+        stage.setLayout(column(row(*strips, self.canvas, spacing=0), self.legend, spacing=0))
         side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [310, 320])
         across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
         across.setStretchFactor(0, 1)

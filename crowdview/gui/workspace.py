@@ -34,7 +34,7 @@ class Workspace:
     people_lane: Lane | None = None
     """In place of the usual one."""
     strip: QWidget | None = None
-    """Under the canvas. An action's `bar` may be the object name of a toolbar in it."""
+    """Left of the canvas. An action's `bar` may be the object name of a toolbar in it."""
     technical: bool = True
     """Whether the legend, and the panels, lanes and actions of `scoring`, go with it."""
 

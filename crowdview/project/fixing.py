@@ -76,7 +76,11 @@ def _added(truth: Truth, fix: fixes.Add) -> Edit:
     track = int(truth.new_tracks(1)[0]) if fix.track is None else fix.track
     rows = BoxTable.build(fix.frames, fix.boxes, track=track)
     keys = rows.take(fewest_keys(rows, truth.step, _THINNING * float(np.median(rows.box[:, 3]))))
-    return commands.add(truth, keys.frame, keys.box, track=track, origin=Origin.ADOPTED)
+    edit = commands.adopt(truth, keys.frame, keys.box, track=track)
+    if np.array_equal(truth.labels(edit.frames).covered, edit.frames):
+        return edit
+    # Filling in would put a lone box on frames that nobody has labelled, and have them scored.
+    return commands.add(truth, rows.frame, rows.box, track=track, fill=False, origin=Origin.ADOPTED)
 
 
 def _retimed(truth: Truth, fix: fixes.Retime) -> Edit:

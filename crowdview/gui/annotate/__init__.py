@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import pop_up
 from crowdview.gui.annotate import menus
+from crowdview.gui.annotate.audit import build_audit
 from crowdview.gui.annotate.bench import Bench
 from crowdview.gui.annotate.box_panel import BoxPanel
 from crowdview.gui.annotate.boxes import BoxEdits
@@ -27,7 +28,8 @@ def build(session: Session, parent: QWidget) -> Workspace:
     editor = Editor(session, parent)
     tool, tone, survey = EditTool(editor), Tone(session, editor), Survey(editor)
     boxes, tracks, look = BoxEdits(editor, tool), TrackEdits(editor), Look(editor, tone)
-    bench, lanes = Bench(editor, tool, tone), TrackLanes(editor, survey)
+    audit = build_audit(editor)
+    bench, lanes = Bench(editor, tool, tone, audit), TrackLanes(editor, survey)
     edits = [
         *menus.edit_actions(editor, boxes),
         *menus.box_actions(editor, tool, boxes),
@@ -40,12 +42,13 @@ def build(session: Session, parent: QWidget) -> Workspace:
         WORKSPACE,
         panels=[
             Panel("Tracks", lambda: TrackPanel(editor, survey)),
+            audit.panel,
             Panel("Box", lambda: BoxPanel(editor, boxes)),
             Panel("Picture", lambda: TonePanel(tone)),
         ],
-        overlays=[*look.overlays(), tool.paint],
+        overlays=[*look.overlays(), audit.overlay, tool.paint],
         tool=tool,
-        actions=[*edits, *look.actions(lanes)],
+        actions=[*edits, *look.actions(lanes), *audit.actions],
         lanes=[CheckedLane(editor), lanes],
         strip=bench,
     )

@@ -1,30 +1,37 @@
-"""Under the canvas: the tools, a word on what to do next, and the crops."""
+"""Beside the canvas: the tools, a word on what to do next, and crops or the finding in hand."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolBar
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar
 
+from crowdview.gui.annotate.audit import Audit
 from crowdview.gui.annotate.crops import CropStrip
 from crowdview.gui.annotate.editor import Editor, Scope
 from crowdview.gui.annotate.lanes import frame_status
 from crowdview.gui.annotate.tone import Tone
 from crowdview.gui.annotate.tool import EditTool
-from crowdview.gui.widgets import column, label, row
+from crowdview.gui.widgets import column, label
+
+_WIDTH = 258
 
 
 class Bench(QFrame):
-    def __init__(self, editor: Editor, tool: EditTool, tone: Tone) -> None:
+    def __init__(self, editor: Editor, tool: EditTool, tone: Tone, audit: Audit) -> None:
         super().__init__()
-        self.setObjectName("bottomBar")
-        self._editor, self._tool = editor, tool
+        self.setObjectName("bench")
+        self.setFixedWidth(_WIDTH)
+        self._editor, self._tool, self._audit = editor, tool, audit
         bars = [QToolBar(iconSize=QSize(17, 17)) for _ in range(2)]
         for bar, name in zip(bars, ("boxes", "tracks"), strict=True):
             bar.setObjectName(name)
-        self.status = label(role="muted")
+        self.status = label(role="muted", wrap=True)
         self.status.setIndent(5)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.crops = CropStrip(editor, tone)
-        layout = row(column(*bars, self.status, spacing=0), self.crops, margin=2)
-        layout.setStretchFactor(self.crops, 1)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.crops)
+        self._pages.addWidget(audit.card)
+        layout = column(*bars, self.status, 4, self._pages, margin=2, spacing=0)
+        layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         editor.session.changed.connect(self._refresh)
         editor.session.view.workspace_changed.connect(self._refresh)
@@ -32,6 +39,9 @@ class Bench(QFrame):
     def _refresh(self) -> None:
         if self._editor.selection.in_front:
             self.status.setText(self._advice())
+            self._pages.setCurrentWidget(
+                self._audit.card if self._audit.queue.in_hand else self.crops
+            )
 
     def _advice(self) -> str:
         editor = self._editor

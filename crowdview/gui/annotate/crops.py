@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -22,6 +22,7 @@ from crowdview.gui.tasks import Task
 
 WIDTH, HEIGHT, GAP = 40, 64, 2
 _CAPTION = 14
+_CELL = (WIDTH + GAP, HEIGHT + _CAPTION + GAP)
 _SHARE_FILLED = 0.8
 _MILLISECONDS_OF_REST = 150
 _READ_AT_ONCE = 4
@@ -47,7 +48,6 @@ class CropStrip(QWidget):
         self._task = Task(self)
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_REST)
         self._soon.timeout.connect(self._gather)
-        self.setFixedHeight(HEIGHT + _CAPTION + GAP)
         self.setAccessibleName("Crops along the track")
         editor.selection.changed.connect(self._start_over)
         editor.edited.connect(self._soon.start)
@@ -65,14 +65,15 @@ class CropStrip(QWidget):
             painter.setPen(QColor(colours.muted))
             if not self.crops:
                 if not self._editor.selection.tracks:
-                    painter.drawText(self.rect(), centre, "Select a track to see crops along it.")
+                    advice = "Select a track\nto see crops along it."
+                    painter.drawText(self.rect(), centre, advice)
                 return
             font = self.font()
             font.setPointSizeF(font.pointSizeF() * 0.8)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             nearest = min(self.crops, key=lambda crop: abs(crop.frame - self._editor.frame))
             for index, crop in enumerate(self.crops):
-                place = QRectF(GAP + index * (WIDTH + GAP), GAP, WIDTH, HEIGHT)
+                place = self._place(index)
                 if crop.image is None:
                     painter.fillRect(place, QColor(colours.raised))
                 else:
@@ -90,22 +91,30 @@ class CropStrip(QWidget):
                 painter.drawText(caption, centre, str(crop.frame))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if crop := self._crop_at(event.position().x()):
+        if crop := self._crop_at(event.position()):
             self._editor.session.playhead.seek(crop.frame)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if (crop := self._crop_at(event.position().x())) and (turn := event.angleDelta().y()):
+        if (crop := self._crop_at(event.position())) and (turn := event.angleDelta().y()):
             span = self.crops[-1].frame - self.crops[0].frame
             reach = max(span // 4 if turn > 0 else span * 2, (self._room() - 1) // 2)
             self._frames = range(max(1, crop.frame - reach), crop.frame + reach + 1)
             self._gather()
 
-    def _crop_at(self, x: float) -> Crop | None:
-        index = int(x // (WIDTH + GAP))
-        return self.crops[index] if 0 <= index < len(self.crops) else None
+    def _crop_at(self, point: QPointF) -> Crop | None:
+        return next(
+            (c for index, c in enumerate(self.crops) if self._place(index).contains(point)), None
+        )
+
+    def _place(self, index: int) -> QRectF:
+        line, column = divmod(index, self._columns())
+        return QRectF(GAP + column * _CELL[0], GAP + line * _CELL[1], WIDTH, HEIGHT)
+
+    def _columns(self) -> int:
+        return max(2, self.width() // _CELL[0])
 
     def _room(self) -> int:
-        return max(2, (self.width() - GAP) // (WIDTH + GAP))
+        return self._columns() * max(1, self.height() // _CELL[1])
 
     def _start_over(self) -> None:
         self._task.cancel()

@@ -10,7 +10,7 @@ from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.survey import Survey
 from crowdview.gui.timeline.lane import Axis, Lane
 
-_ROW, _FEW, _MANY = 12, 4, 16
+_ROW, _FEW, _MANY = 12, 3, 16
 
 
 class TrackLanes(Lane):

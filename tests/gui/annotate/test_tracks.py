@@ -122,7 +122,7 @@ def test_the_list_the_lanes_and_the_crops_lead_to_a_track(annotator):
     annotator.settle()
     assert (annotator.session.playhead.frame, annotator.selected()) == (strip.crops[3].frame, [2])
     for _ in range(2):
-        annotator.wheel(strip, QPoint(300, 20), 1)
+        annotator.wheel(strip, QPoint(20, 180), 1)
         annotator.settle()
     assert set(np.diff([crop.frame for crop in strip.crops])) == {1}
     click_cell(1, track_panel.LOCK)

@@ -1,0 +1,49 @@
+"""The queue of likely errors, as a part of the Annotate workspace."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from crowdview.draw.overlays import Overlay
+from crowdview.gui.actions import Action
+from crowdview.gui.annotate.audit.card import Card
+from crowdview.gui.annotate.audit.overlay import paint_proposal
+from crowdview.gui.annotate.audit.panel import QueuePanel
+from crowdview.gui.annotate.audit.queue import TITLE, Queue
+from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.workspace import Panel
+
+
+@dataclass(frozen=True)
+class Audit:
+    queue: Queue
+    panel: Panel
+    card: Card
+    overlay: Overlay
+    actions: list[Action]
+
+
+def build_audit(editor: Editor) -> Audit:
+    queue, action = Queue(editor), partial(Action, TITLE)
+    steps = [
+        action("Next finding", partial(queue.step, 1), ("Down",)),
+        action("Previous finding", partial(queue.step, -1), ("Up",)),
+    ]
+    verdicts = [
+        action(
+            "Apply the fix",
+            queue.apply,
+            ("Return", "Enter"),
+            enabled=queue.can_apply,
+            starts_group=True,
+        ),
+        action("Dismiss the finding", queue.dismiss, ("X",), enabled=queue.can_dismiss),
+        action(
+            "Bring back a dismissed finding",
+            queue.bring_back,
+            ("Shift+X",),
+            enabled=lambda: queue.dismissals.values,
+        ),
+    ]
+    panel = Panel(TITLE, lambda: QueuePanel(queue))
+    overlay = partial(paint_proposal, queue)
+    return Audit(queue, panel, Card(queue, *verdicts), overlay, [*steps, *verdicts])

@@ -1,0 +1,89 @@
+"""Crops of a finding as the truth is now, above those as its fix would leave it."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from crowdview.core.arrays import Boxes
+from crowdview.core.boxes import from_corners, iou, to_corners
+from crowdview.draw.scene import Pick
+from crowdview.draw.strokes import draw_boxes
+from crowdview.draw.viewport import Viewport
+from crowdview.gui import theme
+from crowdview.gui.annotate.audit.overlay import AFTER, BEFORE
+from crowdview.gui.annotate.audit.proposal import Look
+from crowdview.gui.scoring.report.crops import SIZE, Crop, Crops
+from crowdview.gui.session import Session
+
+_COLUMNS, _GAP, _HEADING = 3, 3, 18
+_NO_PICK = Pick("truth", 0)
+
+
+class Comparison(QWidget):
+    """A click goes to a crop's frame."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.looks: list[Look] = []
+        self._has_fix, self._playhead = False, session.playhead
+        self._crops = Crops(self, session)
+        self._crops.arrived.connect(self.update)
+        self.setAccessibleName("Crops before and after the fix")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_looks(self, looks: list[Look], has_fix: bool) -> None:
+        self.looks, self._has_fix = looks, has_fix
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 2 * (_HEADING + SIZE.height()))
+
+    def tile(self, line: int, column: int) -> QRectF:
+        widest = (self.width() + _GAP) / _COLUMNS - _GAP
+        scale = min(widest / SIZE.width(), (self.height() / 2 - _HEADING) / SIZE.height())
+        width, height = SIZE.width() * scale, SIZE.height() * scale
+        return QRectF(column * (width + _GAP), line * (height + _HEADING) + _HEADING, width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            for line, heading in enumerate(("Now", "With the fix")[: 1 + self._has_fix]):
+                painter.setPen(QColor(theme.current().muted))
+                painter.drawText(0, round(self.tile(line, 0).top()) - 4, heading)
+                for column, look in enumerate(self.looks):
+                    self._paint_tile(painter, self.tile(line, column), look, bool(line))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for column, look in enumerate(self.looks):
+            for line, frame in enumerate((look.frame, look.after_frame)):
+                if self.tile(line, column).contains(event.position()):
+                    self._playhead.seek(frame)
+
+    def _paint_tile(self, painter: QPainter, tile: QRectF, look: Look, is_after: bool) -> None:
+        frame, boxes = (look.after_frame, look.after) if is_after else (look.frame, look.before)
+        view = _view(boxes, np.r_[look.before, look.after])
+        crop = Crop(frame, tuple(view.tolist()), _NO_PICK, "")
+        painter.save()
+        painter.setClipRect(tile)
+        painter.fillRect(tile, QColor(theme.STAGE))
+        if picture := self._crops.picture(crop):
+            painter.drawImage(tile, picture)
+        scale = crop.scale * tile.width() / SIZE.width()
+        left, top = tile.center().toTuple() - (view[:2] + view[2:] / 2) * scale
+        shown = Viewport(self.width(), self.height(), scale, left, top).boxes(boxes)
+        draw_boxes(painter, shown, *(AFTER if is_after else BEFORE))
+        font = painter.font()
+        font.setPointSizeF(font.pointSizeF() * 0.8)
+        painter.setFont(font)
+        corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+        painter.fillRect(painter.boundingRect(tile, corner, f" {frame} "), QColor(theme.STAGE))
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(tile, corner, f" {frame} ")
+        painter.restore()
+
+
+def _view(own: Boxes, both: Boxes) -> Boxes:
+    """Before and after share one view, unless they lie apart."""
+    corners = to_corners(own if len(own) and not iou(both[0], both[-1]) else both)
+    return from_corners(np.r_[corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])

@@ -1,0 +1,113 @@
+"""The list of entries. The audit runs only while it is in view."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QToolButton, QTreeWidget, QTreeWidgetItem, QWidget
+
+from crowdview.core.table import NO_TRACK
+from crowdview.formats.values import counted
+from crowdview.gui.annotate.audit.entries import MOST_LISTED, Entry
+from crowdview.gui.annotate.audit.queue import Queue
+from crowdview.gui.widgets import STRETCH, column, hint, label, row
+
+_WIDTHS = {"Finding": 0, "Track": 48, "Frames": 90, "Score": 48}
+
+
+class QueuePanel(QWidget):
+    def __init__(self, queue: Queue) -> None:
+        super().__init__()
+        self._queue = queue
+        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list.setHeaderLabels(list(_WIDTHS))
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.header().setStretchLastSection(False)
+        for index, width in enumerate(_WIDTHS.values()):
+            self.list.setColumnWidth(index, width)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.hint, self.status = hint(), label(role="muted")
+        self.switch = QToolButton()
+        self.switch.setProperty("role", "link")
+        self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = column(
+            self.list, self.hint, row(self.status, STRETCH, self.switch, margin=4), spacing=0
+        )
+        layout.setStretchFactor(self.hint, 1)
+        self.setLayout(layout)
+        self._rows: list[list[str]] = []
+
+        self.list.pressed.connect(lambda index: queue.go_to(queue.entries[index.row()]))
+        self.switch.clicked.connect(lambda: queue.show_dismissed(not queue.shows_dismissed))
+        queue.listed.connect(self._fill)
+        queue.changed.connect(self._mark)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._queue.auditor.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._queue.auditor.watch(False)
+
+    def _fill(self) -> None:
+        queue = self._queue
+        if (rows := [_cells(entry) for entry in queue.entries]) != self._rows:
+            self._rows, scrolled = rows, self.list.verticalScrollBar().value()
+            self.list.clear()
+            self.list.addTopLevelItems([QTreeWidgetItem(cells) for cells in rows])
+            self.list.doItemsLayout()
+            self.list.verticalScrollBar().setValue(scrolled)
+        self.list.setVisible(bool(rows))
+        self.hint.setVisible(not rows)
+        self.hint.setText(self._advice())
+        self.status.setText(self._status() if rows else "")
+        dismissed = len(queue.dismissals.values)
+        self.switch.setText(
+            "Back to the queue" if queue.shows_dismissed else f"{dismissed} dismissed"
+        )
+        self.switch.setVisible(queue.shows_dismissed or dismissed > 0)
+
+    def _mark(self) -> None:
+        entries, current = self._queue.entries, self._queue.current
+        place = entries.index(current) if current in entries else -1
+        self.list.setCurrentIndex(self.list.model().index(place, 0))
+
+    def _status(self) -> str:
+        queue, count = self._queue, len(self._queue.entries)
+        if queue.shows_dismissed:
+            return f"{count} dismissed"
+        if queue.auditor.busy:
+            return f"{count} to look at, checking…"
+        runs = counted(len(queue.session.runs.all), "run")
+        return f"{count}{'+' * (count >= MOST_LISTED)} to look at, from {runs}"
+
+    def _advice(self) -> str:
+        session, auditor = self._queue.session, self._queue.auditor
+        if not session.truth.source:
+            return (
+                "There is no truth to audit. Import some with Ctrl+I, or press N to draw a person."
+            )
+        if not session.runs.all:
+            return (
+                "The audit sets the truth against detections. "
+                "Choose Detect…, or import detections with Ctrl+I."
+            )
+        if auditor.busy:
+            return "Looking for errors…"
+        if auditor.problem:
+            return auditor.problem
+        if not all(run.finished for run in session.runs.all):
+            return "Nothing looks wrong on the frames that have been analysed so far."
+        return (
+            "Nothing more looks wrong. Export the truth with Ctrl+E, "
+            "or add another detector's run for a second opinion."
+        )
+
+
+def _cells(entry: Entry) -> list[str]:
+    finding = entry.finding
+    first, last = finding.frames[[0, -1]].tolist()
+    frames = str(first) if first == last else f"{first}-{last}"
+    return [
+        entry.title,
+        "" if finding.track == NO_TRACK else str(finding.track),
+        "All" if finding.is_of_whole_file else frames,
+        f"{finding.score:.2f}" if finding.fix else "",
+    ]
