@@ -81,5 +81,12 @@ class Constants:
 class TrackLimits(Protocol):
     """What the tracker reads from the constants of a method that uses time."""
 
-    track_gain: float
-    longest_gap: float
+    @property
+    def track_gain(self) -> float: ...
+
+    @property
+    def longest_gap(self) -> float: ...
+
+    @property
+    def one_frame_doubt(self) -> float:
+        """What the method took from each detection's gain, and a track gives back."""

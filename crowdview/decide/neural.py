@@ -13,6 +13,7 @@ from crowdview.core.detectors import TYPE_KEYS
 from crowdview.decide import constants
 from crowdview.decide.baselines import SURVIVED
 from crowdview.decide.constants import constant
+from crowdview.decide.crowd.calibration import gain_of
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.decide.formation import FORCED_IN, end_stage, forced_in, keep_responses
 from crowdview.decide.method import Method, ScoreRange
@@ -35,8 +36,16 @@ class NeuralConstants(constants.Constants):
     most_overlap: float = constant(
         0.7, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."
     )
-    track_gain: float = CrowdConstants.borrow("track_gain")
+    track_score: float = constant(
+        0.6, "Score to start a track", (0.05, 0.99, 0.05), "Weaker boxes can only continue a track."
+    )
     longest_gap: float = CrowdConstants.borrow("longest_gap")
+
+    one_frame_doubt = 0.0  # So a steady track keeps the network's own probability.
+
+    @property
+    def track_gain(self) -> float:
+        return float(gain_of(np.array(self.track_score)))
 
     def floors(self) -> Floats:
         return np.full(len(TYPE_KEYS), float(self.threshold))

@@ -10,7 +10,7 @@ from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou, share_inside
 from crowdview.core.table import NO_TRACK
 from crowdview.decide.constants import Constants, TrackLimits
-from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, gain_of, probability
+from crowdview.decide.crowd.calibration import gain_of, probability
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.track.linking import link
 from crowdview.track.sighting import Shift, Sighting
@@ -43,7 +43,7 @@ class Tracking:
         self._places = np.column_stack(
             [box[:, :2] + box[:, 2:] / 2 - self._slides[self.place_of], box[:, 3]]
         )
-        self._gains = gain_of(self.found.score) + ONE_FRAME_DOUBT
+        self._gains = gain_of(self.found.score) + limits.one_frame_doubt
 
         apart = np.diff(self._times) > limits.longest_gap
         cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
@@ -98,7 +98,7 @@ class Tracking:
             self._times[start:stop],
         )
         if len(times) < 2:
-            return [(rows, frames, places, gains - ONE_FRAME_DOUBT)]
+            return [(rows, frames, places, gains - limits.one_frame_doubt)]
         colours = np.concatenate([sighting.colours for sighting in self._sightings[start:stop]])
         starts = self._starts[start : stop + 1] - self._starts[start]
         tracks = link(

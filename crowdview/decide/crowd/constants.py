@@ -8,6 +8,7 @@ from crowdview.core.arrays import Floats
 from crowdview.core.detectors import Detector
 from crowdview.decide import constants
 from crowdview.decide.constants import constant
+from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT
 
 _GAIN = (-2, 3, 0.05)
 _WEIGHT = (0, 5, 0.1)
@@ -55,6 +56,8 @@ class CrowdConstants(constants.Constants):
         (0, 3, 0.1),
         "Seconds for which a hidden person is carried. 0 turns tracking off.",
     )
+
+    one_frame_doubt = ONE_FRAME_DOUBT
 
     @property
     def uses_prior(self) -> bool:
