@@ -19,6 +19,8 @@ class Origin(IntEnum):
     INTERPOLATED = 2
     ADOPTED = 3
     DETECTED = 4
+    FOLLOWED = 5
+    """A keyframe that following proposed, and that following again may replace."""
 
 
 _DEFAULTS: dict[str, Any] = {

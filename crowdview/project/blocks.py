@@ -59,7 +59,7 @@ class Block:
         self.highest_id = int(rows.id.max(initial=0))
         self.highest_track = max(self.tracks, default=0)
         self.size = len(rows)
-        self.adopted = int(np.count_nonzero(rows.origin == Origin.ADOPTED))
+        self.adopted = int(np.isin(rows.origin, (Origin.ADOPTED, Origin.FOLLOWED)).sum())
 
     @cached_property
     def track_list(self) -> TrackList:

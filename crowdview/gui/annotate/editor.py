@@ -36,6 +36,7 @@ class Scope(Enum):
 class Editor(QObject):
     edited = Signal()
     """The saved truth has changed."""
+    proposed = Signal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
@@ -44,6 +45,8 @@ class Editor(QObject):
         """The parent for dialogs."""
         self.selection = Selection(session, self)
         self.scope, self.scope_range = Scope.FRAME, range(1, 2)
+        self.proposal: Truth | None = None
+        """The truth as following would leave it, while that waits to be accepted."""
         self._previewed = _NO_FRAMES
         self._slow = Task(self)
         self._known = self.truth
@@ -118,6 +121,11 @@ class Editor(QObject):
                 self.session.truth.replace(None, self.session.truth.name)
             else:
                 self.session.truth.edit(truth, frames)
+
+    def propose(self, truth: Truth | None) -> None:
+        if truth is not self.proposal:
+            self.proposal = truth
+            self.proposed.emit()
 
     def refuse(self, reason: str) -> None:
         self.session.notes.say(reason)

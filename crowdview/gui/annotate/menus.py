@@ -8,6 +8,7 @@ from crowdview.gui.actions import Action
 from crowdview.gui.annotate.adopting import Adopting
 from crowdview.gui.annotate.boxes import BoxEdits, SetFlag
 from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.following import Following
 from crowdview.gui.annotate.tool import EditTool
 from crowdview.gui.annotate.tracks import TrackEdits
 from crowdview.project import commands
@@ -22,7 +23,7 @@ AT_POINTER = {
     ),
     *("Draw a person", "Adopt a detection", "Snap to a detection", "Occluded", "Ignore"),
     *("Outside, or back inside", "Propagate…", "Split here", "Merge", "Swap from this frame on"),
-    *("Lock or unlock", "Hide or show"),
+    *("Lock or unlock", "Hide or show", "Follow, or accept the proposal"),
 }
 """The actions of the right button's menu."""
 _WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -148,6 +149,21 @@ def track_actions(editor: Editor, tracks: TrackEdits) -> list[Action]:
         on_any("Hide or show", tracks.toggle_hidden, "H"),
         always("Unlock all", partial(tracks.release_all, "locked", "Unlock all"), "Shift+L"),
         always("Show all", partial(tracks.release_all, "hidden", "Show all"), "Shift+H"),
+    ]
+
+
+def following_actions(editor: Editor, following: Following) -> list[Action]:
+    start = _maker("Track", lambda: editor.selection.has_any() or following.offer)
+    on_stops = _maker("Track", lambda: following.trails)
+    return [
+        start(
+            "Follow, or accept the proposal",
+            following.follow_or_accept,
+            "P",
+            icon="walk",
+            starts_group=True,
+        ),
+        on_stops("Go to where following stopped", following.go_to_stop, "Shift+P"),
     ]
 
 

@@ -50,6 +50,7 @@ class EditTool(SelectTool):
         self.pen: Pen | None = None
         self.pointer: Pointer | None = None
         self.show_menu: Callable[[], object] = lambda: None
+        self.on_cancel: Callable[[], object] = lambda: None
         self._editor, self._selection = editor, editor.selection
         self._start: Pointer | None = None
         """Where a box or a band was begun, or a box taken hold of."""
@@ -150,6 +151,7 @@ class EditTool(SelectTool):
         super().cancel()
         self._let_go()
         self.pen = None
+        self.on_cancel()
         self._selection.clear()
 
     def _let_go(self) -> None:

@@ -1,0 +1,84 @@
+"""Laying a followed path into a track, between the annotator's own keyframes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Flags, Ints
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.table import NO_TRACK, BoxTable, Origin
+from crowdview.project.blocks import joined
+from crowdview.project.commands.building import build
+from crowdview.project.edit import Edit
+from crowdview.project.keyframes import fewest_keys, followed
+from crowdview.project.reshape import reshaped, without_area
+from crowdview.project.truth import Truth
+
+_TOLERANCE = 0.04
+"""How far thinning may move an edge, as a share of the person's height."""
+
+
+def next_own_key(truth: Truth, start: BoxTable, way: int) -> BoxTable:
+    """The row that following from `start` may not pass, going back (-1) or on (1), if any.
+
+    It is `start` itself where the track is marked as outside next to it.
+    """
+    rows, marks = truth.along(start), truth.outside.of_tracks(start.track.tolist())
+    ahead = (rows.frame - start.frame[0]) * way
+    to_marks = (marks.frame - start.frame[0]) * way
+    own = _own_keys(rows) & (ahead > 0)
+    if (to_marks > 0).any():
+        own |= ahead == ahead[ahead < to_marks[to_marks > 0].min()].max()
+    return rows.take(np.flatnonzero(own)[::way][:1])
+
+
+def lay_path(
+    truth: Truth, start: BoxTable, frames: Ints, boxes: Boxes, gone: tuple[bool, bool]
+) -> Edit:
+    """A thinned path through `start`, which leaves the own keyframe on either side as it is.
+
+    `frames` are sorted. Boxes that were there keep their flags, and a lone box gets a track. `gone`
+    says whether the person is out of view before the path, and after it: what an earlier
+    following left there is then removed.
+    """
+    frame, track = int(start.frame[0]), int(start.track[0])
+    track = int(truth.new_tracks(1)[0]) if track == NO_TRACK else track
+    before, after = (next_own_key(truth, start, way).frame.tolist() for way in (-1, 1))
+    first = min(before, default=0 if gone[0] else max(int(frames[0]) - truth.step, 0))
+    last = max(after, default=ALL_FRAMES.stop if gone[1] else int(frames[-1]) + truth.step)
+    old = truth.along(start, range(first, last + 1))
+    beyond = np.where(old.frame < frame, not gone[0], not gone[1]) & ~np.isin(old.frame, frames)
+    fixed = [frame, *before, *after, *old.frame[beyond]]
+
+    wanted = ((frames - frame) % truth.step == 0) & ~np.isin(frames, fixed)
+    frames, boxes = frames[wanted], boxes[wanted]
+    kept, is_new = old.take(np.isin(old.frame, frames)), ~np.isin(frames, old.frame)
+    kept = reshaped(kept, boxes[~is_new], np.ones(len(kept), bool), Origin.ADOPTED)
+    added = BoxTable.build(
+        frames[is_new],
+        boxes[is_new],
+        id=truth.new_ids(int(is_new.sum())),
+        class_index=start.class_index,
+        ignore=start.ignore,
+        attributes=without_area(start.attributes),
+        origin=Origin.ADOPTED,
+    )
+    new = joined([old.take(np.isin(old.frame, fixed)), kept, added]).in_frame_order()
+    new = replace(new, track=np.full(len(new), track))
+    new = _thinned(new, np.isin(new.frame, fixed), truth.step)
+    return build(truth, f"Follow track {track}", frame, (old, new))
+
+
+def _own_keys(rows: BoxTable) -> Flags:
+    """A proposed keyframe becomes the annotator's when it is moved, or a flag changes on it."""
+    own = rows.keyframe & (rows.origin != Origin.FOLLOWED)
+    for column in (rows.occluded, rows.ignore, rows.class_index):
+        own[1:] |= column[1:] != column[:-1]
+    return np.asarray(own)
+
+
+def _thinned(rows: BoxTable, fixed: Flags, step: int) -> BoxTable:
+    keys = fixed | fewest_keys(rows, step, _TOLERANCE * float(np.median(rows.box[:, 3])))
+    proposed = keys & ~(fixed & rows.keyframe)
+    origin = np.where(proposed, np.uint8(Origin.FOLLOWED), rows.origin)
+    return followed(replace(rows, keyframe=keys, origin=origin), step, ~keys)

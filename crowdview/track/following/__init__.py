@@ -1,0 +1,1 @@
+"""Follow one person from one box, through the footage and any detections."""
