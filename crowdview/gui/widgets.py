@@ -3,8 +3,8 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QBoxLayout,
@@ -91,6 +91,20 @@ def give_back_keys(box: QAbstractSpinBox) -> None:
     box.setKeyboardTracking(False)
     box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     box.editingFinished.connect(box.clearFocus)
+    box.installEventFilter(_FieldKeys(box))
+
+
+class _FieldKeys(QObject):
+    """While a field has the focus, these keys are its own, even if an action has them too."""
+
+    _KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_own = isinstance(event, QKeyEvent) and event.key() in self._KEYS
+        if is_own and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return False
 
 
 def unmnemonic(text: str) -> str:
