@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from crowdview.gui import theme
+from crowdview.gui.about import show_about
 from crowdview.gui.actions import Action, ActionTable
 from crowdview.gui.crashes import log
 from crowdview.gui.desk import Desk
@@ -190,6 +191,7 @@ class MainWindow(QMainWindow):
             Action("File", "Quit", self.close, ("Ctrl+Q",)),
             *map(look, theme.CHOICES),
             Action("Help", "Keys", self._show_keys, ("F1",)),
+            Action("Help", "About crowdview", partial(show_about, self)),
         ]
 
     def _show_keys(self) -> None:

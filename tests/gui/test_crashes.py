@@ -47,3 +47,8 @@ def test_a_crash_in_compiled_code_is_logged():
     code = "import os, crowdview.gui.crashes as c\nwith c.log_hard_crashes(): os.abort()"
     assert subprocess.run([sys.executable, "-c", code]).returncode
     assert "Fatal Python error" in log_path().read_text()
+
+
+def test_about_says_where_the_log_is(user):
+    user.menu("About crowdview")
+    assert str(log_path()) in user.dismiss_message()
