@@ -3,8 +3,7 @@
 import numpy as np
 
 from crowdview.audit.evidence import Evidence
-from crowdview.audit.finding import boxes_at
-from crowdview.audit.rows import centres, steadied
+from crowdview.audit.rows import centres, steady_path
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK, BoxTable
@@ -17,7 +16,9 @@ _HOLDS = 0.3
 """The score of a detection on which a track may end."""
 
 
-def trail(evidence: Evidence, free: Flags, own: BoxTable, way: int) -> Ints:
+def trail(
+    evidence: Evidence, free: Flags, own: BoxTable, way: int, until: int | None = None
+) -> Ints:
     """The rows of the detections that go on from the last of `own`, which is in order of travel."""
     found, slot = evidence.found, int(np.searchsorted(evidence.frames, own.frame[-1]))
     times, places = own.frame[-_MEMORY:].tolist(), list(centres(own.box[-_MEMORY:]))
@@ -39,6 +40,8 @@ def trail(evidence: Evidence, free: Flags, own: BoxTable, way: int) -> Ints:
             times.append(frame)
             places.append(centres(found.box[row]))
             rows.append(row)
+        if frame == until:
+            break
     held = np.flatnonzero(found.score[rows] >= _HOLDS)
     return np.array(rows[: held.max(initial=-1) + 1], int)
 
@@ -47,7 +50,7 @@ def path(evidence: Evidence, rows: Ints, start: BoxTable) -> tuple[Ints, Boxes]:
     """A steady box on each frame along a trail, leaving out the one box that it starts from."""
     seen = BoxTable.concatenate([start, evidence.found.take(rows)]).in_frame_order()
     frames = between(evidence.frames, seen.frame[0], seen.frame[-1])
-    boxes, new = steadied(boxes_at(frames, seen.frame, seen.box)), frames != start.frame[0]
+    boxes, new = steady_path(frames, seen.frame, seen.box), frames != start.frame[0]
     return frames[new], boxes[new]
 
 

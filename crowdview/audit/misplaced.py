@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdview.audit.evidence import SURE, Evidence, subject
-from crowdview.audit.finding import Finding, Kind, boxes_at
+from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Move
 from crowdview.audit.motion import kind_of
-from crowdview.audit.rows import change, changed, steadied, stretches
+from crowdview.audit.rows import change, changed, steady_path, stretches
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.boxes import share_inside
 from crowdview.decide.prior import TOLERANCE, learn_prior
@@ -42,7 +42,7 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
             total = doubt[off].sum()
             weight = float(1.5 * steady * np.log1p(total / 2) * np.sqrt(total / len(own)))
             free[nearest[off]] &= weight < SURE
-            right = steadied(boxes_at(own.frame, truth.frame[off], found.box[nearest[off]]))
+            right = steady_path(own.frame, truth.frame[off], found.box[nearest[off]])
             kind, track = kind_of(typical), int(own.track[0])
             how = "lies beside" if kind is Kind.OFF_PERSON else "is not the size of"
             reason = f"{subject(track)} {how} the person that the detector sees."

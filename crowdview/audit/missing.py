@@ -8,12 +8,13 @@ from crowdview.audit.ends import find_loose_ends
 from crowdview.audit.evidence import SAME_PERSON, SURE, Evidence, detector_tracks, has_track
 from crowdview.audit.finding import Finding, Kind, boxes_at
 from crowdview.audit.fixes import Add
-from crowdview.audit.follow import between
-from crowdview.audit.rows import groups, steadied, stretches, touching
-from crowdview.core.arrays import Flags
+from crowdview.audit.follow import between, trail
+from crowdview.audit.rows import groups, steady_path, stretches, touching
+from crowdview.core.arrays import Boxes, Flags, Ints
+from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK, BoxTable
 
-_SHORT_GAP, _LAPSE = 30, 8
+_SHORT_GAP, _LAPSE, _NEAR_ENOUGH = 30, 8, 0.5
 
 
 def find_missing(evidence: Evidence, free: Flags, surplus: set[int]) -> Iterator[Finding]:
@@ -45,7 +46,7 @@ def _gaps(evidence: Evidence, free: Flags, own: BoxTable) -> Iterator[Finding]:
         frames = between(evidence.frames, own.frame[row] + 1, own.frame[row + 1] - 1)
         if own.ignore[row : row + 2].all() or has_track(evidence.others, track, frames):
             continue
-        guess = BoxTable.build(frames, boxes_at(frames, own.frame, own.box))
+        guess = BoxTable.build(frames, _bridge(evidence, free, own, int(row), frames))
         _, seen, overlap = touching(guess, evidence.found)
         seen = seen[(overlap > SAME_PERSON) & free[seen]]
         free[seen] = False
@@ -60,6 +61,18 @@ def _gaps(evidence: Evidence, free: Flags, own: BoxTable) -> Iterator[Finding]:
         yield Finding(Kind.GAP, frames, guess.box, weight + 2 * share, reason, fix, track)
 
 
+def _bridge(evidence: Evidence, free: Flags, own: BoxTable, row: int, frames: Ints) -> Boxes:
+    """Over the gap after a row: along the detections, where they lead across, or else straight."""
+    before, after = own.take(slice(row + 1)), own.take(slice(row + 1, row + 2))
+    seen = evidence.found.take(trail(evidence, free, before, 1, until=int(frames[-1])))
+    straight = boxes_at(frames, own.frame, own.box)
+    if not len(seen) or iou(seen.box[-1], after.box[0]) < SAME_PERSON:
+        return straight
+    way = BoxTable.concatenate([before.take(slice(-1, None)), seen, after])
+    followed = steady_path(frames, way.frame, way.box)
+    return straight if iou(straight, followed).min() > _NEAR_ENOUGH else followed
+
+
 def _unlabelled(evidence: Evidence, free: Flags) -> Iterator[Finding]:
     loose = np.flatnonzero(free)
     for rows in groups(detector_tracks(evidence.found.take(loose), evidence.frames), loose):
@@ -69,7 +82,7 @@ def _unlabelled(evidence: Evidence, free: Flags) -> Iterator[Finding]:
         for stretch in stretches(slots, np.ones(len(rows), bool), _LAPSE):
             seen = evidence.found.take(rows[stretch])
             frames = between(evidence.frames, seen.frame[0], seen.frame[-1])
-            boxes = steadied(boxes_at(frames, seen.frame, seen.box))
+            boxes = steady_path(frames, seen.frame, seen.box)
             weight = evidence.sighted(rows[stretch], len(frames))
             reason = (
                 f"Somebody is detected here, at a score of {seen.score.mean():.2f}, but has no box."

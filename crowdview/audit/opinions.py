@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdview.audit.evidence import SAME_PERSON, Evidence
-from crowdview.audit.finding import Finding, Kind, ranked
+from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Add, Move
 from crowdview.audit.places import Places
 from crowdview.audit.rows import touching
@@ -24,12 +24,12 @@ def pooled(opinions: Sequence[tuple[Evidence, list[Finding]]]) -> list[Finding]:
         for run, (own, findings) in enumerate(opinions)
         for finding in findings
     ]
-    if len(opinions) == 1:
-        return ranked(finding for finding, _ in weighed)
     weighed.sort(key=lambda pair: -pair[0].weight)
     places, kept = Places([finding for finding, _ in weighed]), {}
     for index, (finding, run) in enumerate(weighed):
-        if not any(other in kept and weighed[other][1] != run for other in places.matches(finding)):
+        rivals = {weighed[other][1] for other in places.matches(finding) if other in kept}
+        # One run may see one person twice, but its other findings are about different boxes.
+        if not (rivals if finding.kind is Kind.UNLABELLED else rivals - {run}):
             kept[index] = finding
     return list(kept.values())
 

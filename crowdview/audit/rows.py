@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
 
+from crowdview.audit.finding import boxes_at
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK, BoxTable
@@ -70,7 +71,16 @@ def changed(start: Boxes, by: Floats) -> Boxes:
     return np.concatenate([centres(start) + by[..., :2] * start[..., 2:] - size / 2, size], axis=-1)
 
 
-def steadied(boxes: Boxes) -> Boxes:
-    """Of successive frames, without a detector's jitter."""
-    steady = median_filter(boxes, (5, 1), mode="nearest")
-    return np.asarray(uniform_filter1d(steady, 3, axis=0, mode="nearest"))
+def steady_path(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:
+    """On each of `wanted`, through the boxes on `frames`, without a detector's jitter."""
+    waits = np.diff(wanted)
+    breaks = np.flatnonzero(waits > waits.min(initial=wanted[-1])) + 1
+    return np.concatenate(
+        [_steadied(run) for run in np.split(boxes_at(wanted, frames, boxes), breaks)]
+    )
+
+
+def _steadied(boxes: Boxes) -> Boxes:
+    steady: Boxes = median_filter(boxes, (5, 1), mode="nearest")
+    steady[1:-1] = uniform_filter1d(steady, 3, axis=0)[1:-1]
+    return steady

@@ -24,9 +24,11 @@ class Audit:
 
 def build_audit(editor: Editor) -> Audit:
     queue, action = Queue(editor), partial(Action, TITLE)
+    step = partial(action, enabled=lambda: queue.auditor.is_watched)
     steps = [
-        action("Next finding", partial(queue.step, 1), ("Down",)),
-        action("Previous finding", partial(queue.step, -1), ("Up",)),
+        action("Work through the queue", partial(queue.step, 0), ("F7",)),
+        step("Next finding", partial(queue.step, 1), ("Down",)),
+        step("Previous finding", partial(queue.step, -1), ("Up",)),
     ]
     verdicts = [
         action(

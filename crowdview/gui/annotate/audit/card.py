@@ -1,7 +1,7 @@
 """The entry in hand: its reason, its crops, and what can be done about it."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from crowdview.audit.fixes import describe
 from crowdview.gui.actions import Action
@@ -32,6 +32,7 @@ class Card(QWidget):
         texts = column(self.title, self.reason, spacing=2)
         foot = column(self.fix, row(*buttons), self._keys, spacing=4)
         self.setLayout(column(texts, self.comparison, STRETCH, foot, margin=4, spacing=4))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._shown: Entry | None = None
         queue.changed.connect(self._refresh)
 

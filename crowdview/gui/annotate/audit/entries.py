@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowdview.audit.finding import Finding, Kind
+from crowdview.audit.fixes import Move
 from crowdview.audit.places import Places, from_record
 from crowdview.core.boxes import iou
 from crowdview.project import Truth
@@ -85,5 +86,7 @@ def _of_flag(flag: Mapping[str, Any]) -> Finding:
 def _is_at(finding: Finding, flag: Mapping[str, Any]) -> bool:
     if finding.is_of_whole_file or not finding.frames[0] <= flag["frame"] <= finding.frames[-1]:
         return False
-    there = finding.boxes[finding.frames == flag["frame"]]
+    here = finding.frames == flag["frame"]
+    proposed = finding.fix.boxes if isinstance(finding.fix, Move) else finding.boxes
+    there = np.r_[finding.boxes[here], proposed[here]]
     return bool(np.any(iou(there, np.array(flag["box"], float)) > _SAME_BOX))

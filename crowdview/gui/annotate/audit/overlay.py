@@ -18,9 +18,9 @@ def paint_proposal(queue: Queue, painter: QPainter, viewport: Viewport, scene: S
         return
     finding, proposal = entry.finding, queue.proposal
 
-    def tag(box: Boxes, text: str, colour: str, line: int = 1) -> None:
+    def tag(box: Boxes, text: str, colour: str) -> None:
         below = viewport.rect(box)
-        below.moveTop(below.bottom() + line * (painter.fontMetrics().height() + 6) + 6)
+        below.moveTop(below.bottom() + painter.fontMetrics().height() + 12)
         draw_tag(painter, viewport, below, text, colour)
 
     if not (proposal and proposal.edit):
@@ -34,11 +34,9 @@ def paint_proposal(queue: Queue, painter: QPainter, viewport: Viewport, scene: S
     if tracks_of(finding.fix):
         was = dict(zip(old.id.tolist(), old.track.tolist(), strict=True))
         draw_boxes(painter, viewport.boxes(new.box), *AFTER)
-        for place, (id, box, track) in enumerate(
-            zip(new.id.tolist(), new.box, new.track, strict=True)
-        ):
-            # Two who are swapped often stand side by side, so their tags go on two lines.
-            tag(box, f"{was[id]} becomes {track}", AFTER[0], line=1 + place)
+        moves = zip(new.id.tolist(), new.track.tolist(), strict=True)
+        if text := ", ".join(f"{was[id]} becomes {track}" for id, track in moves):
+            tag(new.box[(new.box[:, 1] + new.box[:, 3]).argmax()], text, AFTER[0])
         return
     draw_boxes(painter, viewport.boxes(old.box), *BEFORE)
     draw_boxes(painter, viewport.boxes(new.box), *AFTER)

@@ -13,7 +13,7 @@ from crowdview.gui.annotate.audit.entries import Entry
 from crowdview.project import Edit, Truth
 from crowdview.project.swap import Swap
 
-_SHARES, _AROUND = np.array([0.1, 0.5, 0.9]), np.array([-6, 0, 6])
+_SHARES, _AROUND = np.array([0.1, 0.5, 0.9]), np.array([-10, 0, 10])
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,12 +44,13 @@ class Queue(QObject):
         editor.edited.connect(self._follow_edit)
         for signal in (self.auditor.changed, self._flags.changed, self.dismissals.changed):
             signal.connect(self._list)
+        editor.proposed.connect(self.changed)
         self.changed.connect(self.session.changed)
 
     @property
     def in_hand(self) -> Entry | None:
-        """Nothing is shown or done while the queue is out of sight."""
-        return self.current if self.auditor.is_watched else None
+        """Nothing is shown or done while the queue is out of sight, or following has the floor."""
+        return self.current if self.auditor.is_watched and not self._editor.proposal else None
 
     def can_apply(self) -> bool:
         return bool(self.in_hand and self.proposal and self.proposal.edit)

@@ -1,0 +1,60 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.ranking import audit
+from crowdview.cli.app import app
+from crowdview.core.labels import Labels
+from crowdview.core.table import BoxTable
+from crowdview.footage import open_footage
+from crowdview.formats import write_labels
+
+FRAMES = np.arange(1, 121)
+
+
+def standing(scores):
+    """One person for each left edge, on every frame."""
+    lefts = np.repeat(list(scores), 120)
+    boxes, score = [(x, 25, 20, 45) for x in lefts], np.repeat(list(scores.values()), 120)
+    return Labels(BoxTable.build(np.tile(FRAMES, len(scores)), boxes, track=lefts, score=score))
+
+
+@pytest.fixture
+def findings(numbered_clip):
+    with open_footage(numbered_clip) as footage:
+        yield lambda truth, *runs: audit(truth, runs, Backdrop(footage))
+
+
+def test_agreement_ranks_higher_and_each_error_is_listed_once(numbered_clip, tmp_path, capsys):
+    files = {"gt": {10: 1}, "a": {10: 0.9, 50: 0.9, 90: 0.7}, "b": {10: 0.9, 91: 0.7, 140: 0.5}}
+    for name, scores in files.items():
+        write_labels(standing(scores), tmp_path / f"{name}.txt", "mot")
+
+    def listed(*names):
+        runs = [f"--detections={tmp_path / name}.txt" for name in names]
+        app(
+            ["audit", str(numbered_clip), str(tmp_path / "gt.txt"), "--json", *runs],
+            standalone_mode=False,
+        )
+        findings = json.loads(capsys.readouterr().out)["findings"]
+        return [(round(each["box"][0], -1), "agrees" in each["reason"]) for each in findings]
+
+    assert listed("a") == listed("a", "a") == [(50, False), (90, False)]
+    assert listed("a", "b") == [(90, True), (50, False), (140, False)]
+
+
+def test_a_detector_that_sees_the_labelled_person_lowers_the_doubt(findings):
+    truth, blind = standing({10: 1, 90: 1}), standing({10: 0.9})
+    (alone,), (doubted,) = findings(truth, blind), findings(truth, blind, truth)
+    assert doubted.weight == pytest.approx(alone.weight / 2)
+    elsewhere = replace(truth, covered=FRAMES[:0])
+    assert findings(truth, blind, elsewhere)[0].weight == alone.weight
+
+
+def test_a_second_detection_of_a_labelled_person_is_nobody_new(findings):
+    assert findings(standing({50: 1}), standing({50: 0.9, 52: 0.6})) == []
+    (beside,) = findings(standing({50: 1}), standing({50: 0.9, 59: 0.6}))
+    assert beside.kind == "unlabelled"

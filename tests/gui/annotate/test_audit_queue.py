@@ -1,0 +1,173 @@
+"""Three people cross the numbered clip, and a detector sees them all."""
+
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from crowdview.audit import ranking
+from crowdview.gui.annotate.audit.card import Card
+from crowdview.gui.annotate.audit.overlay import AFTER
+from crowdview.gui.annotate.audit.panel import QueuePanel
+from crowdview.gui.annotate.audit.queue import Queue
+from tests.gui.labels import centre, write_mot
+from tests.gui.user import LEFT, NO_KEYS
+
+FRAMES, STRETCH = range(1, 121), range(41, 53)
+PEOPLE = {
+    track: {frame: (left + frame / 8, 25, 20, 45) for frame in FRAMES}
+    for track, left in ((1, 15), (2, 75), (3, 135))
+}
+GAP = {1: {frame: box for frame, box in PEOPLE[1].items() if frame not in STRETCH}}
+SHIFT = {2: {f: (x + 12 * (f in STRETCH), *rest) for f, (x, *rest) in PEOPLE[2].items()}}
+
+
+def written(path, tracks, score=1):
+    rows = [(f, t, box, score) for t, boxes in tracks.items() for f, box in boxes.items()]
+    return write_mot(path, sorted(rows))
+
+
+@pytest.fixture
+def start(annotator, numbered_clip, tmp_path):
+    def start(errors):
+        truth = written(tmp_path / "gt.txt", PEOPLE | errors)
+        annotator.open(numbered_clip, truth, [written(tmp_path / "det.txt", PEOPLE, 0.9)])
+        annotator.press("Ctrl+3", "F7")
+        return at_rest(annotator)
+
+    return start
+
+
+def at_rest(annotator):
+    queue = annotator.window.desk.findChild(Queue)
+    annotator.wait(lambda: not queue.auditor.busy)
+    annotator.settle()
+    return queue
+
+
+def listed(annotator):
+    at_rest(annotator)
+    view = annotator.shown(QueuePanel).list
+    return [view.topLevelItem(row).text(0) for row in range(view.topLevelItemCount())]
+
+
+def click_row(annotator, title):
+    view = annotator.shown(QueuePanel).list
+    item = view.topLevelItem(listed(annotator).index(title))
+    QTest.mouseClick(view.viewport(), LEFT, NO_KEYS, view.visualItemRect(item).center())
+    annotator.settle()
+
+
+def test_a_fix_is_shown_then_applied_as_one_undo_step(annotator, start):
+    start(GAP | SHIFT)
+    assert sorted(listed(annotator)) == ["Gap", "Off person"]
+    click_row(annotator, "Gap")
+    card, spoilt = annotator.shown(Card), annotator.ap()
+    assert annotator.session.playhead.frame in STRETCH
+    assert "Track 1 has no box here" in card.reason.text()
+    assert [(len(look.before), len(look.after)) for look in card.comparison.looks] == [(0, 1)] * 3
+    assert (annotator.pixels() == tuple(bytes.fromhex(AFTER[0][1:]))).all(axis=2).sum() > 200
+    assert annotator.session.project.undo_label is None
+    QTest.mouseClick(card.comparison, LEFT, NO_KEYS, card.comparison.tile(1, 0).center().toPoint())
+    annotator.wait(lambda: annotator.session.playhead.frame == 42)
+
+    annotator.press("Return")
+    assert annotator.is_near(1, PEOPLE[1][45], 45)
+    assert (listed(annotator), card.title.text()) == (["Off person"], "Off person")
+    annotator.push("Apply")
+    assert (listed(annotator), annotator.ap()) == ([], 1)
+    assert "Export the truth" in annotator.shown(QueuePanel).hint.text()
+
+    annotator.press("Ctrl+Z", "Ctrl+Z")
+    assert (sorted(listed(annotator)), annotator.ap()) == (["Gap", "Off person"], spoilt)
+    assert (card.title.text(), annotator.session.project.undo_label) == ("Gap", None)
+
+
+def test_a_dismissal_outlasts_edits_and_reopening_and_can_be_taken_back(annotator, start, tmp_path):
+    start(GAP | SHIFT)
+    click_row(annotator, "Gap")
+    annotator.press("X")
+    annotator.press("Return")
+    assert listed(annotator) == []
+    annotator.press("Ctrl+S")
+    annotator.choose(tmp_path / "kept")
+    annotator.press("Ctrl+W")
+    annotator.open(tmp_path / "kept.crowdview")
+    annotator.press("Ctrl+3", "F7")
+    assert listed(annotator) == []
+    annotator.push("1 dismissed")
+    click_row(annotator, "Gap")
+    annotator.push("Bring back")
+    annotator.press("Return")
+    assert annotator.is_near(1, PEOPLE[1][45], 45)
+
+
+def test_a_stale_fix_is_not_applied_while_the_others_still_are(annotator, start, monkeypatch):
+    queue, go_on = start(GAP | SHIFT), threading.Event()
+    titles, audit = listed(annotator), ranking.audit
+    click_row(annotator, "Off person")
+    monkeypatch.setattr(ranking, "audit", lambda *given: go_on.wait(60) and audit(*given))
+
+    def press(key):
+        QTest.keySequence(annotator.window, key)
+        annotator.wait(lambda: queue.proposal)
+
+    try:
+        press("Ctrl+Left")
+        assert "has changed" in annotator.shown(Card).fix.text()
+        press("Return")
+        assert annotator.session.project.undo_label == "Move box"
+        press("Up" if titles[0] == "Gap" else "Down")
+        press("Return")
+        assert annotator.session.project.undo_label == "Add boxes to track 1"
+    finally:
+        go_on.set()
+    assert listed(annotator) == ["Off person"]
+
+
+def test_flags_come_first_and_borrow_a_fix(annotator, start):
+    start(SHIFT)
+    for frame, track in ((10, 3), (45, 2)):
+        annotator.press("Ctrl+1", "0")
+        annotator.go_to(frame)
+        annotator.click(*centre(PEOPLE[track][frame]))
+        annotator.press("X")
+    annotator.press("Ctrl+3")
+    assert listed(annotator) == ["Flagged", "Flagged: off person"]
+    click_row(annotator, "Flagged")
+    assert (annotator.session.playhead.frame, annotator.selected()) == (10, [3])
+    annotator.press("X")
+    annotator.press("Return")
+    assert annotator.is_near(2, PEOPLE[2][45], 45)
+    annotator.press("X")
+    assert (listed(annotator), annotator.session.project.records("flag").all()) == ([], {})
+    annotator.press("Shift+X")
+    assert (listed(annotator), annotator.session.playhead.frame) == (["Flagged"], 45)
+
+
+def test_nothing_is_applied_unasked_or_to_a_locked_track(annotator, start):
+    start(SHIFT)
+    field = annotator.desk.transport.frame_box
+    field.setFocus()
+    QTest.keyClick(annotator.window.windowHandle(), Qt.Key.Key_Return)
+    annotator.session.view.panel_wanted.emit("Tracks")
+    annotator.press("Return", "X")
+    assert annotator.session.project.undo_label is None
+    annotator.press("F7")
+    annotator.press("L")
+    assert listed(annotator) == ["Off person"]
+    annotator.press("Return")
+    assert "locked" in annotator.shown(Card).fix.text()
+    assert np.allclose(annotator.box(2, 45), SHIFT[2][45])
+
+
+def test_an_empty_queue_says_what_is_lacking(annotator, tmp_path):
+    annotator.start()
+    annotator.press("F7")
+    hint = annotator.shown(QueuePanel).hint
+    assert "no truth" in hint.text()
+    annotator.press("N")
+    annotator.drag((20, 20), (40, 60))
+    assert "Detect" in hint.text()
