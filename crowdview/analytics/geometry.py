@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from crowdview.analytics.places import Point
+from crowdview.analytics.places import Place, Point
 from crowdview.core.arrays import Boxes, Flags, Floats
 
 
@@ -31,7 +31,7 @@ def distance_to_outline(points: Floats, corners: Sequence[Point]) -> Floats:
 
 def inside(points: Floats, corners: Sequence[Point]) -> Flags:
     """The outline itself is inside."""
-    result = near_bounds(points, corners, 0)
+    result = _near_bounds(points, corners, 0)
     x, y = points[result].T
     odd, on_edge = np.zeros((2, len(x)), bool)
     for (x1, y1), (x2, y2) in _edges(corners):
@@ -42,7 +42,22 @@ def inside(points: Floats, corners: Sequence[Point]) -> Flags:
     return result
 
 
-def near_bounds(points: Floats, corners: Sequence[Point], reach: Floats | float) -> Flags:
+def inside_any(points: Floats, areas: Sequence[Place]) -> Flags:
+    result = np.zeros(len(points), bool)
+    for area in areas:
+        result |= inside(points, area.points)
+    return result
+
+
+def clear_of(points: Floats, corners: Sequence[Point], reach: Floats) -> Flags:
+    """Outside, and each further than its `reach` from the outline."""
+    result = ~inside(points, corners)
+    close = result & _near_bounds(points, corners, reach)
+    result[close] = distance_to_outline(points[close], corners) > reach[close]
+    return result
+
+
+def _near_bounds(points: Floats, corners: Sequence[Point], reach: Floats | float) -> Flags:
     """A quick test: within `reach` of the rectangle around the corners."""
     (left, top), (right, bottom), (x, y) = np.min(corners, 0), np.max(corners, 0), points.T
     return (x >= left - reach) & (x <= right + reach) & (y >= top - reach) & (y <= bottom + reach)

@@ -6,18 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from crowdview.analytics.belief import believed
 from crowdview.analytics.found import Found
-from crowdview.analytics.geometry import feet, inside
+from crowdview.analytics.geometry import clear_of, feet, inside, inside_any
 from crowdview.analytics.places import Place, of_kind
 from crowdview.core.arrays import Flags, Floats, Ints
-from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK
 
 LONGEST_GAP = 3.0
 """Seconds out of sight after which someone has left, and returns as a newcomer."""
 _SHORTEST_TRACK = 0.4
 """Seconds. A detector's shorter tracks are flickers."""
-_SHADOW_OVERLAP = 0.5
 _WOBBLE, _LEAST_WOBBLE = 0.12, 3.0
 """How far feet seem to move while they stand: a share of the height, and pixels."""
 
@@ -32,6 +31,8 @@ class People:
     """Per frame of the footage: seconds from the first."""
     exact: bool
     """Whether the boxes are truth, so that even a single one is believed."""
+    excluded: Sequence[Place] = ()
+    """The areas whose people are left out."""
 
     @cached_property
     def everyone(self) -> Found:
@@ -47,6 +48,17 @@ class People:
         """Per row of `paths`: the distance from a line within which a side is not certain."""
         return np.maximum(_WOBBLE * self.paths.box[:, 3], _LEAST_WOBBLE)
 
+    def outside(self, areas: Sequence[Place]) -> "People":
+        """Without those in the areas, nor those who only wobble over an outline."""
+        if not areas:
+            return self
+        person, within = self.paths.track, inside_any(self.feet, areas)
+        clear = np.all([clear_of(self.feet, area.points, self.wobble) for area in areas], axis=0)
+        kept = ~within & (np.isin(person, person[clear]) | ~np.isin(person, person[within]))
+        paths = _by_arrival(_in_pieces(self.paths.take(kept), self.times))
+        loose = self.loose.take(~inside_any(feet(self.loose.box), areas))
+        return replace(self, paths=paths, loose=loose, excluded=areas)
+
     def rows_of(self, person: int) -> slice:
         return slice(*np.searchsorted(self.paths.track, [person, person + 1]))
 
@@ -59,46 +71,30 @@ class People:
 
 
 def find_people(found: Found, times: Floats, cutoff: float, places: Sequence[Place] = ()) -> People:
-    """A track is judged whole, by its median score, so a faint moment does not break it."""
     exact = bool((found.score == found.score[:1]).all())
-    wanted = (found.frame >= 1) & (found.frame <= len(times))
-    for area in of_kind(places, "excluded"):
-        wanted &= ~inside(feet(found.box), area.points)
+    found = found.take((found.frame >= 1) & (found.frame <= len(times)))
     tracked = found.track != NO_TRACK
-    loose = found.take(wanted & ~tracked & (found.score >= cutoff))
-    paths = found.take(wanted & tracked)
-    paths = paths.take(np.lexsort((paths.frame, paths.track)))
+    loose, paths = found.take(~tracked & (found.score >= cutoff)), found.take(tracked)
+    paths = _in_pieces(paths.take(np.lexsort((paths.frame, paths.track))), times)
+    if exact:
+        paths = paths.take(paths.score >= cutoff)
+    else:
+        least_boxes = min(_SHORTEST_TRACK, times[-1]) / (frame_seconds(times) or 1)
+        paths = believed(paths, cutoff, least_boxes)
+    return People(_by_arrival(paths), loose, times, exact).outside(of_kind(places, "excluded"))
 
+
+def _in_pieces(paths: Found, times: Floats) -> Found:
+    """Tracks are cut at long gaps, and numbered from 0."""
     is_start = np.ones(len(paths), bool)
     is_start[1:] = (np.diff(paths.track) != 0) | long_gaps(paths.frame, times)
-    starts, piece = np.flatnonzero(is_start), is_start.cumsum() - 1
-    lengths = np.bincount(piece)
-    typical = paths.score[np.lexsort((paths.score, piece))[starts + lengths // 2]]
-    believed = typical >= cutoff
-    if not exact:
-        believed &= lengths * frame_seconds(times) >= min(_SHORTEST_TRACK, times[-1])
-
-    by_arrival = np.flatnonzero(believed)[np.argsort(paths.frame[starts[believed]], kind="stable")]
-    number = np.zeros(len(starts), np.int64)
-    number[by_arrival] = np.arange(1, len(by_arrival) + 1)
-    paths = replace(paths, track=number[piece]).take(believed[piece])
-    paths = paths.take(np.argsort(paths.track, kind="stable"))
-    return People(paths.take(~_shadows(paths, cutoff)), loose, times, exact)
+    return replace(paths, track=is_start.cumsum() - 1)
 
 
-def _shadows(paths: Found, cutoff: float) -> Flags:
-    """The faint start or end of a track, where it only rides on someone who is plainly seen."""
-    plain = paths.score >= cutoff
-    result, before = np.zeros(len(paths), bool), np.append(0, plain.cumsum())
-    starts, stops = np.searchsorted(paths.track, [paths.track, paths.track + 1])
-    at_end = (before[1:] == before[starts]) | (before[:-1] == before[stops])
-    ends, others = np.flatnonzero(at_end), paths.take(plain).in_frame_order()
-    first, stop = np.searchsorted(others.frame, [paths.frame[ends], paths.frame[ends] + 1])
-    for offset in range((stop - first).max(initial=0)):
-        left = first + offset < stop
-        overlap = iou(paths.box[ends[left]], others.box[first[left] + offset])
-        result[ends[left]] |= overlap > _SHADOW_OVERLAP
-    return result
+def _by_arrival(paths: Found) -> Found:
+    _, starts, piece = np.unique(paths.track, return_index=True, return_inverse=True)
+    number = paths.frame[starts].argsort(kind="stable").argsort()[piece] + 1
+    return replace(paths, track=number).take(np.argsort(number, kind="stable"))
 
 
 def long_gaps(frames: Ints, times: Floats) -> Flags:

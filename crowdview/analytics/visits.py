@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdview.analytics.geometry import distance_to_outline, inside, near_bounds
+from crowdview.analytics.geometry import clear_of, inside
 from crowdview.analytics.people import People, frame_seconds
 from crowdview.analytics.places import Place
 
@@ -26,9 +26,7 @@ def visits(people: People, zone: Place | None) -> list[Visit]:
     within, gone = np.ones(len(people.paths), bool), np.zeros(len(people.paths), bool)
     if zone:
         within = inside(people.feet, zone.points)
-        gone = ~within
-        close = gone & near_bounds(people.feet, zone.points, people.wobble)
-        gone[close] = distance_to_outline(people.feet[close], zone.points) > people.wobble[close]
+        gone = clear_of(people.feet, zone.points, people.wobble)
     rows = np.flatnonzero(within)
     if not len(rows):
         return []

@@ -94,6 +94,18 @@ def test_people_who_stand_in_an_excluded_area_are_left_out():
     assert door(*walks, places=(DOOR, HALL, poster)) == (0, 1)
 
 
+def test_a_crossing_within_an_excluded_area_does_not_count():
+    strip = Place("excluded", "strip", ((80, 150), (120, 150), (120, 250), (80, 250)))
+    xs = np.linspace(50, 150, 20)
+    assert door(walk(xs), walk(xs[::-1], 100, track=2), places=(DOOR, strip)) == (0, 1)
+
+
+def test_someone_who_only_wobbles_out_of_an_excluded_area_is_left_out():
+    desk = Place("excluded", "desk", ((0, 0), (100, 0), (100, 300), (0, 300)))
+    assert count(walk(JITTER), places=[desk]).picture.peak == 0
+    assert count(walk([*JITTER, 150]), places=[desk]).picture.peak == 1
+
+
 def test_a_concave_zone_holds_its_outline_and_not_its_notch():
     corners = ((0, 0), (10, 0), (10, 10), (5, 5), (0, 10))
     points = np.array([(5, 2), (5, 8), (10, 5), (5, 5), (11, 5), (2, 5)], float)

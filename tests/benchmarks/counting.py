@@ -1,19 +1,24 @@
 """Line counts from the footage alone against those from truth, and how much pixelation covers.
 
-    python -m tests.benchmarks.counting [SEED]
+    python -m tests.benchmarks.counting [--seed N] [--detections FOLDER]
 
-The lines are drawn at random through places where people walk, so none is tuned on.
+The lines are drawn at random through places where people walk. The folder holds a SEQUENCE.txt
+from `crowdview detect` for any sequence, which saves detecting again.
 """
 
-import sys
+import argparse
+from dataclasses import astuple
+from pathlib import Path
 
 import numpy as np
 
 from crowdview.analytics.counts import Counts
+from crowdview.analytics.found import Found
 from crowdview.analytics.geometry import feet
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 from crowdview.analytics.privacy import Pixelation
+from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.jobs.counting import count_labels
@@ -21,20 +26,32 @@ from crowdview.jobs.finding import find_boxes
 from crowdview.jobs.settings import Settings
 from tests.conftest import REAL_DATA
 
-LINES = 20
+LINES = 100
 
 
-def random_lines(truth, width, height, seed):
-    """Through the middle half of where people walk, within 20 degrees of upright."""
-    random = np.random.default_rng(seed)
-    spots = feet(truth.boxes.box[truth.is_person() & ~truth.boxes.ignore])
+def places_walked(truth):
+    return feet(truth.boxes.box[truth.is_person() & ~truth.boxes.ignore])
+
+
+def line_through(spot, degrees, reach):
+    half = np.array([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))]) * reach
+    return Place("line", str(spot), (tuple(spot - half), tuple(spot + half)))
+
+
+def upright_lines(spots, size, random):
+    """Right across the picture, through the middle half of where people walk."""
     low, high = np.quantile(spots, [0.25, 0.75], axis=0)
-    lines = []
-    for number in range(LINES):
-        spot, angle = random.uniform(low, high), np.radians(random.uniform(-20, 20))
-        reach = np.array([np.sin(angle), np.cos(angle)]) * max(width, height)
-        lines.append(Place("line", str(number), (tuple(spot - reach), tuple(spot + reach))))
-    return lines
+    return [
+        line_through(random.uniform(low, high), random.uniform(-20, 20), size) for _ in range(LINES)
+    ]
+
+
+def short_lines(spots, size, random):
+    """At any angle, so also along people's way, and ending within the picture."""
+    return [
+        line_through(spot, random.uniform(0, 180), random.uniform(0.15, 0.5) * size)
+        for spot in random.normal(random.choice(spots, LINES), 5)
+    ]
 
 
 def line_figures(found, truth, times, lines):
@@ -63,24 +80,39 @@ def coverage(found, truth, times, width, height):
     return np.mean(heads), np.mean(picture)
 
 
-def sequences():
-    for folder in sorted((REAL_DATA / "sequences").iterdir()):
-        with open_footage(next(folder.glob("video.*"), folder)) as footage:
-            truth = read_labels(next(folder.rglob("gt.txt")), footage=footage, role="truth").labels
-            frames = range(1, footage.frame_count + 1)
-            found = find_boxes(footage, frames, Settings(), lambda *_: None)
-            yield folder.name, found, truth, footage.times(), footage.width, footage.height
+def sequences(detections):
+    files = {
+        folder.name: (next(folder.glob("video.*"), folder), next(folder.rglob("gt.txt")))
+        for folder in sorted((REAL_DATA / "sequences").iterdir())
+    }
+    for name, (video, labels) in (files | {"demo": astuple(cached_demo())}).items():
+        with open_footage(video) as footage:
+            truth = read_labels(labels, footage=footage, role="truth").labels
+            if detections and (saved := detections / f"{name}.txt").exists():
+                found = Found.of(read_labels(saved, footage=footage).labels.boxes)
+            else:
+                frames = range(1, footage.frame_count + 1)
+                found = find_boxes(footage, frames, Settings(), lambda *_: None)
+            yield name, found, truth, footage.times(), footage.width, footage.height
 
 
-def main(seed):
+def main(seed, detections):
     print("Target: every count within 10% of truth, or within one person.")
-    print(f"{'':16}{'within':>8}{'true':>7}{'ours':>7}{'heads covered':>15}{'picture':>9}")
-    for name, found, truth, times, *size in sequences():
-        true, ours = line_figures(found, truth, times, random_lines(truth, *size, seed))
-        within = np.mean(np.abs(ours - true) <= np.maximum(1, 0.1 * true))
-        heads, picture = coverage(found, truth, times, *size)
-        print(f"{name:16}{within:8.0%}{true.sum():7}{ours.sum():7}{heads:15.1%}{picture:9.0%}")
+    titles = ["upright within", "ours/true", "any way within", "ours/true", "heads covered"]
+    print(f"{'':16}", *(f"{title:>15}" for title in [*titles, "picture"]))
+    for name, found, truth, times, *size in sequences(detections):
+        figures = []
+        for draw in (upright_lines, short_lines):
+            lines = draw(places_walked(truth), max(size), np.random.default_rng(seed))
+            true, ours = line_figures(found, truth, times, lines)
+            within = np.abs(ours - true) <= np.maximum(1, 0.1 * true)
+            figures += [within.mean(), ours.sum() / true.sum()]
+        figures += coverage(found, truth, times, *size)
+        print(f"{name:16}", *(f"{figure:15.1%}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--detections", type=Path)
+    main(**vars(parser.parse_args()))

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.events import Event, find_events, match_marks
 from crowdview.analytics.found import Found
-from crowdview.analytics.people import find_people
+from crowdview.analytics.people import People, find_people
+from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
 from crowdview.gui.review.kept import Kept, Places, Rules
 from crowdview.gui.session import Session
@@ -17,6 +18,8 @@ from crowdview.jobs.runs import Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
+_LEAST_PAUSE, _BOXES_A_MILLISECOND = 700, 200
+"""In milliseconds between recounts. The pause grows with the boxes, so detection keeps the CPU."""
 
 _Gathered = tuple[Run, Ints, Flags, Found]
 
@@ -42,12 +45,15 @@ class Tally(QObject):
         self._awake = self._stale = False
         self._blocks: dict[int, Found] = {}
         self._analysed: Flags = np.zeros(1, bool)
+        self._people: People | None = None
+        """Before any are excluded. Kept, so that moving a line judges no track again."""
         self._backlog, self._task = Backlog(self, self._gather, self._store), Task(self)
-        self._soon = Throttle(self, 700, self._recount_when_free)
+        self._soon = Throttle(self, _LEAST_PAUSE, self._recount_when_free)
         session.playhead.indexed.connect(self._start_over)
         session.runs.shown_changed.connect(self._start_over)
         session.runs.filled.connect(self._run_filled)
-        for signal in (session.runs.cutoff_changed, places.changed, rules.changed):
+        session.runs.cutoff_changed.connect(self._judge_again)
+        for signal in (places.changed, rules.changed):
             signal.connect(self._recount)
         marks.changed.connect(self._match)
         self.changed.connect(session.changed)
@@ -61,7 +67,7 @@ class Tally(QObject):
         playhead = self._session.playhead
         self._task.cancel()
         self._blocks, self._analysed = {}, np.zeros(playhead.frame_count, bool)
-        self.counts, self.events, self.reviewed = None, [], {}
+        self.counts, self.events, self.reviewed, self._people = None, [], {}, None
         self.changed.emit()
         if run := self._session.runs.shown:
             self._run_filled(run, playhead.all_frames())
@@ -86,11 +92,15 @@ class Tally(QObject):
                 found.take(found.frame // _BLOCK == number),
             ]
             self._blocks[number] = Found.concatenate(parts)
+        self._stale, self._people = True, None
         self._soon.ask()
 
+    def _judge_again(self) -> None:
+        self._people = None
+        self._recount()
+
     def _recount_when_free(self) -> None:
-        self._stale = True
-        if not self._task.busy:
+        if self._stale and not self._task.busy:
             self._recount()
 
     def _recount(self) -> None:
@@ -100,16 +110,19 @@ class Tally(QObject):
         blocks, analysed = list(self._blocks.values()), self._analysed.copy()
         places, rules = self._places.all(), self._rules.in_force()
         times, cutoff = self._session.playhead.times, self._session.runs.cutoff
+        known = self._people
+        self._soon.setInterval(_LEAST_PAUSE + sum(map(len, blocks)) // _BOXES_A_MILLISECOND)
 
-        def work() -> tuple[Counts, list[Event]]:
-            people = find_people(Found.concatenate(blocks), times, cutoff, places)
-            counts = Counts.of(people, places, analysed)
-            return counts, find_events(counts, rules)
+        def work() -> tuple[People, Counts, list[Event]]:
+            people = known or find_people(Found.concatenate(blocks), times, cutoff)
+            counts = Counts.of(people.outside(of_kind(places, "excluded")), places, analysed)
+            return people, counts, find_events(counts, rules)
 
         self._task.submit(work, self._publish)
 
-    def _publish(self, result: tuple[Counts, list[Event]]) -> None:
-        self.counts, self.events = result
+    def _publish(self, result: tuple[People, Counts, list[Event]]) -> None:
+        people, self.counts, self.events = result
+        self._people = None if self._stale else people
         self._match()
         if self._stale:
             self._soon.ask()
