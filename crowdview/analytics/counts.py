@@ -15,7 +15,16 @@ from crowdview.core.arrays import Flags, Ints
 
 @dataclass(frozen=True, eq=False)
 class LineCount:
+    line: Place
     crossings: list[Crossing]
+
+    @property
+    def forward_way(self) -> str:
+        """Roughly, on the picture."""
+        dx, dy = np.subtract(*self.line.points[::-1])
+        if abs(dy) >= abs(dx):
+            return "to the right" if dy < 0 else "to the left"
+        return "down" if dx > 0 else "up"
 
     @property
     def forward(self) -> int:
@@ -60,7 +69,7 @@ class Counts:
         def zone_count(zone: Place | None) -> ZoneCount:
             return ZoneCount(people.present(zone), visits(people, zone))
 
-        lines = {line.name: LineCount(crossings(people, line)) for line in of_kind(places, "line")}
+        lines = {p.name: LineCount(p, crossings(people, p)) for p in of_kind(places, "line")}
         zones = {zone.name: zone_count(zone) for zone in of_kind(places, "zone")}
         return cls(people, analysed, zone_count(None), lines, zones)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from crowdview.analytics.clock import duration_text
 from crowdview.analytics.counts import Counts, ZoneCount
-from crowdview.analytics.people import frame_seconds, long_gaps
-from crowdview.core.arrays import Boxes, Floats
+from crowdview.analytics.people import LONGEST_GAP, frame_seconds, long_gaps
+from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, iou, to_corners
 
 RuleKind = Literal["more", "enters", "stays", "crosses"]
@@ -66,7 +66,9 @@ def match_marks(events: Sequence[Event], marks: dict[int, Any], times: Floats) -
     slack = round(_LEEWAY / (frame_seconds(times) or 1))
     firsts, result = np.array([event.first for event in events]), {}
     for key, mark in marks.items():
-        near = slice(*np.searchsorted(firsts, [mark["first"] - slack, mark["first"] + slack + 1]))
+        is_spell = mark["rule"]["kind"] == "more"
+        latest = mark["last"] if is_spell else mark["first"] + slack
+        near = slice(*np.searchsorted(firsts, [mark["first"] - slack, latest + 1]))
         alike = [
             event
             for event in events[near]
@@ -75,7 +77,9 @@ def match_marks(events: Sequence[Event], marks: dict[int, Any], times: Floats) -
             and event.last <= mark["last"] + slack
         ]
         overlaps = [float(iou(event.box, np.array(mark["box"]))) for event in alike]
-        if alike and (max(overlaps) > 0 or alike[0].rule.kind == "more"):
+        if is_spell:
+            result |= dict.fromkeys(alike, key)
+        elif max(overlaps, default=0) > 0:
             result[alike[int(np.argmax(overlaps))]] = key
     return result
 
@@ -97,9 +101,10 @@ def _events(counts: Counts, rule: Rule) -> Iterator[Event]:
 
 
 def _crowds(counts: Counts, rule: Rule, zone: ZoneCount) -> Iterator[Event]:
-    frames, times = np.flatnonzero(zone.present > rule.amount) + 1, counts.people.times
-    if not len(frames):
+    seen, times = np.flatnonzero(zone.present > rule.amount) + 1, counts.people.times
+    if not len(seen):
         return
+    frames = _with_unanalysed(seen, counts)
     for spell in np.split(frames, np.flatnonzero(long_gaps(frames, times)) + 1):
         present = zone.present[spell - 1]
         fullest = spell[present == present.max()]
@@ -107,5 +112,19 @@ def _crowds(counts: Counts, rule: Rule, zone: ZoneCount) -> Iterator[Event]:
         corners = to_corners(counts.people.everyone.between(best, best).box)
         box = from_corners(np.append(corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)))
         length = duration_text(times[last - 1] - times[first - 1] + frame_seconds(times))
+        about = "" if counts.analysed[first - 1 : last].all() else "about "
         most = "1 person" if present.max() == 1 else f"up to {present.max()} people"
-        yield Event(rule, first, last, f"{length}, {most}", best, box)
+        yield Event(rule, first, last, f"{about}{length}, {most}", best, box)
+
+
+def _with_unanalysed(frames: Ints, counts: Counts) -> Ints:
+    """A spell may reach into the frames beside it that nobody has looked at. With them in, an
+    event from the coarse pass only shrinks as analysis goes on, and so stays reviewed."""
+    times, looked = counts.people.times, np.flatnonzero(counts.analysed) + 1
+    looked, when = np.concatenate([[0], looked, [len(times) + 1]]), times[frames - 1]
+    before = looked[np.searchsorted(looked, frames) - 1]
+    after = looked[np.searchsorted(looked, frames, "right")]
+    starts = np.maximum(before, np.searchsorted(times, when - LONGEST_GAP))
+    stops = np.minimum(after - 1, np.searchsorted(times, when + LONGEST_GAP, "right"))
+    opened, closed = (np.bincount(each, minlength=len(times) + 1) for each in (starts, stops))
+    return np.flatnonzero((opened - closed).cumsum()) + 1

@@ -9,12 +9,16 @@ from crowdview.analytics.clock import Clock, duration_text
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.sheets import Row
 
-_MOST_EVENTS, _BARS = 25, 300
+_BARS = 300
+_ROWS_A_PAGE, _LEAST_EVENTS = 26, 5
+"""Events get the rows that lines and zones leave."""
 _STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; color: #1c2128; max-width: 760px; margin: 2em auto }
+body { padding: 0 1em } @media print { body { font-size: 12px; margin: 0 auto } }
 h1 { font-size: 22px; margin: 0 } h2 { font-size: 15px; margin: 1.4em 0 .3em }
 p { color: #626c78; margin: .2em 0 } .ends { display: flex; justify-content: space-between }
-table { border-collapse: collapse; width: 100% } svg { width: 100%; height: 90px }
+table { border-collapse: collapse; width: 100% } svg { width: 100%; height: 90px; display: block }
+svg { border-top: 1px dashed #d3d8de; border-bottom: 1px solid #626c78 }
 th, td { text-align: left; padding: 2px 8px 2px 0; border-bottom: 1px solid #d3d8de }
 """
 
@@ -35,17 +39,20 @@ def zone_rows(counts: Counts) -> list[Row]:
 def summary_page(name: str, counts: Counts, clock: Clock, events: Sequence[Row]) -> str:
     """`events` is from `event_rows`."""
     start, end = clock.dated(0), clock.dated(counts.people.times[-1])
-    waiting, left_out = int((~counts.analysed).sum()), len(events) - 1 - _MOST_EVENTS
-    brief = [[row[0], *row[4:]] for row in events[: _MOST_EVENTS + 1]]
+    room = max(_ROWS_A_PAGE - len(counts.lines) - len(counts.zones), _LEAST_EVENTS)
+    waiting, left_out = int((~counts.analysed).sum()), len(events) - 1 - room
+    brief = [[row[0], *row[4:]] for row in events[: room + 1]]
+    ways = ["Forward in the picture", *(line.forward_way for line in counts.lines.values())]
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width">',
         f"<title>{escape(name)}</title><style>{_STYLE}</style><h1>{escape(name)}</h1>",
         f"<p>{start} to {end}. Most people in view at once: {counts.picture.peak}.</p>",
         f"<p><b>{waiting:,} of {len(counts.analysed):,} frames are not analysed</b> (grey below), "
         "and are in no count.</p>" * bool(waiting),
-        f"<h2>People over time</h2>{_chart(counts)}",
+        f"<h2>People over time</h2><p>{max(counts.picture.peak, 1)}</p>{_chart(counts)}",
         f'<p class="ends"><span>{start}</span><span>{end}</span></p>',
-        _table("Lines", line_rows(counts)),
+        _table("Lines", [[*row, way] for row, way in zip(line_rows(counts), ways, strict=True)]),
         _table("Zones", zone_rows(counts)),
         _table("Events", brief),
         f"<p>And {left_out:,} more, which the events CSV lists.</p>" * (left_out > 0),

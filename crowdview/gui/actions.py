@@ -103,7 +103,7 @@ class ActionTable(QObject):
     def _menu(self, path: str) -> QMenu:
         if path not in self._menus:
             above, _, name = path.rpartition("/")
-            self._menus[path] = menu = QMenu(name, self._window)
+            self._menus[path] = menu = QMenu(name if above else f"&{name}", self._window)
             (self._menu(above) if above else self._window.menuBar()).addMenu(menu)
             menu.aboutToShow.connect(lambda: self._update(in_menus=True))
         return self._menus[path]

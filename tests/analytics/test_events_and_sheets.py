@@ -42,6 +42,16 @@ def test_a_mark_holds_for_its_own_event_until_that_grows():
     assert reviewed(walk([220] * 50)) == reviewed(walk([280] * 500)) == []
 
 
+def test_an_event_from_the_coarse_pass_stays_reviewed_once_it_is_refined():
+    person, looked = walk([250] * 300, track=-1, first=160), np.arange(1000) % 75 == 0
+    glimpses = person.take(np.isin(person.frame, [226, 376, 451]))
+    (coarse,) = find_events(count(glimpses, analysed=looked), [ANYONE])
+    assert (coarse.first, coarse.last, coarse.detail) == (152, 525, "about 15 s, 1 person")
+    refined = find_events(count(person, walk([250] * 9, first=700)), [ANYONE])
+    reviewed = match_marks(refined, {1: coarse.mark()}, TIMES)
+    assert [(event.first, event.detail) for event in reviewed] == [(160, "12 s, 1 person")]
+
+
 def test_an_interval_that_is_not_analysed_is_empty_and_not_zero():
     rows = interval_rows(count(*WALKS, analysed=np.arange(1000) < 750), Clock(), 10)
     assert rows[0][2:6] == ["Analysed %", "Most in view", "door forward", "door backward"]

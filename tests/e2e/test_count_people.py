@@ -30,7 +30,7 @@ def test_true_tracks_give_exact_counts_and_reports(crowdview, numbered_clip, zon
     assert (counts["zones"]["hall"]["peak"], counts["zones"]["hall"]["visits"]) == (2, 3)
     second = '"2026-03-14 09:30:02","2026-03-14 09:30:04",100,3,2,1,1,1'
     assert table.read_text("utf-8").splitlines()[2] == second
-    assert "<td>door</td><td>2</td><td>1</td>" in page.read_text("utf-8")
+    assert "<td>door</td><td>2</td><td>1</td><td>to the right</td>" in page.read_text("utf-8")
 
 
 def test_boxes_without_tracks_are_refused(crowdview, numbered_clip, zones, tmp_path):

@@ -6,14 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.analytics.places import Kind
 from crowdview.gui.actions import Action
-from crowdview.gui.review.asking import RuleDialog
+from crowdview.gui.review.asking import IntervalDialog, RuleDialog
 from crowdview.gui.review.clip_dialog import ClipDialog, toggle_preview
 from crowdview.gui.review.commands import Commands
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.reports import Reports
 from crowdview.gui.widgets import open_dialog
-
-_INTERVALS = {"10 seconds": 10, "minute": 60, "5 minutes": 300, "15 minutes": 900, "hour": 3600}
 
 
 def review_actions(review: Review, commands: Commands, parent: QWidget) -> list[Action]:
@@ -95,7 +93,7 @@ def _counting(review: Review, commands: Commands, reports: Reports) -> list[Acti
 
 def _handing_over(review: Review, reports: Reports, parent: QWidget) -> list[Action]:
     act = partial(Action, "Share", enabled=lambda: review.session.playhead.is_indexed)
-    report = partial(Action, enabled=lambda: review.tally.counts)
+    report = partial(Action, "Share", enabled=lambda: review.tally.counts)
     return [
         act("Start the clip here", partial(review.cut, start=True), ("I",)),
         act("End the clip here", partial(review.cut, start=False), ("O",)),
@@ -115,12 +113,12 @@ def _handing_over(review: Review, reports: Reports, parent: QWidget) -> list[Act
             "movie-open-outline",
             "top",
         ),
-        report("Share", "Save a summary page…", reports.save_summary, starts_group=True),
-        report("Share", "Save the events as CSV…", reports.save_events),
-        *(
-            report(
-                "Share/Save counts as CSV", f"Per {name}…", partial(reports.save_counts, seconds)
-            )
-            for name, seconds in _INTERVALS.items()
+        report(
+            "Save the counts as CSV…",
+            lambda: open_dialog(IntervalDialog(parent, reports.save_counts)),
+            ("Shift+E",),
+            starts_group=True,
         ),
+        report("Save the events as CSV…", reports.save_events),
+        report("Save a summary page…", reports.save_summary),
     ]

@@ -1,4 +1,4 @@
-"""Small questions: a line of text, and a rule."""
+"""Small questions: a line of text, an interval, and a rule."""
 
 from collections.abc import Callable
 
@@ -16,6 +16,7 @@ _KINDS: dict[RuleKind, tuple[str, str, int]] = {
     "stays": ("Someone stays over", " seconds", 30),
     "crosses": ("Someone crosses", "", 0),
 }
+_INTERVALS = {"10 seconds": 10, "minute": 60, "5 minutes": 300, "15 minutes": 900, "hour": 3600}
 _MOST_LETTERS = 1000
 
 
@@ -47,6 +48,21 @@ class TextDialog(QDialog):
 
 def ask(parent: QWidget, question: str, text: str, then: Callable[[str], object]) -> None:
     open_dialog(TextDialog(parent, question, text, then))
+
+
+class IntervalDialog(QDialog):
+    def __init__(self, parent: QWidget, then: Callable[[int], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Save the counts")
+        self.interval = QComboBox()
+        self.interval.addItems(list(_INTERVALS))
+        self.interval.setCurrentText("minute")
+        save = button("Save…", self.accept, "primary")
+        save.setDefault(True)
+        question = row(label("One row for every"), self.interval, STRETCH)
+        buttons = row(STRETCH, button("Cancel", self.reject), save)
+        self.setLayout(column(question, 8, buttons, margin=16))
+        self.accepted.connect(lambda: then(_INTERVALS[self.interval.currentText()]))
 
 
 class RuleDialog(QDialog):

@@ -11,6 +11,7 @@ from crowdview.analytics.events import Event
 from crowdview.gui import theme
 from crowdview.gui.review.asking import RuleDialog
 from crowdview.gui.review.model import Review
+from crowdview.gui.review.source import Source
 from crowdview.gui.timeline.thumbnails import Thumbnails
 from crowdview.gui.widgets import STRETCH, button, column, hint, label, open_dialog, row, unmnemonic
 
@@ -66,7 +67,7 @@ class EventsPanel(QWidget):
         for each in (rules, self._next):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         top, foot = row(self.status, STRETCH, rules, margin=8), row(self._next, margin=8)
-        layout = column(top, self.list, self._empty, foot, spacing=0)
+        layout = column(Source(review.session.runs), top, self.list, self._empty, foot, spacing=0)
         layout.setStretchFactor(self._empty, 1)
         self.setLayout(layout)
         review.tally.changed.connect(self._refresh)

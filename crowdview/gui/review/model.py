@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.clock import Clock, parse_start
 from crowdview.analytics.events import Event
+from crowdview.analytics.people import LONGEST_GAP
 from crowdview.analytics.privacy import needed_frames
 from crowdview.core.boxes import iou
 from crowdview.gui.review.chosen import ChosenPerson
@@ -80,13 +81,14 @@ class Review(QObject):
     def go_to(self, event: Event) -> None:
         self.current = event
         self.session.playhead.seek(event.first)
+        self.session.view.panel_wanted.emit("Events")
         self.picked.emit()
 
     def step(self, way: int) -> None:
         """To the next or previous event: from the current one, if the playhead is still in it."""
         events, frame = self.tally.events, self.session.playhead.wanted
-        if self.current and frame in self._around(self.current):
-            place = events.index(self.current) + way
+        if event := self._event_in_view():
+            place = events.index(event) + way
         else:
             place = sum(event.first < frame for event in events) + min(way, 0)
         if 0 <= place < len(events):
@@ -126,13 +128,18 @@ class Review(QObject):
     def frames_to_export(self) -> range:
         """The clip that is marked, or else the event in view, or else everything."""
         playhead = self.session.playhead
-        if not self.clip and self.current and playhead.wanted in self._around(self.current):
-            return self._around(self.current)
+        if not self.clip and (event := self._event_in_view()):
+            return self._around(event, _LEAD_IN)
         return self.clip or range(1, playhead.frame_count + 1)
 
-    def _around(self, event: Event) -> range:
+    def _event_in_view(self) -> Event | None:
+        """The current one, unless the playhead is further from it than it can have shrunk."""
+        event, frame = self.current, self.session.playhead.wanted
+        return event if event and frame in self._around(event, LONGEST_GAP) else None
+
+    def _around(self, event: Event, seconds: float) -> range:
         frames = range(event.first, event.last + 1)
-        return needed_frames(frames, self.session.playhead.times, _LEAD_IN)
+        return needed_frames(frames, self.session.playhead.times, seconds)
 
     def _set_clock(self) -> None:
         start = self._start.values.get(1)
@@ -147,7 +154,9 @@ class Review(QObject):
             alike = [
                 event
                 for event in self.tally.events
-                if event.rule == old.rule and event.first - reach <= old.first <= event.last + reach
+                if event.rule == old.rule
+                and event.first - reach <= (old.last if old.rule.kind == "more" else old.first)
+                and old.first <= event.last + reach
             ]
             self.current = min(
                 alike, key=lambda e: (abs(e.first - old.first), -iou(e.box, old.box)), default=None

@@ -15,6 +15,7 @@ from crowdview.gui.review.commands import Commands
 from crowdview.gui.review.events_panel import plain_list
 from crowdview.gui.review.kept import Kept
 from crowdview.gui.review.model import Review
+from crowdview.gui.review.source import Source
 from crowdview.gui.widgets import button, column, hint, label, row, swatch
 
 
@@ -24,8 +25,8 @@ class _ListPanel(QWidget):
         self.list, self._advice = QListWidget(), hint(advice)
         plain_list(self.list).setWordWrap(True)
 
-    def lay_out(self, *rows: QBoxLayout | QWidget) -> None:
-        layout = column(self.list, self._advice, column(*rows, margin=8), spacing=0)
+    def lay_out(self, *rows: QBoxLayout | QWidget, above: Sequence[QWidget] = ()) -> None:
+        layout = column(*above, self.list, self._advice, column(*rows, margin=8), spacing=0)
         layout.setStretchFactor(self._advice, 1)
         self.setLayout(layout)
 
@@ -56,7 +57,7 @@ class CountsPanel(_ListPanel):
         new = _buttons(
             Line=lambda: draw("line"), Zone=lambda: draw("zone"), Exclude=lambda: draw("excluded")
         )
-        self.lay_out(self._caveat, self._edits, new)
+        self.lay_out(self._caveat, self._edits, new, above=[Source(review.session.runs)])
         self.list.pressed.connect(
             lambda at: review.pick_place(list(review.places.values)[at.row()])
         )

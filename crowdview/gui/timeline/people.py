@@ -17,6 +17,8 @@ from crowdview.jobs.lookup import rows_per_frame
 from crowdview.jobs.runs import Run
 
 UNKNOWN = -1
+_LOWEST_BAR = 5
+"""So that one person shows on the scale of a crowd."""
 
 
 def paint_bars(painter: QPainter, area: QRectF, axis: Axis, people: Ints, unit: float) -> None:
@@ -29,7 +31,7 @@ def paint_bars(painter: QPainter, area: QRectF, axis: Axis, people: Ints, unit: 
         if gap:
             gaps.append(slot)
         if count > 0:
-            bars.append(slot.adjusted(0, area.height() - max(count * unit, 2), 0, 0))
+            bars.append(slot.adjusted(0, area.height() - max(count * unit, _LOWEST_BAR), 0, 0))
     hatching = QBrush(faded(colours.muted, 0.45), Qt.BrushStyle.BDiagPattern)
     painter.setPen(Qt.PenStyle.NoPen)
     for brush, rectangles in ((hatching, gaps), (QBrush(faded(colours.accent, 0.7)), bars)):

@@ -5,7 +5,8 @@ from PySide6.QtTest import QTest
 from crowdview.gui.review.asking import RuleDialog, TextDialog
 from crowdview.gui.review.events_panel import EventsPanel
 from crowdview.gui.review.model import Review
-from tests.gui.labels import write_truth
+from crowdview.gui.review.source import Source
+from tests.gui.labels import write_mot, write_truth
 
 
 def answer(user, text):
@@ -49,6 +50,22 @@ def test_an_excluded_area_hides_people(user, review):
         user.click(*corner)
     user.press("Return")
     assert review.tally.events == []
+    assert "Nobody" in user.desk.transport.timeline.describe(1)
+    assert not len(review.person.in_view())
+
+
+def test_review_names_its_run_only_where_there_is_a_choice(user, review, numbered_clip, tmp_path):
+    assert not user.shown(EventsPanel).findChild(Source).choice.isVisible()
+    other = write_mot(tmp_path / "other.txt", [(f, 1, (9, 9, 16, 36), 0.9) for f in range(50, 70)])
+    session = user.open(numbered_clip, detections=[tmp_path / "det.txt", other])
+    review = session.findChild(Review)
+    user.press("Ctrl+1")
+    choice = user.shown(Source).choice
+    user.pick(choice, "other")
+    user.wait(lambda: [event.first for event in review.tally.events] == [50])
+    user.press("Ctrl+Tab")
+    assert choice.currentText() == "det.txt"
+    user.wait(lambda: len(review.tally.events) == 2)
 
 
 def test_everything_is_there_on_reopening(user, review, tmp_path):
@@ -75,6 +92,7 @@ def test_everything_is_there_on_reopening(user, review, tmp_path):
     assert events == [("Someone enters <b>till</b>", True), ("Someone enters <b>till</b>", False)]
     assert list(again.bookmarks.values.values()) == [{"frame": 51, "note": "a dog"}]
     assert again.flags.marks() == [(101, "Flagged as wrong")]
+    user.press("Home")
     assert user.desk.transport.clock.text() == "09:30:00"
 
 
