@@ -10,7 +10,7 @@ from crowdview.decide.constants import LOWEST_THRESHOLD
 from crowdview.decide.crowd.constants import CrowdConstants
 from crowdview.decide.crowd.frame import sure_people
 from crowdview.decide.question import Question
-from crowdview.decide.scene import Context
+from crowdview.decide.scene import Context, Scene
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import ScanStore
 from crowdview.scan.changes import changed_regions, outside_regions
@@ -23,6 +23,8 @@ from crowdview.scan.scores import ScoreMaps
 
 _STORED_FLOORS = np.array([-1.3 if d is Detector.FULL_BODY else -0.6 for d in Detector])
 """Low enough for every method's defaults, so that one scan serves them all."""
+_STILL_FLOORS = np.array([-0.6 if d is Detector.FULL_BODY else 0.0 for d in Detector])
+"""Where nothing has changed, a weaker response is too weak even for the curves."""
 
 
 class PartSearch:
@@ -36,11 +38,7 @@ class PartSearch:
         self._store_key = f"{SCAN_VERSION} {self.model.weights_hash} {biases}"
         self._response_type = response_type(self.model)
         self._uses_prior = settings.constants.uses_prior and not settings.exact
-        self._scan_background = lru_cache(maxsize=3)(
-            lambda scene, regions, floors, store: self._scan(
-                scene.background, list(regions), np.array(floors), store
-            )
-        )
+        self._still_responses = lru_cache(maxsize=3)(self._scan_background)
 
     def scan(
         self, image: Image, context: Context, floors: Floats, store: ScanStore | None
@@ -50,7 +48,7 @@ class PartSearch:
             return self._scan(image, regions, floors, store)
         component = self.model.components[0]
         changed = changed_regions(regions, component, context.foreground, image.shape[1])
-        still = self._scan_background(context.scene, tuple(regions), tuple(floors), store)
+        still = self._still_responses(context.scene, tuple(regions), tuple(floors), store)
         return np.concatenate(
             [self._scan(image, changed, floors, store), outside_regions(still, changed, component)]
         )
@@ -91,6 +89,18 @@ class PartSearch:
         if context.prior and self._uses_prior:
             feet = partial(context.prior.foot_rows, frame_size=(image.shape[1], image.shape[0]))
         return self.scanner.regions(image, self.settings.heights, feet)
+
+    def _scan_background(
+        self,
+        scene: Scene,
+        regions: tuple[Region, ...],
+        floors: tuple[float, ...],
+        store: ScanStore | None,
+    ) -> Responses:
+        assert scene.background is not None
+        least = np.maximum(floors, _STILL_FLOORS)
+        responses = self._scan(scene.background, list(regions), least, store)
+        return responses.compress(responses["score"] > least[responses["detector"]])
 
     def _scan(
         self, image: Image, regions: list[Region], floors: Floats, store: ScanStore | None

@@ -1,6 +1,6 @@
 """Features of a picture at each size of person that is searched."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,9 +41,9 @@ class Level:
     """The same area in cells of half the size, with `REACH` more of them on every side."""
 
 
-def pyramid(image: Image, model_cell: int, regions: Iterable[Region]) -> Iterator[Level]:
+def pyramid(image: Image, model_cell: int, regions: Sequence[Region]) -> Iterator[Level]:
     """For regions from the finest up. A cell's features are the same in any region that has it."""
-    planes, halvings = list(cv2.split(image)), 1
+    planes, halvings = list(cv2.split(image)) if regions else [], 1
     for region in regions:
         # Halving first keeps the interpolation from skipping pixels.
         while model_cell / region.cell * halvings <= 0.5 and min(planes[0].shape) > 1:
