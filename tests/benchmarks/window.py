@@ -69,10 +69,10 @@ def write_crowd(folder):
     return folder / "gt.txt", (folder / "det.txt",)
 
 
-def run_until(condition):
+def run_until(condition, beat=1):
     """The longest stall of the interface thread meanwhile, in milliseconds."""
     loop, beats = QEventLoop(), [time.perf_counter()]
-    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer = QTimer(interval=beat, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(
         lambda: beats.append(time.perf_counter()) or (condition() and loop.quit())
     )
