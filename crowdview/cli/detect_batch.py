@@ -118,7 +118,7 @@ class Batch:
             if len(self.entries) == 1 and not isinstance(error, CrowdviewError | OSError):
                 raise
             reason = str(error) if isinstance(error, CrowdviewError | OSError) else repr(error)
-            is_named = str(entry.source) in reason
+            is_named = len(self.entries) == 1 or str(entry.source) in reason
             self._failures.append(reason if is_named else f"{entry.source}: {reason}")
 
     def _sum_up(self) -> None:

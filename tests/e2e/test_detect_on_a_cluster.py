@@ -10,7 +10,7 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.footage import open_footage
-from crowdview.jobs.cluster import dispatch, piece
+from crowdview.jobs.cluster import connection, dispatch, piece
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.settings import Settings
 from tests.jobs.commands import files_in, run_detect
@@ -32,19 +32,21 @@ pytestmark = pytest.mark.skipif(not OWN_DISK.exists(), reason="needs Linux")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     (folder / "client/archive").mkdir(parents=True)
-    walk(folder / "client/archive/long.mp4", 100)
-    walk(folder / "client/archive/short.mp4", 6, 30)
+    walk(folder / "client/archive/long.mp4", 70)
+    walk(folder / "client/archive/short.mp4", 3, 30)
     shutil.copytree(folder / "client", folder / "worker")
     return folder
 
 
 @pytest.fixture(scope="module")
 def cluster(site):
-    """One worker has the footage, and one has not."""
+    """One worker has the footage, one has not, and one has no crowdview."""
+    (site / "bare.py").write_text("import sys; sys.modules['crowdview'] = None")
     with closing(DaskCluster(site)) as cluster:
         cluster.add_worker(site / "worker")
         cluster.add_worker(site / "blind")
-        cluster.wait_for_workers(2)
+        cluster.add_worker(site / "bare", "--preload", site / "bare.py")
+        cluster.wait_for_workers(3)
         yield cluster
 
 
@@ -67,28 +69,29 @@ def remotely(cluster, site, tmp_path, monkeypatch):
 def test_results_are_one_machines_though_a_worker_cannot_see_the_footage(
     expected, remotely, tmp_path, caplog, monkeypatch
 ):
-    monkeypatch.setattr("crowdview.jobs.cluster.runner._MOST_CHUNKS", 2)
     remotely("archive", "out")
     assert files_in(tmp_path / "out") == expected
-    assert "long.mp4 does not exist" in caplog.text
+    assert "Some workers took no part" in caplog.text
 
-    monkeypatch.setattr(dispatch.Client, "submit", None)
+    monkeypatch.setattr(connection.Client, "submit", None)
     remotely("archive", "from-stored-chunks")
     assert files_in(tmp_path / "from-stored-chunks") == expected
 
 
 def test_footage_that_no_worker_has_fails_alone(site, expected, remotely, tmp_path):
     for place, start in (("client", 0), ("worker", 1)):
-        shutil.copytree(site / "client/archive", site / place / "more")
+        (site / place / "more").mkdir()
+        shutil.copy(site / "client/archive/short.mp4", site / place / "more")
         walk(site / place / "more/differs.mp4", 2, start)
     walk(site / "client/more/absent.mp4", 2, 5)
-    with pytest.raises(CrowdviewError, match="2 of 4 inputs failed") as failure:
+    with pytest.raises(CrowdviewError, match="2 of 3 inputs failed") as failure:
         remotely("more", "out")
     _, absent, differs = str(failure.value).splitlines()
     assert "No worker can" in absent
+    assert "crowdview is not installed there" in absent
     assert "and 1 more: /proc/self/cwd/more/absent.mp4 does not exist" in absent
     assert "differs.mp4 differs from the one here" in differs
-    assert files_in(tmp_path / "out") == expected
+    assert files_in(tmp_path / "out") == {"short.txt": expected["short.txt"]}
 
 
 def test_workers_with_other_code_are_not_used(remotely, monkeypatch):
@@ -111,17 +114,18 @@ def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
 def test_the_work_of_a_killed_worker_is_done_by_another(
     cluster, site, expected, remotely, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("crowdview.jobs.cluster.runner._FEWEST_CHUNKS", 1)  # One for each worker.
     shutil.copytree(site / "client", site / "doomed")
     (site / "dies.py").write_text(DIES_PART_WAY)
     doomed = cluster.add_worker(site / "doomed", "--preload", site / "dies.py")
-    cluster.wait_for_workers(3)
+    cluster.wait_for_workers(4)
     remotely("archive/long.mp4", "long.txt")
     assert doomed.wait(10) == -signal.SIGKILL
     assert (tmp_path / "long.txt").read_bytes() == expected["long.txt"]
 
 
 def test_a_scheduler_without_workers_or_one_that_dies_ends_the_job(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(dispatch, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(dispatch, "PATIENCE_SECONDS", 0.2)
     with closing(DaskCluster(tmp_path)) as empty:
         command = site / "client/archive", "-o", tmp_path / "out", "--scheduler", empty.address
@@ -134,13 +138,15 @@ def test_a_scheduler_without_workers_or_one_that_dies_ends_the_job(site, tmp_pat
 
 
 def test_an_unreachable_scheduler_or_a_missing_extra_is_explained(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(dispatch, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         command = site / "client/archive", "-o", tmp_path / "out", "--scheduler", address
         with pytest.raises(CrowdviewError, match=f"Cannot reach a Dask scheduler at {address}"):
             run_detect(*command)
+        with pytest.raises(CrowdviewError, match="unknown address scheme"):
+            run_detect(*command[:-1], address.replace("tcp", "http"))
         monkeypatch.setitem(sys.modules, "distributed", None)
         with pytest.raises(CrowdviewError, match=r"pip install '.\[cluster\]'"):
             run_detect(*command)

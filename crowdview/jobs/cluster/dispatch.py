@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker
+from distributed import Future, KilledWorker
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.jobs.cluster.connection import connect
 from crowdview.jobs.cluster.piece import Made, Order, Refusal, portable_task
 from crowdview.jobs.runner import RunnerLost
 
-CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 60
 """How long to wait for a worker to start, or to come back."""
 _POLL_SECONDS, _CENSUS_SECONDS = 0.05, 1.0
@@ -40,13 +40,7 @@ class Dispatch:
 
     def __init__(self, address: str) -> None:
         self._address, self._task = address, portable_task()
-        try:
-            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise CrowdviewError(
-                f"Cannot reach a Dask scheduler at {address} ({error}). Check that 'dask "
-                "scheduler' is running there, and give its address as tcp://HOST:8786."
-            ) from error
+        self._client = connect(address)
         self.pieces: deque[Piece] = deque()
         self._workers: dict[str, int] = {}
         self._counted = self._last_loss = -float("inf")
