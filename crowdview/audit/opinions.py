@@ -13,17 +13,21 @@ from crowdview.audit.rows import touching
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.table import BoxTable
 
+_NO_MERIT = 1e-9
 _CLEAR = 0.25
 """The backing that is worth telling of."""
 
 
 def pooled(opinions: Sequence[tuple[Evidence, list[Finding]]]) -> list[Finding]:
     """Each error once, as the run that makes the best case for it has it."""
-    weighed = [
-        (_weighed(finding, [other for other, _ in opinions if other is not own]), run)
-        for run, (own, findings) in enumerate(opinions)
-        for finding in findings
-    ]
+    merits = [_merit(evidence) for evidence, _ in opinions]
+    says = [(merit / max(merits)) ** 2 for merit in merits]
+    weighed = []
+    for run, (own, findings) in enumerate(opinions):
+        others = [
+            (each, say) for (each, _), say in zip(opinions, says, strict=True) if each is not own
+        ]
+        weighed += [(_weighed(finding, says[run], others), run) for finding in findings]
     weighed.sort(key=lambda pair: -pair[0].weight)
     places, kept = Places([finding for finding, _ in weighed]), {}
     for index, (finding, run) in enumerate(weighed):
@@ -34,14 +38,24 @@ def pooled(opinions: Sequence[tuple[Evidence, list[Finding]]]) -> list[Finding]:
     return list(kept.values())
 
 
-def _weighed(finding: Finding, others: list[Evidence]) -> Finding:
-    """Full backing doubles the weight, and a flat contradiction halves it."""
-    backings = [_backing(finding, other) for other in others]
+def _merit(evidence: Evidence) -> float:
+    """How well a run matches the truth overall, much as F1. A poor one gets less of a say."""
+    if not len(evidence.frames):
+        return _NO_MERIT
+    claimed = evidence.support.sum() + evidence.found.score[evidence.free].sum()
+    return float((2 * evidence.support.sum() + 1) / (len(evidence.truth) + claimed + 1))
+
+
+def _weighed(finding: Finding, say: float, others: list[tuple[Evidence, float]]) -> Finding:
+    """Full backing doubles the weight, and a flat contradiction quarters it."""
+    backings = [its_say * _backing(finding, other) for other, its_say in others]
     backing = max([0.0, *backings]) + min([0.0, *backings])
     reason = finding.reason
     if abs(backing) > _CLEAR:
         reason += f" Another detector {'agrees' if backing > 0 else 'sides with the truth'}."
-    return replace(finding, weight=finding.weight * 2**backing, reason=reason)
+    return replace(
+        finding, weight=finding.weight * say * (2 if backing > 0 else 4) ** backing, reason=reason
+    )
 
 
 def _backing(finding: Finding, other: Evidence) -> float:
@@ -54,17 +68,24 @@ def _backing(finding: Finding, other: Evidence) -> float:
     found = other.found.take(span)
     match finding.fix:
         case Add(boxes=boxes):
-            score, _ = _best(frames, boxes[analysed], found.take(other.free[span]))
-            return float(score.mean())
+            seen, _ = _best(frames, boxes[analysed], found.take(other.free[span]))
+            if finding.kind is not Kind.UNLABELLED:
+                return float(seen.mean())
+            in_sight = other.visibility(BoxTable.build(frames, boxes[analysed]))
+            return float((seen - _keenness(other) * in_sight * (1 - seen)).mean())
         case Move(boxes=boxes):
             for_fix, fix_fits = _best(frames, boxes[analysed], found)
             for_truth, truth_fits = _best(frames, finding.boxes[analysed], found)
             return float(np.where(fix_fits > truth_fits, for_fix, -for_truth).mean())
     if finding.kind is Kind.ON_NOBODY:
         seen, _ = _best(frames, finding.boxes[analysed], found)
-        # Silence says little from a detector that misses most people anyway.
-        return float((other.support.mean() * (1 - seen) - seen).mean())
+        return float((_keenness(other) * (1 - seen) - seen).mean())
     return 0.0
+
+
+def _keenness(evidence: Evidence) -> float:
+    """Silence says little from a detector that misses most people anyway."""
+    return float(evidence.support.sum() / max(len(evidence.support), 1))
 
 
 def _best(frames: Ints, boxes: Boxes, found: BoxTable) -> tuple[Floats, Floats]:

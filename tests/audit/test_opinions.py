@@ -43,13 +43,14 @@ def test_agreement_ranks_higher_and_each_error_is_listed_once(numbered_clip, tmp
         return [(round(each["box"][0], -1), "agrees" in each["reason"]) for each in findings]
 
     assert listed("a") == listed("a", "a") == [(50, False), (90, False)]
-    assert listed("a", "b") == [(90, True), (50, False), (140, False)]
+    first, *rest = listed("a", "b")
+    assert (first, sorted(rest)) == ((90, True), [(50, False), (140, False)])
 
 
-def test_a_detector_that_sees_the_labelled_person_lowers_the_doubt(findings):
+def test_a_detector_that_sees_the_labelled_person_lifts_the_doubt(findings):
     truth, blind = standing({10: 1, 90: 1}), standing({10: 0.9})
-    (alone,), (doubted,) = findings(truth, blind), findings(truth, blind, truth)
-    assert doubted.weight == pytest.approx(alone.weight / 2)
+    (alone,) = findings(truth, blind)
+    assert (alone.kind, findings(truth, blind, truth)) == ("on_nobody", [])
     elsewhere = replace(truth, covered=FRAMES[:0])
     assert findings(truth, blind, elsewhere)[0].weight == alone.weight
 

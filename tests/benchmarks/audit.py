@@ -56,7 +56,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--rounds", type=int, default=16)
     given = parser.parse_args()
     seeds, by_kind = range(given.seed, given.seed + given.rounds), defaultdict(list)
     whole_file = defaultdict(list)
