@@ -21,7 +21,7 @@ class LineCount:
     @property
     def forward_way(self) -> str:
         """Roughly, on the picture."""
-        dx, dy = np.subtract(*self.line.points[::-1])
+        dx, dy = np.subtract(self.line.points[1], self.line.points[0])
         if abs(dy) >= abs(dx):
             return "to the right" if dy < 0 else "to the left"
         return "down" if dx > 0 else "up"

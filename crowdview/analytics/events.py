@@ -64,7 +64,8 @@ def find_events(counts: Counts, rules: Sequence[Rule]) -> list[Event]:
 def match_marks(events: Sequence[Event], marks: dict[int, Any], times: Floats) -> dict[Event, int]:
     """The key of each reviewed event's mark. One that has since grown is unreviewed again."""
     slack = round(_LEEWAY / (frame_seconds(times) or 1))
-    firsts, result = np.array([event.first for event in events]), {}
+    firsts = np.array([event.first for event in events])
+    result: dict[Event, int] = {}
     for key, mark in marks.items():
         is_spell = mark["rule"]["kind"] == "more"
         latest = mark["last"] if is_spell else mark["first"] + slack
@@ -111,10 +112,11 @@ def _crowds(counts: Counts, rule: Rule, zone: ZoneCount) -> Iterator[Event]:
         first, last, best = int(spell[0]), int(spell[-1]), int(fullest[len(fullest) // 2])
         corners = to_corners(counts.people.everyone.between(best, best).box)
         box = from_corners(np.append(corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)))
-        length = duration_text(times[last - 1] - times[first - 1] + frame_seconds(times))
-        about = "" if counts.analysed[first - 1 : last].all() else "about "
+        seconds = times[last - 1] - times[first - 1] + frame_seconds(times)
+        is_sure = counts.analysed[first - 1 : last].all()
+        length = duration_text(seconds) if is_sure else f"about {duration_text(np.ceil(seconds))}"
         most = "1 person" if present.max() == 1 else f"up to {present.max()} people"
-        yield Event(rule, first, last, f"{about}{length}, {most}", best, box)
+        yield Event(rule, first, last, f"{length}, {most}", best, box)
 
 
 def _with_unanalysed(frames: Ints, counts: Counts) -> Ints:

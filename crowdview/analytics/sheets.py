@@ -17,7 +17,7 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 def interval_rows(counts: Counts, clock: Clock, seconds: float) -> list[Row]:
-    """A heading, and a row for each interval that has frames. Unanalysed cells are empty."""
+    """A heading, and a row for each interval that has frames. A zero needs all of them analysed."""
     times = counts.people.times
     numbers, starts, slot = np.unique(
         (times + 1e-6) // seconds, return_index=True, return_inverse=True
@@ -38,7 +38,7 @@ def interval_rows(counts: Counts, clock: Clock, seconds: float) -> list[Row]:
     rows: list[Row] = [["From", "To", "Analysed %", *(title for title, _ in columns)]]
     for place, number in enumerate(numbers.tolist()):
         span = [clock.dated(number * seconds), clock.dated(min((number + 1) * seconds, times[-1]))]
-        cells = [values[place] if analysed[place] else "" for _, values in columns]
+        cells = [values[place] or ("" if analysed[place] < 1 else 0) for _, values in columns]
         rows.append([*span, int(100 * analysed[place]), *cells])
     return rows
 

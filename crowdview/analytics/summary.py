@@ -10,7 +10,7 @@ from crowdview.analytics.counts import Counts
 from crowdview.analytics.sheets import Row
 
 _BARS = 300
-_ROWS_A_PAGE, _LEAST_EVENTS = 26, 5
+_ROWS_A_PAGE, _LEAST_EVENTS = 21, 5
 """Events get the rows that lines and zones leave."""
 _STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; color: #1c2128; max-width: 760px; margin: 2em auto }

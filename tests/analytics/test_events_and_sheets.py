@@ -53,12 +53,12 @@ def test_an_event_from_the_coarse_pass_stays_reviewed_once_it_is_refined():
 
 
 def test_an_interval_that_is_not_analysed_is_empty_and_not_zero():
-    rows = interval_rows(count(*WALKS, analysed=np.arange(1000) < 750), Clock(), 10)
+    rows = interval_rows(count(*WALKS, analysed=np.arange(1000) < 700), Clock(), 10)
     assert rows[0][2:6] == ["Analysed %", "Most in view", "door forward", "door backward"]
     assert [row[2:] for row in rows[1:]] == [
         [100, 2, 0, 0, 2, 2],
         [100, 0, 0, 0, 0, 0],
-        [100, 1, 1, 0, 0, 0],
+        [80, 1, 1, "", "", ""],
         [0, "", "", "", "", ""],
     ]
 

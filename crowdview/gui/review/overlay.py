@@ -90,6 +90,7 @@ def _highlight(painter: QPainter, viewport: Viewport, box: Boxes, text: str) -> 
 
 def _caption(place: Place, counts: Counts | None, frame: int) -> str:
     if counts and place.kind == "line" and (line := counts.lines.get(place.name)):
-        return f"{place.name}: {line.forward} forward, {line.backward} backward"
+        so_far = "" if counts.analysed.all() else " so far"
+        return f"{place.name}: {line.forward} forward, {line.backward} backward{so_far}"
     zone = counts.zones.get(place.name) if counts and counts.analysed[frame - 1] else None
     return f"{place.name}: {zone.present[frame - 1]} now" if zone else place.name
