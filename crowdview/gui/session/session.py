@@ -1,11 +1,13 @@
 """Everything that is open on one footage."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.core.arrays import Image, Ints
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.draw.scene import Scene
 from crowdview.evaluate.notices import mismatch
@@ -107,6 +109,10 @@ class Session(QObject):
         self.playhead.close()
         self.footage.close()
         self.closing.emit()
+        # Panels still get events until they are deleted, and must not read the closed project.
+        with suppress(CrowdviewError):
+            self.scene()
+        self.blockSignals(True)
         close_in_background(self._close_project)
 
     def _close_project(self) -> None:
@@ -120,8 +126,9 @@ class Session(QObject):
             file.close(abandon_unsaved=True)
 
     def _renew_scene(self) -> None:
-        self._scene = None
-        self.changed.emit()
+        if not self.signalsBlocked():
+            self._scene = None
+            self.changed.emit()
 
     def _frames_changed(self, frames: Ints) -> None:
         if self.playhead.frame in frames:
