@@ -54,12 +54,16 @@ class Task(QObject):
         work: Callable[[], Result],
         then: Callable[[Result], object] | None = None,
         failed: Failed | None = None,
+        dropped: Callable[[Result], object] | None = None,
     ) -> None:
-        """`then` and `failed` run on the interface thread. Other errors are raised there."""
+        """`then` and `failed` run on the interface thread. Other errors are raised there.
+
+        `dropped` gets a result that is no longer wanted, so that it can be closed.
+        """
         self._newest += 1
         self.busy = True
         with self._lock:
-            self._waiting = partial(self._attempt, self._newest, work, then, failed)
+            self._waiting = partial(self._attempt, self._newest, work, then, failed, dropped)
             if not self._has_thread:
                 self._has_thread = True
                 threading.Thread(target=self._serve, name="crowdview-task").start()
@@ -84,20 +88,25 @@ class Task(QObject):
                     return
             request()
 
-    def _attempt(self, number: int, work: Callable[[], Any], then: Any, failed: Any) -> None:
+    def _attempt(
+        self, number: int, work: Callable[[], Any], then: Any, failed: Any, dropped: Any
+    ) -> None:
         self._running = number
         try:
-            outcome = (then, work())
+            outcome = (then, dropped, work())
         except Exception as error:
-            outcome = (failed if failed and isinstance(error, CrowdviewError) else _raise, error)
+            is_expected = failed and isinstance(error, CrowdviewError)
+            outcome = (failed if is_expected else _raise, None, error)
         if shiboken6.isValid(self._mailbox):
             self._mailbox.posted.emit(partial(self._finish, number, *outcome))
 
-    def _finish(self, number: int, receive: Callable[[Any], object] | None, value: Any) -> None:
+    def _finish(self, number: int, receive: Any, dropped: Any, value: Any) -> None:
         if number == self._newest and shiboken6.isValid(self):
             self.busy = False
             if receive:
                 receive(value)
+        elif dropped:
+            dropped(value)
 
 
 def _raise(error: Exception) -> None:

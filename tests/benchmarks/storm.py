@@ -61,6 +61,8 @@ class Storm(QTimer):
         (folder / "broken.mp4").write_bytes(bytes(999))
 
     def act(self):
+        if not self.isActive():
+            return
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         top = QApplication.activePopupWidget() or QApplication.activeModalWidget()
         if isinstance(top, QFileDialog):

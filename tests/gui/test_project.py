@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -15,6 +16,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.formats import read_labels
 from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.import_dialog import ImportDialog
+from crowdview.gui.files.request import open_request
 from crowdview.project import Project, commands, unnamed_projects
 from crowdview.project.database import Database
 from tests.footage.clips import write_numbered_clip
@@ -253,3 +255,20 @@ def test_one_key_repeats_the_export_and_the_changes_are_listed(user, scored, tmp
     user.choose(tmp_path / "changes")
     rows = csv.DictReader((tmp_path / "changes.csv").read_text("utf-8-sig").splitlines())
     assert [row["frame"] for row in rows if row["change"] == "deleted"] == ["7"]
+
+
+def test_a_project_whose_opening_is_overtaken_can_be_opened_later(user, named, clip, monkeypatch):
+    user.press("Ctrl+W")
+    opened = threading.Event()
+
+    def open_and_tell(request):
+        result = open_request(request)
+        opened.set()
+        return result
+
+    monkeypatch.setattr("crowdview.gui.files.opener.open_request", open_and_tell)
+    user.window.opener.open_path(named)
+    assert opened.wait(60)
+    user.drop(clip)
+    user.drop(named)
+    assert user.session.project.file.path == named

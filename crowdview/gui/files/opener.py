@@ -97,7 +97,7 @@ class Opener(QObject):
         self._progress = (stage, 0, 0)
         self._timer.start()
         self._window.setCursor(Qt.CursorShape.BusyCursor)
-        self._task.submit(work, self._finish, failed or self.refuse)
+        self._task.submit(work, self._finish, failed or self.refuse, _close)
 
     def _finish(self, result: _Result) -> None:
         self._stop()
@@ -110,6 +110,11 @@ class Opener(QObject):
         self._timer.stop()
         self._window.unsetCursor()
         self.progressed.emit("", 0, 0)
+
+
+def _close(result: _Result) -> None:
+    if isinstance(result, Opened):
+        result.close()
 
 
 def _sort(paths: list[Path]) -> Request | list[Path]:
