@@ -79,6 +79,6 @@ def _found(run: Run | None, frame: int) -> BoxTable:
     if run is None:
         return BoxTable.build()
     found, scores = run.on_frame(frame), run.scores
-    found = found.take((found.box[:, 2:] >= 1).all(axis=1))
+    found = found.take(found.box[:, 2:].min(axis=1) >= 1)
     scale = [scores.low, scores.cutoff, scores.high]
     return replace(found, score=np.interp(found.score, scale, [0, 0.5, 1]))

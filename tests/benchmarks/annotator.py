@@ -9,6 +9,7 @@ from crowdview.core.table import BoxTable
 from crowdview.project import Truth, commands
 
 WANTED, LEAST_IOU = 0.95, 0.5
+_MARGIN = np.array([-3, -3, 6, 6])
 STARTS = ("first", "clearest")
 
 
@@ -89,7 +90,7 @@ class Annotator:
         for frame, box in zip(own.frame, own.box, strict=True):
             here = self.scored.on_frame(frame)
             covered = share_inside(box, here.box[here.track != own.track[0]]).max(initial=0)
-            doubts.append(covered + (share_inside(box + (-3, -3, 6, 6), self.picture) < 0.999))
+            doubts.append(covered + (share_inside(box + _MARGIN, self.picture) < 0.999))
         return own.frame[np.argmin(doubts + 0.1 * _off_centre(own))]
 
 

@@ -12,6 +12,8 @@ from crowdview.gui.annotate.bench import Bench
 from crowdview.gui.annotate.box_panel import BoxPanel
 from crowdview.gui.annotate.boxes import BoxEdits
 from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.following import Following
+from crowdview.gui.annotate.following_card import FollowingCard, paint_offer
 from crowdview.gui.annotate.lanes import CheckedLane, TrackLanes
 from crowdview.gui.annotate.look import Look
 from crowdview.gui.annotate.selection import WORKSPACE
@@ -30,10 +32,14 @@ def build(session: Session, parent: QWidget) -> Workspace:
     boxes, tracks, look = BoxEdits(editor, tool), TrackEdits(editor), Look(editor, tone)
     audit = build_audit(editor)
     bench, lanes = Bench(editor, tool, tone, audit), TrackLanes(editor, survey)
+    following = Following(editor)
+    tool.on_cancel = following.drop
+    bench.add_card(FollowingCard(session, following))
     edits = [
         *menus.edit_actions(editor, boxes),
         *menus.box_actions(editor, tool, boxes),
         *menus.track_actions(editor, tracks),
+        *menus.following_actions(editor, following),
         *menus.frame_actions(editor, tracks),
     ]
     edits = [replace(action, run=partial(editor.on_arrival, action.run)) for action in edits]
@@ -46,7 +52,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
             Panel("Box", lambda: BoxPanel(editor, boxes)),
             Panel("Picture", lambda: TonePanel(tone)),
         ],
-        overlays=[*look.overlays(), audit.overlay, tool.paint],
+        overlays=[*look.overlays(), audit.overlay, partial(paint_offer, following), tool.paint],
         tool=tool,
         actions=[*edits, *look.actions(lanes), *audit.actions],
         lanes=[CheckedLane(editor), lanes],

@@ -1,7 +1,7 @@
 """Beside the canvas: the tools, a word on what to do next, and crops or the finding in hand."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar, QWidget
 
 from crowdview.gui.annotate.audit import Audit
 from crowdview.gui.annotate.crops import CropStrip
@@ -27,14 +27,20 @@ class Bench(QFrame):
         self.status.setIndent(5)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.crops = CropStrip(editor, tone)
+        self.crops.setParent(self)  # Or the stack shows it as a window, which takes the focus.
         self._pages = QStackedLayout()
         self._pages.addWidget(self.crops)
         self._pages.addWidget(audit.card)
         layout = column(*bars, self.status, 4, self._pages, margin=2, spacing=0)
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
+        self._layout = layout
         editor.session.changed.connect(self._refresh)
         editor.session.view.workspace_changed.connect(self._refresh)
+
+    def add_card(self, card: QWidget) -> None:
+        """Above the crops."""
+        self._layout.insertWidget(self._layout.count() - 1, card)
 
     def _refresh(self) -> None:
         if self._editor.selection.in_front:

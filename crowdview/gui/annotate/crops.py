@@ -51,6 +51,7 @@ class CropStrip(QWidget):
         self.setAccessibleName("Crops along the track")
         editor.selection.changed.connect(self._start_over)
         editor.edited.connect(self._soon.start)
+        editor.proposed.connect(self._soon.start)
         editor.session.playhead.moved.connect(self.update)
         tone.changed.connect(self.update)
 
@@ -123,7 +124,7 @@ class CropStrip(QWidget):
         self.update()
 
     def _gather(self) -> None:
-        session, truth = self._editor.session, self._editor.truth
+        session, truth = self._editor.session, self._editor.proposal or self._editor.truth
         if truth and (tracks := self._editor.selection.tracks) and self.isVisible():
             frames = within_footage(self._frames, session.playhead.frame_count)
             room, known, ratio = self._room(), self.crops, self.devicePixelRatioF()

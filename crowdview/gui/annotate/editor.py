@@ -124,7 +124,7 @@ class Editor(QObject):
 
     def propose(self, truth: Truth | None) -> None:
         if truth is not self.proposal:
-            self.proposal = truth
+            self.proposal, self.selection.shows_ghosts = truth, truth is None
             self.proposed.emit()
 
     def refuse(self, reason: str) -> None:

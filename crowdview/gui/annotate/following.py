@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.tasks import Task
-from crowdview.project import Truth
+from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import next_own_key
+from crowdview.project.state import owners
 from crowdview.track.following.view import Trail
 
 if TYPE_CHECKING:
@@ -22,10 +24,15 @@ _MILLISECONDS_BETWEEN_REPORTS = 200
 @dataclass(frozen=True, eq=False)
 class Offer:
     proposal: "Proposal"
+    edit: Edit
     truth: Truth
     """As it would be."""
     rows: BoxTable
     """The boxes that were followed, as they would be."""
+
+    def edit_for(self, truth: Truth) -> Edit:
+        """Worked out again only if something else was edited meanwhile."""
+        return self.edit if self.edit.revision == truth.revision else self.proposal.edit(truth)
 
 
 class Following(QObject):
@@ -52,7 +59,7 @@ class Following(QObject):
 
     def follow_or_accept(self) -> None:
         selected = self._editor.selection.owners()
-        is_other = self._start.track.tolist() != selected.track.tolist() and len(selected)
+        is_other = len(selected) and not np.array_equal(owners(self._start), owners(selected))
         if is_other or not (self.offer or self.busy):
             self._follow()
         elif self.offer:
@@ -63,7 +70,7 @@ class Following(QObject):
         if offer is None:
             return
         self._basis = None
-        if self._editor.do(offer.proposal.edit):
+        if self._editor.do(offer.edit_for):
             self._editor.selection.select_tracks(offer.rows.track[:1].tolist())
             self._show(None, trails if any(trail.stop.is_unsure for trail in trails) else ())
         elif truth := self._editor.truth:
@@ -105,7 +112,7 @@ class Following(QObject):
             rows = after.along(
                 after.pick(start.frame[0], start.id), range(frames[0], frames[-1] + 1)
             )
-            return proposal, Offer(proposal, after, rows)
+            return proposal, Offer(proposal, edit, after, rows)
 
         self._session.playhead.pause()
         self._start, self._basis, self.reached = start, _basis(truth, start), int(start.frame[0])
@@ -141,10 +148,10 @@ class Following(QObject):
         self._session.changed.emit()
 
     def _notice_edit(self) -> None:
-        if self._basis and (truth := self._editor.truth):
-            if _basis(truth, self._start) != self._basis:
-                self.drop()
-                self._editor.refuse("The track has changed, so its proposal was dropped.")
+        truth = self._editor.truth
+        if self._basis and truth and _basis(truth, self._start) != self._basis:
+            self.drop()
+            self._editor.refuse("The track has changed, so its proposal was dropped.")
 
     def _notice_selection(self) -> None:
         if self.trails and not self.offer:

@@ -26,7 +26,7 @@ _REASONS = {
     Stop.EDGE: "edge of the picture",
     Stop.KEY: "your keyframe",
     Stop.LOST: "lost from sight",
-    Stop.TAKEN: "lost by someone labelled",
+    Stop.TAKEN: "meets someone labelled",
     Stop.GUESSED: "unseen, so guessed",
 }
 
@@ -67,8 +67,9 @@ class FollowingCard(QWidget):
             stop.setIcon(_icon(trail.stop, back=stop is self.stops[0]))
         for stop in self.stops:
             stop.setVisible(bool(following.trails))
-        self.advice.setText("Go there, put a box on the person, and follow again.")
-        self.advice.setVisible(not offer and any(t.stop.is_unsure for t in following.trails))
+        first = "Accept" if offer else "Go there"
+        self.advice.setText(f"{first}, put a box on the person where they show, and follow again.")
+        self.advice.setVisible(any(t.stop.is_unsure for t in following.trails))
         self.setVisible(following.busy or bool(following.trails))
 
     def _go_to(self, end: int) -> None:

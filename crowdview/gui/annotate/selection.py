@@ -25,6 +25,7 @@ class Selection(QObject):
         super().__init__(parent)
         self.tracks: tuple[int, ...] = ()
         """They need not have a box on this frame."""
+        self.shows_ghosts = True
         self._session = session
         self._following = False
         self._sheet: tuple[object, Sheet] | None = None
@@ -44,13 +45,14 @@ class Selection(QObject):
 
     def _sheet_of(self, truth: Truth) -> Sheet:
         view, frame = self._session.view, self._session.playhead.frame
-        key = (truth.revision, frame, view.selection, view.shows_truth, self.tracks)
+        ghostly = self.shows_ghosts and view.shows_truth
+        key = (truth.revision, frame, view.selection, view.shows_truth, self.tracks, ghostly)
         if self._sheet is None or self._sheet[0] != key:
             every = truth.on_frame(frame)
             rows = every.take(~truth.is_hidden(every) & view.shows_truth)
             absent = set(self.tracks) - set(every.track.tolist())
             absent -= truth.state.hidden | truth.state.locked
-            ghosts = _nearest(truth, absent, frame) if absent and view.shows_truth else NO_ROWS
+            ghosts = _nearest(truth, absent, frame) if absent and ghostly else NO_ROWS
             selected = np.isin(rows.id, self._ids()) | np.isin(rows.track, self.tracks)
             sheet = Sheet(rows, truth.state.classes, selected, truth.is_locked(rows), ghosts)
             self._sheet = key, sheet

@@ -41,6 +41,7 @@ def lay_path(
     says whether the person is out of view before the path, and after it: what an earlier
     following left there is then removed.
     """
+    start = truth.pick(start.frame[0], start.id)  # Its class may have changed since.
     frame, track = int(start.frame[0]), int(start.track[0])
     track = int(truth.new_tracks(1)[0]) if track == NO_TRACK else track
     before, after = (next_own_key(truth, start, way).frame.tolist() for way in (-1, 1))

@@ -8,11 +8,7 @@ from crowdview.core.arrays import Boxes, Floats, Image
 _ROWS, _COLUMNS = 32, 12
 """The size of a patch."""
 _SPAN = 0.9
-_REACH = 7
-"""How far a patch is looked for, in its own pixels."""
-_ZOOMS = (1.0, 0.96, 1.04)
 _COLOUR = 2.0
-_INERTIA = 0.003
 
 
 def places_of(boxes: Boxes) -> Floats:
@@ -28,7 +24,7 @@ def patch(image: Image, place: Floats, aspect: float, margin: int = 0) -> Floats
     """The middle of the box in Lab, with `margin` more pixels of the patch on every side."""
     columns, rows = _COLUMNS + 2 * margin, _ROWS + 2 * margin
     # Sampled twice as finely and then averaged, against aliasing.
-    across, down = _pixel(place, aspect) / 2
+    across, down = pixel(place, aspect) / 2
     left, top = place[0] - across * (columns - 0.5), place[1] - down * (rows - 0.5)
     fine = cv2.warpAffine(
         image,
@@ -46,7 +42,7 @@ def patch(image: Image, place: Floats, aspect: float, margin: int = 0) -> Floats
 def clothes(image: Image, place: Floats, aspect: float) -> Floats:
     """Colours from head to foot, which a step or a small shift hardly changes."""
     middle = patch(image, place, aspect)[:, 2:-2]
-    return np.asarray(cv2.resize(middle, (2, 8), interpolation=cv2.INTER_AREA)).ravel()
+    return np.asarray(cv2.resize(middle, (2, 8), interpolation=cv2.INTER_AREA), np.float32).ravel()
 
 
 def difference(clothes: Floats, others: Floats) -> Floats:
@@ -54,23 +50,5 @@ def difference(clothes: Floats, others: Floats) -> Floats:
     return np.asarray(np.abs(clothes[:, None] - others[None]).mean(axis=2))
 
 
-def best_match(image: Image, wanted: Floats, near: Floats, aspect: float) -> tuple[Floats, float]:
-    """The place that looks most like a patch, and its correlation with it."""
-    away = np.arange(-_REACH, _REACH + 1) / _REACH
-    pull = _PULL * (away[:, None] ** 2 + away**2)
-    matches = []
-    for zoom in _ZOOMS:
-        place = near * [1, 1, zoom]
-        around = patch(image, place, aspect, _REACH)
-        fit = cv2.matchTemplate(around, wanted, cv2.TM_CCOEFF_NORMED) - pull
-        _, best, _, at = cv2.minMaxLoc(fit)
-        place[:2] += (np.array(at) - _REACH) * _pixel(place, aspect)
-        matches.append((place, best - _INERTIA * (zoom != 1)))
-    return max(matches, key=lambda match: match[1])
-
-
-_PULL = 0.1
-
-
-def _pixel(place: Floats, aspect: float) -> Floats:
+def pixel(place: Floats, aspect: float) -> Floats:
     return np.asarray(place[2] * np.array([_SPAN * aspect / _COLUMNS, 1 / _ROWS]))

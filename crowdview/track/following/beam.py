@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from crowdview.core.arrays import Floats, Ints
+from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.columns import Columns
 from crowdview.core.table import NO_TRACK
 from crowdview.track.following.appearance import difference
@@ -15,12 +15,19 @@ _WIDTH, _MARGIN = 32, 40.0
 """The most paths kept, and how far behind the best a path may fall."""
 _NOISE = np.array([0.04, 0.04, 0.06])
 """The error of a sighting's x, y and height, in heights."""
-_SWERVE = np.array([0.2, 0.08, 0.04])
+_SWERVE = np.array([0.3, 0.12, 0.04])
 _FIRST_PACE = np.array([0.8, 0.3, 0.1])
 """How much a pace changes in a second, and what it may be at first, in heights a second."""
-_SEEN, _LOYALTY = 6.0, 2.5
-_FIRST, _LATELY, _MEMORY = 15.0, 30.0, 1.0
 _TAIL = 4.0
+"""The degrees of freedom of that error, as a Student's t."""
+_SEEN, _LOYALTY, _SWITCH = 6.0, 2.5, 12.0
+"""The gain of a sighting, of staying on a detector's track, and the cost of taking another's."""
+_FIRST, _LATELY, _MOST_UNLIKE = 15.0, 30.0, 4.0
+"""The cost of other clothes than were drawn and than were seen lately. Anyone may be covered."""
+_MEMORY = 1.0
+_LEAST_GAIN, _MOST_GAIN = -3.0, 4.0
+"""The upper limit keeps a path from deserting a hidden person for a clear one."""
+_ALIKE = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +38,11 @@ class Sightings(Columns):
     aspect: Floats
     worth: Floats
     """A log likelihood ratio, from everything but motion and clothes."""
+    taken: Flags
+    """By someone who is labelled."""
     track: Ints
     age: Floats
-    """Seconds since that track of the detector's first came into view."""
+    """Seconds since that track of the detector's first came into view. Negative with none."""
     clothes: Floats
 
 
@@ -51,6 +60,8 @@ class Beam(Columns):
     """The detector's track that it was last on."""
     unseen: Floats
     """Seconds since its last sighting."""
+    unsure: Floats
+    """Seconds since its last sighting that was not taken."""
     parent: Ints
     sighting: Ints
 
@@ -59,7 +70,9 @@ class Beam(Columns):
         zero, none = np.zeros(1), np.zeros(1, np.int64)
         spread = np.array([[_NOISE**2, 0 * _NOISE, _FIRST_PACE**2]])
         pace = 0 * start.place
-        return cls(zero, start.place, pace, spread, start.clothes, start.track, zero, none, none)
+        return cls(
+            zero, start.place, pace, spread, start.clothes, start.track, zero, zero, none, none
+        )
 
     def ahead(self, seconds: float) -> Self:
         place, both, pace = self.spread.transpose(1, 0, 2)
@@ -74,6 +87,7 @@ class Beam(Columns):
             place=np.maximum(self.place + self.pace * seconds, [-np.inf, -np.inf, 1]),
             spread=np.stack(spread, axis=1),
             unseen=self.unseen + seconds,
+            unsure=self.unsure + seconds,
             parent=np.arange(len(self)),
             sighting=np.full(len(self), UNSEEN),
         )
@@ -92,9 +106,9 @@ class Beam(Columns):
         unlike = unlike + _LATELY * difference(self.clothes, seen.clothes)
         gain = _SEEN + seen.worth + _LOYALTY * loyal - self.surprise(seen.place)
         gain = np.minimum(gain - np.minimum(unlike, _MOST_UNLIKE), _MOST_GAIN)
-        hopeful = gain > -_SLACK
+        hopeful = gain > _LEAST_GAIN
         # A track that was in view beside the path's own is somebody else.
-        beside = (seen.age > self.unseen[:, None] + _OVERLAP) & (self.track != NO_TRACK)[:, None]
+        beside = (seen.age >= self.unseen[:, None] - 0.01) & (self.track != NO_TRACK)[:, None]
         gain -= _SWITCH * (beside & ~loyal)
         paths, rows = np.nonzero(hopeful)
         taken = self.take(paths)._seeing(seen.take(rows))
@@ -114,6 +128,7 @@ class Beam(Columns):
             clothes=self.clothes + learnt * (seen.clothes - self.clothes),
             track=np.where(seen.track == NO_TRACK, self.track, seen.track),
             unseen=0 * self.unseen,
+            unsure=self.unsure * seen.taken,
         )
 
     def detour(self, goal: Floats, seconds: float) -> Floats:
@@ -131,7 +146,3 @@ class Beam(Columns):
         state = np.column_stack([ranked.place[:, :2], ranked.pace[:, 0] / 2]) / ranked.place[0, 2]
         alike = np.abs(state[:, None] - state).max(axis=2) < _ALIKE
         return ranked.take(np.flatnonzero(~np.tril(alike, -1).any(axis=1))[:_WIDTH])
-
-
-_ALIKE, _SLACK = 0.04, 3.0
-_MOST_UNLIKE, _MOST_GAIN, _SWITCH, _OVERLAP = 4.0, 4.0, 12.0, -0.01

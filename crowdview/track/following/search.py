@@ -1,35 +1,42 @@
 """Follow one way from a box, by the best path through everything that might be the person."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import share_inside
+from crowdview.core.columns import Columns
 from crowdview.track.following.appearance import boxes_of, places_of
-from crowdview.track.following.beam import UNSEEN, Beam
+from crowdview.track.following.beam import UNSEEN, Beam, Sightings
 from crowdview.track.following.shaping import shaped
-from crowdview.track.following.sightings import Lookout, drawn, overlap_with_labelled
+from crowdview.track.following.sightings import Lookout, drawn
 from crowdview.track.following.view import Stop, Trail, View
 
 _PATIENCE, _COAST = 2.0, 0.8
-"""Seconds unseen: before the person is lost, and before boxes from their pace alone are unsure."""
-_LEAST_INSIDE = 0.6
-_COVERED = 0.4
-_PULL = 1.0
+"""Seconds without a sure sighting: before the search gives up, and before its end is in doubt."""
+_LEAST_INSIDE = 0.8
+"""Of the most that has been in the picture, since someone near may never show their feet."""
 
 
-class _Step(NamedTuple):
-    """What is kept of a frame, for each path of the beam."""
+@dataclass(frozen=True, eq=False)
+class _Steps(Columns):
+    """One frame of every path in the beam, or every frame of one path."""
 
-    frame: int
-    time: float
+    frame: Ints
+    time: Floats
     parent: Ints
-    boxes: Boxes
+    box: Boxes
     seen: Flags
-    covered: Flags
-    """By someone who is labelled."""
+    unsure: Floats
+
+    @classmethod
+    def of(cls, view: View, beam: Beam, sightings: Sightings, aspect: float) -> "_Steps":
+        seen, boxes = beam.sighting != UNSEEN, boxes_of(beam.place, aspect)
+        boxes[seen] = boxes_of(sightings.place, sightings.aspect)[beam.sighting[seen]]
+        frame, time = (np.broadcast_to(value, len(beam)) for value in (view.frame, view.time))
+        return cls(frame, time, beam.parent, boxes, seen, beam.unsure)
 
 
 def trail(views: Iterator[View], box: Boxes, goal: tuple[View, Boxes] | None = None) -> Trail:
@@ -39,52 +46,51 @@ def trail(views: Iterator[View], box: Boxes, goal: tuple[View, Boxes] | None = N
     start = drawn(view, box)
     end = drawn(*goal) if goal else start
     beam, lookout, aspect = Beam.at(start), Lookout(view, start, end), start.aspect[0]
-    known, yes = np.vstack([start.clothes, end.clothes]), np.ones(1, bool)
-    steps = [_Step(view.frame, view.time, beam.parent, boxes_of(start.place, aspect), yes, ~yes)]
-    stop, inside = Stop.KEY if goal else Stop.FOOTAGE, share_inside(steps[0].boxes[0], picture)
+    steps, clothes = [_Steps.of(view, beam, start, aspect)], np.vstack([start.clothes, end.clothes])
+    stop, most_inside = Stop.FOOTAGE, share_inside(steps[0].box[0], picture)
     for view in views:
-        beam = beam.ahead(abs(view.time - steps[-1].time))
-        seen = lookout.sightings(view, beam)
-        beam = beam.extended(seen, known)
-        beam = beam.pruned(
-            _PULL * beam.detour(end.place[0], abs(goal[0].time - view.time)) if goal else 0
-        )
-        is_seen, boxes = beam.sighting != UNSEEN, boxes_of(beam.place, aspect)
-        before, inside = inside, share_inside(boxes[0], picture)
-        boxes[is_seen] = boxes_of(seen.place, seen.aspect)[beam.sighting[is_seen]]
-        covered = overlap_with_labelled(boxes, view) > _COVERED
-        steps.append(_Step(view.frame, view.time, beam.parent, boxes, is_seen, covered))
-        if is_seen[0]:
-            lookout.learn(view, places_of(boxes[0]))
-        if not goal and inside < _LEAST_INSIDE and inside <= before:
-            stop = Stop.EDGE
-            break
-        if not goal and beam.unseen[0] > _PATIENCE:
-            stop = Stop.LOST
+        beam = beam.ahead(abs(view.time - steps[-1].time[0]))
+        sightings = lookout.sightings(view, beam)
+        beam = beam.extended(sightings, clothes)
+        beam = beam.pruned(beam.detour(end.place[0], abs(goal[0].time - view.time)) if goal else 0)
+        steps.append(_Steps.of(view, beam, sightings, aspect))
+        if steps[-1].seen[0]:
+            lookout.matcher.learn(view.image, places_of(steps[-1].box[0]))
+        inside = share_inside(boxes_of(beam.place[0], aspect), picture)
+        leaves, most_inside = inside <= _LEAST_INSIDE * most_inside, max(inside, most_inside)
+        if not goal and (leaves or beam.unsure[0] > _PATIENCE):
+            stop = Stop.EDGE if leaves else Stop.LOST
             break
 
-    frames, times, boxes, is_seen, covered = _best_path(steps)
+    path = _best_path(steps)
     if goal:
-        boxes[-1], is_seen[-1] = boxes_of(end.place, end.aspect), True
-        boxes = shaped(times, boxes, is_seen, box, goal[1], picture)
-        gaps = np.abs(np.diff(times[is_seen]))
-        if gaps.max(initial=0) > _PATIENCE:
-            middle = frames[is_seen][gaps.argmax() :][:2].mean()
-            return Trail(frames, boxes, Stop.GUESSED, int(middle))
-        return Trail(frames, boxes, stop, int(frames[-1]))
-    length = int(np.flatnonzero(is_seen)[-1]) + 1
-    if abs(times[-1] - times[length - 1]) > _COAST:
-        stop = Stop.TAKEN if covered[length] else Stop.LOST
+        path.box[-1], path.seen[-1] = boxes_of(end.place, end.aspect), True
+        stop, frame = _doubt_between(path)
     else:
-        length = len(frames)
-    boxes = shaped(times[:length], boxes[:length], is_seen[:length], box, None, picture)
-    return Trail(frames[:length], boxes, stop, int(frames[length - 1]))
+        path, stop = _sure_part(path, stop)
+        frame = int(path.frame[-1])
+    boxes = shaped(path.time, path.box, path.seen, box, goal[1] if goal else None, picture)
+    return Trail(path.frame, boxes, stop, frame)
 
 
-def _best_path(steps: list[_Step]) -> tuple[Ints, Floats, Boxes, Flags, Flags]:
-    path, best = [], 0
+def _best_path(steps: list[_Steps]) -> _Steps:
+    path, row = [], 0
     for step in reversed(steps):
-        path.append((step.frame, step.time, step.boxes[best], step.seen[best], step.covered[best]))
-        best = step.parent[best]
-    frames, times, boxes, seen, covered = (np.array(c[::-1]) for c in zip(*path, strict=True))
-    return frames, times, boxes, seen, covered
+        path.append(step.take(slice(row, row + 1)))
+        row = step.parent[row]
+    return _Steps.concatenate(path[::-1])
+
+
+def _sure_part(path: _Steps, stop: Stop) -> tuple[_Steps, Stop]:
+    length = int(np.flatnonzero(path.unsure == 0)[-1]) + 1
+    if path.unsure[-1] > _COAST:
+        stop = Stop.TAKEN if path.seen[length:].any() else Stop.LOST
+    return path if stop is Stop.FOOTAGE else path.take(slice(length)), stop
+
+
+def _doubt_between(path: _Steps) -> tuple[Stop, int]:
+    worst = int(path.unsure.argmax())
+    if path.unsure[worst] <= _PATIENCE:
+        return Stop.KEY, int(path.frame[-1])
+    last_sure = np.flatnonzero(path.unsure[:worst] == 0)[-1]
+    return Stop.GUESSED, int(path.frame[(last_sure + worst + 1) // 2])

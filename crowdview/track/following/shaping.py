@@ -8,7 +8,7 @@ from crowdview.core.boxes import from_corners, share_inside, to_corners
 _STEADY = 0.2
 """Seconds over which boxes are averaged."""
 _FADE = 0.7
-_LASTING = np.array([0.2, 0.5, 0.6, 0.6])
+_LASTING = np.array([0.5, 0.7, 0.7, 0.7])
 """How much of the drawn box's offset in x, y, width and height is left after some `_FADE`s."""
 
 
@@ -19,7 +19,7 @@ def shaped(
     times = np.abs(times - times[0])
     known = seen | (np.arange(len(seen)) > np.flatnonzero(seen)[-1])
     filled = [np.interp(times, times[known], column) for column in _terms(boxes[known]).T]
-    path = _steadied(np.column_stack(filled), times)
+    path = np.column_stack([_steadied(column, times) for column in filled])
     offset = _offset(path[0], start, times, picture)
     if goal is not None:
         share = np.linspace(0, 1, len(times))[:, None]
@@ -44,13 +44,13 @@ def _steadied(path: Floats, times: Floats) -> Floats:
     spread = _STEADY * (len(times) - 1) / times[-1]
     reach = min(round(2 * spread), len(times) - 1)
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
-    padded = np.pad(path, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    return np.column_stack([np.convolve(c, weights / weights.sum(), "valid") for c in padded.T])
+    padded = np.pad(path, reach, "reflect", reflect_type="odd")
+    return np.convolve(padded, weights / weights.sum(), "valid")
 
 
 def _offset(terms: Floats, drawn: Boxes, seconds: Floats, picture: Boxes) -> Floats:
     offset = _terms(drawn) - terms
     offset[:2] /= np.exp(terms[3])
     # A box that is cut by the picture's edge says little about the person's shape.
-    lasting = _LASTING * (share_inside(drawn + [-2, -2, 4, 4], picture) > 0.999)
+    lasting = _LASTING * (share_inside(drawn + np.array([-2, -2, 4, 4]), picture) > 0.999)
     return np.asarray(offset * (lasting + (1 - lasting) * np.exp(-seconds / _FADE)[:, None]))

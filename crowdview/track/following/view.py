@@ -24,7 +24,7 @@ class Stop(Enum):
     KEY = auto()
     LOST = auto()
     TAKEN = auto()
-    """Lost where somebody else is labelled."""
+    """All that is left to follow is somebody who is labelled."""
     GUESSED = auto()
     """It reaches the keyframe, but the person is long unseen on the way."""
 

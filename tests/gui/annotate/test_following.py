@@ -80,7 +80,8 @@ def test_it_says_where_it_lost_the_person_and_carries_on_from_a_correction(annot
     annotator.press("P")
     assert card(annotator).stops[0].text() == "1: start of the footage"
     stop, reason = card(annotator).stops[1].text().split(": ")
-    assert reason == "lost from sight" and 23 <= int(stop) <= 31
+    assert reason == "lost from sight"
+    assert 23 <= int(stop) <= 31
     annotator.push("Accept")
     annotator.press("Shift+P")
     annotator.wait(lambda: annotator.session.playhead.frame == int(stop))
@@ -102,8 +103,19 @@ def test_a_proposal_is_rejected_or_dropped_without_a_trace(annotator, clips):
         annotator.press("P")
         assert card(annotator).isVisible()
         leave()
-        assert not card(annotator).isVisible() and annotator.truth.box_count == 1
+        assert not card(annotator).isVisible()
+        assert annotator.truth.box_count == 1
     assert "proposal was dropped" in annotator.last_note()
+
+
+def test_a_proposal_outlasts_an_edit_to_something_else(annotator, clips):
+    annotator.start(footage=clips["open"])
+    draw(annotator, 20)
+    annotator.press("P")
+    annotator.press("Shift+Y")
+    annotator.press("P")
+    assert annotator.truth.box_count == len(FRAMES)
+    assert annotator.truth.is_checked([20])[0]
 
 
 def test_the_window_answers_while_following_and_escape_cancels(annotator, clips, monkeypatch):
@@ -123,5 +135,6 @@ def test_the_window_answers_while_following_and_escape_cancels(annotator, clips,
     annotator.press("Esc")
     gate.set()
     annotator.wait(lambda: all(t.name != "crowdview-task" for t in threading.enumerate()))
-    assert read == [20] and annotator.truth.box_count == 1
+    assert read == [20]
+    assert annotator.truth.box_count == 1
     assert not card(annotator).isVisible()
