@@ -83,7 +83,8 @@ def main(name="mot17-09"):
     line("Writing it again from stored chunks", f"{again / alone:.2%}", "none")
     line("The cluster's output is the same", str(same), "True")
     line("One more piece, in seconds of footage", f"{extra:.1f}", "none")
-    line("The client; the scheduler", f"{client / alone:.1%}; {scheduler / alone:.1%}", "none")
+    shares = f"{client / alone:.1%}; {scheduler / alone:.1%}"
+    line("The client; the scheduler, both with their waiting", shares, "none")
     line("A worker's memory afterwards", f"{memory:.0f} MB", "none")
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from distributed import Client, Security, comm
+from distributed import Client, Security
+from distributed.comm import core
 
 from crowdview.core.errors import CrowdviewError
 
@@ -24,4 +25,4 @@ def connect(address: str) -> Client:
 
 async def _knock(address: str) -> None:
     security = Security().get_connection_args("client")
-    await (await comm.connect(address, CONNECT_SECONDS, **security)).close()
+    await (await core.connect(address, CONNECT_SECONDS, **security)).close()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, islice
+from typing import cast
 from uuid import uuid4
 
 from distributed import Future, KilledWorker
@@ -62,7 +63,7 @@ class Dispatch:
         for piece in islice(self.pieces, self.capacity):
             future = piece.future
             if future and future.status == "finished" and not piece.is_made:
-                piece.refusals |= future.result()
+                piece.refusals |= cast(Refusal, future.result())
                 piece.future = None
             if piece.future is None and (able := self._able(piece)):
                 piece.future = self._client.submit(
