@@ -14,6 +14,7 @@ from crowdview.evaluate.assignment import assign_by_gain
 
 SURE, SAME_PERSON = 0.5, 0.4
 _FAINTEST, _LEAST_FOR_STYLE, _AT_EDGE = 0.05, 20, 0.015
+_FRAMES_AT_ONCE = 25
 _ECHO = (0.45, 0.8), (1, 0.08)
 """Shares of a detection that lie in a labelled box, and how much of its score is then news."""
 
@@ -37,7 +38,7 @@ class Evidence:
         if (abs(clearance) < _AT_EDGE).sum() > 4 * (clearance < -_AT_EDGE).sum():
             self.found = self._cut_at_the_edge(self.found)
         self.touching = touching(self.truth, self.found)
-        self.partner = _partners(len(self.truth), self.touching, self.found.score)
+        self.partner = _partners(self.truth, self.touching, self.found.score)
         """For each truth row, the row of its detection, or -1."""
         self.support = np.r_[self.found.score, 0][self.partner]
         fit = iou(self.truth.box, np.r_[self.found.box, np.zeros((1, 4))][self.partner])
@@ -86,7 +87,7 @@ class Evidence:
     def _cut_at_the_edge(self, found: BoxTable) -> BoxTable:
         """For labels whose boxes never reach past it."""
         boxes = from_corners(to_corners(found.box).clip(0, self.size * 2))
-        return replace(found, box=boxes).take((boxes[:, 2:] > 0).all(axis=1))
+        return replace(found, box=boxes).take(boxes[:, 2:].min(axis=1) > 0)
 
     def _entire(self) -> Floats:
         boxes = self.truth.box
@@ -122,19 +123,21 @@ def subject(track: int) -> str:
     return "A box" if track == NO_TRACK else f"Track {track}"
 
 
-def _partners(count: int, pairs: tuple[Ints, Ints, Floats], score: Floats) -> Ints:
+def _partners(truth: BoxTable, pairs: tuple[Ints, Ints, Floats], score: Floats) -> Ints:
     near = pairs[2] > SAME_PERSON
     row, found, overlap = pairs[0][near], pairs[1][near], pairs[2][near]
-    kept = assign_by_gain(row, found, (overlap * (200 + 800 * score[found])).astype(int))
-    partner = np.full(count, -1)
-    partner[row[kept]] = found[kept]
+    gain, partner = (overlap * (200 + 800 * score[found])).astype(int), np.full(len(truth), -1)
+    # All at once, the time would grow with the square of the footage's length.
+    for batch in groups(truth.frame[row] // _FRAMES_AT_ONCE, np.arange(len(row))):
+        kept = batch[assign_by_gain(row[batch], found[batch], gain[batch])]
+        partner[row[kept]] = found[kept]
     return partner
 
 
 def _in_style(truth: BoxTable, found: BoxTable) -> BoxTable:
     """Each set of labels has its own habit of tight or loose boxes, which is no error."""
     sure = found.take(found.score > SURE)
-    partner = _partners(len(truth), touching(truth, sure), sure.score)
+    partner = _partners(truth, touching(truth, sure), sure.score)
     if (paired := partner >= 0).sum() < _LEAST_FOR_STYLE:
         return found
     habit = np.median(change(sure.box[partner[paired]], truth.box[paired]), axis=0)

@@ -17,7 +17,7 @@ _LINKS, _LINK_GAP = 0.4, 3
 def touching(first: BoxTable, second: BoxTable) -> tuple[Ints, Ints, Floats]:
     """The rows of each pair that overlaps on one frame, and its IoU."""
     parts: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
-    for frame in np.intersect1d(first.frame, second.frame).tolist():
+    for frame in np.unique(first.frame).tolist():
         mine, theirs = first.rows_on(frame), second.rows_on(frame)
         overlap = iou(first.box[mine, None], second.box[None, theirs])
         a, b = np.nonzero(overlap)

@@ -77,7 +77,8 @@ def _added(truth: Truth, fix: fixes.Add) -> Edit:
     rows = BoxTable.build(fix.frames, fix.boxes, track=track)
     keys = rows.take(fewest_keys(rows, truth.step, _THINNING * float(np.median(rows.box[:, 3]))))
     edit = commands.adopt(truth, keys.frame, keys.box, track=track)
-    if np.array_equal(truth.labels(edit.frames).covered, edit.frames):
+    labelled = truth.labels(edit.frames).covered
+    if labelled is None or len(labelled) == len(edit.frames):
         return edit
     # Filling in would put a lone box on frames that nobody has labelled, and have them scored.
     return commands.add(truth, rows.frame, rows.box, track=track, fill=False, origin=Origin.ADOPTED)

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, iou, to_corners
+from crowdview.draw.colours import TRUTH_COLOUR
 from crowdview.draw.scene import Pick
-from crowdview.draw.strokes import draw_boxes
+from crowdview.draw.strokes import TRUTH, draw_boxes
 from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 from crowdview.gui.annotate.audit.overlay import AFTER, BEFORE
@@ -71,8 +72,10 @@ class Comparison(QWidget):
             painter.drawImage(tile, picture)
         scale = crop.scale * tile.width() / SIZE.width()
         left, top = tile.center().toTuple() - (view[:2] + view[2:] / 2) * scale
-        shown = Viewport(self.width(), self.height(), scale, left, top).boxes(boxes)
-        draw_boxes(painter, shown, *(AFTER if is_after else BEFORE))
+        viewport = Viewport(self.width(), self.height(), scale, left, top)
+        if frame == look.frame:
+            draw_boxes(painter, viewport.boxes(look.neighbours), TRUTH_COLOUR, TRUTH)
+        draw_boxes(painter, viewport.boxes(boxes), *(AFTER if is_after else BEFORE))
         font = painter.font()
         font.setPointSizeF(font.pointSizeF() * 0.8)
         painter.setFont(font)

@@ -17,7 +17,9 @@ class QueuePanel(QWidget):
     def __init__(self, queue: Queue) -> None:
         super().__init__()
         self._queue = queue
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setHeaderLabels(list(_WIDTHS))
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.header().setStretchLastSection(False)

@@ -7,12 +7,14 @@ import numpy as np
 from crowdview.audit import fixes
 from crowdview.audit.finding import Finding
 from crowdview.core.arrays import Boxes
+from crowdview.core.boxes import iou
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.gui.annotate.audit.entries import Entry
 from crowdview.project import Edit, Truth
 from crowdview.project.swap import Swap
 
+_RIVAL = 0.4
 _SHARES, _AROUND = np.array([0.1, 0.5, 0.9]), np.array([-10, 0, 10])
 
 
@@ -25,6 +27,8 @@ class Look:
     after: Boxes
     after_frame: int
     """Another frame only where the whole file moves in time."""
+    neighbours: Boxes = field(default_factory=lambda: np.zeros((0, 4)))
+    """Other boxes that could be on the same person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,7 @@ def propose(entry: Entry, truth: Truth, frame_count: int) -> Proposal:
     from crowdview.project.fixing import fixed, is_stale
 
     finding = entry.finding
-    plain = Proposal(entry, truth, _looks(finding, frame_count))
+    plain = Proposal(entry, truth, [_amid(truth, look) for look in _looks(finding, frame_count)])
     if finding.fix is None or entry.truth is None:
         return plain
     if is_stale(finding, entry.truth, truth):
@@ -57,6 +61,13 @@ def propose(entry: Entry, truth: Truth, frame_count: int) -> Proposal:
         plain = replace(plain, looks=_identities(finding, truth, truth.after(edit)))
     visible = Swap.between(_bare(edit.boxes.removed), _bare(edit.boxes.added))
     return replace(plain, edit=edit, visible=visible)
+
+
+def _amid(truth: Truth, look: Look) -> Look:
+    boxes = truth.on_frame(look.frame).box
+    overlap = iou(boxes, np.r_[look.before, look.after][0])
+    is_own = (boxes[:, None] == look.before).all(axis=2).any(axis=1)
+    return replace(look, neighbours=boxes[(overlap > _RIVAL) & ~is_own])
 
 
 def _bare(rows: BoxTable) -> BoxTable:

@@ -79,8 +79,9 @@ class Queue(QObject):
             self._moves_on = True
 
     def apply(self) -> None:
-        proposal = self.proposal
-        if proposal and (edit := proposal.edit) and self._editor.do(lambda _: edit):
+        if not (proposal := self.proposal) or not (edit := proposal.edit):
+            return
+        if self._editor.do(lambda _: edit):
             self._applied.append((proposal.entry, edit.label))
             self.session.project.when_idle(self._move_on)
 
