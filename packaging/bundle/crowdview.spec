@@ -38,6 +38,8 @@ found = Analysis(
         (ROOT / "resources", "resources"),
         *copy_metadata("crowdview"),
     ],
+    # Stored results are keyed by a hash of the source, so the source comes too.
+    module_collection_mode={"crowdview": "pyz+py"},
     hookspath=[str(HERE / "hooks")],
     excludes=EXTRAS + UNUSED,
 )
