@@ -129,7 +129,7 @@ def test_the_list_the_lanes_and_the_crops_lead_to_a_track(annotator):
     assert annotator.truth.state.locked == {2}
 
     timeline = annotator.desk.transport.timeline
-    first_lane = QPoint(round(timeline.axis().x(100.5)), timeline.height() - 44)
+    first_lane = QPoint(round(timeline.axis().x(100.5)), timeline.height() - 32)
     QTest.mouseClick(timeline, LEFT, NO_KEYS, first_lane)
     annotator.settle()
     assert (annotator.session.playhead.frame, annotator.selected()) == (100, [1])
