@@ -15,13 +15,16 @@ from PySide6.QtWidgets import QApplication
 from pytestqt.qt_compat import qt_api
 from pytestqt.qtbot import QtBot
 
+from crowdview.cli.audit import detect_all
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
 from crowdview.demo import camera, save_demo
+from crowdview.footage import open_footage
 from crowdview.formats import read_labels, write_labels
 from crowdview.gui.annotate.audit.queue import Queue
 from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.import_dialog import ImportDialog
+from crowdview.jobs.settings import Settings
 from tests.gui.user import User
 
 FRAMES, SWITCH = 12, 7
@@ -42,11 +45,10 @@ def step_to(user, title):
         user.press("Down" if way > 0 else "Up")
 
 
-def work_until_killed(video, labels):
+def work_until_killed(video, labels, detections):
     qt_api.set_qt_api("pyside6")
     _application, user = QApplication([]), User(QtBot(None))
-    user.drop(video)
-    user.wait(lambda: user.desk and user.session.runs.shown and user.session.runs.shown.finished)
+    user.open(video, detections=[detections])
     user.press("Ctrl+I")
     user.choose(labels)
     user.push("Import", user.shown(ImportDialog))
@@ -75,14 +77,16 @@ def test_from_cvml_through_the_queue_and_a_kill_to_cvat_and_coco(user, tmp_path,
         right.take(~right.ignore), class_index=np.zeros((~right.ignore).sum(), np.int32)
     )
     write_labels(Labels(spoilt(right)), tmp_path / "truth.xml", "cvml")
-    command = [sys.executable, "-m", __name__, demo.video, tmp_path / "truth.xml"]
+    with open_footage(demo.video) as footage:
+        write_labels(detect_all(footage, Settings()), tmp_path / "det.txt", "mot")
+    files = [demo.video, tmp_path / "truth.xml", tmp_path / "det.txt"]
+    command = [sys.executable, "-m", __name__, *files]
     killed = subprocess.run(command, cwd=Path(__file__).parents[2], timeout=300)
     assert killed.returncode not in (0, 1)
 
     user.window.show_welcome()
     user.push("Restore")
     user.wait(lambda: user.desk and user.session.project.truth and user.session.runs.shown)
-    user.wait(lambda: user.session.runs.shown.finished)
     queue = open_queue(user)
     assert not {"Identity switch", "Duplicate"} & {entry.title for entry in queue.entries}
     user.press("Shift+X")
@@ -104,4 +108,4 @@ def test_from_cvml_through_the_queue_and_a_kill_to_cvat_and_coco(user, tmp_path,
 
 
 if __name__ == "__main__":
-    work_until_killed(*sys.argv[1:])
+    work_until_killed(*map(Path, sys.argv[1:]))

@@ -13,7 +13,7 @@ from crowdview.draw.strokes import TRUTH, draw_boxes
 from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 from crowdview.gui.annotate.audit.overlay import AFTER, BEFORE
-from crowdview.gui.annotate.audit.proposal import Look
+from crowdview.gui.annotate.audit.proposal import Look, with_surroundings
 from crowdview.gui.scoring.report.crops import SIZE, Crop, Crops
 from crowdview.gui.session import Session
 
@@ -28,6 +28,7 @@ class Comparison(QWidget):
         super().__init__()
         self.looks: list[Look] = []
         self._has_fix, self._playhead = False, session.playhead
+        self._picture_height = session.footage.height
         self._crops = Crops(self, session)
         self._crops.arrived.connect(self.update)
         self.setAccessibleName("Crops before and after the fix")
@@ -63,7 +64,7 @@ class Comparison(QWidget):
 
     def _paint_tile(self, painter: QPainter, tile: QRectF, look: Look, is_after: bool) -> None:
         frame, boxes = (look.after_frame, look.after) if is_after else (look.frame, look.before)
-        view = _view(boxes, np.r_[look.before, look.after])
+        view = with_surroundings(_view(boxes, np.r_[look.before, look.after]), self._picture_height)
         crop = Crop(frame, tuple(view.tolist()), _NO_PICK, "")
         painter.save()
         painter.setClipRect(tile)

@@ -14,7 +14,7 @@ from crowdview.gui.annotate.audit.entries import Entry
 from crowdview.project import Edit, Truth
 from crowdview.project.swap import Swap
 
-_RIVAL = 0.4
+_RIVAL, _LEAST_SHOWN = 0.4, 1 / 8
 _SHARES, _AROUND = np.array([0.1, 0.5, 0.9]), np.array([-10, 0, 10])
 
 
@@ -61,6 +61,12 @@ def propose(entry: Entry, truth: Truth, frame_count: int) -> Proposal:
         plain = replace(plain, looks=_identities(finding, truth, truth.after(edit)))
     visible = Swap.between(_bare(edit.boxes.removed), _bare(edit.boxes.added))
     return replace(plain, edit=edit, visible=visible)
+
+
+def with_surroundings(box: Boxes, picture_height: int) -> Boxes:
+    """What to look at for a box. A few pixels, blown up, show nothing."""
+    size = np.maximum(box[2:], (0, picture_height * _LEAST_SHOWN))
+    return np.r_[box[:2] + (box[2:] - size) / 2, size]
 
 
 def _amid(truth: Truth, look: Look) -> Look:

@@ -12,7 +12,7 @@ from crowdview.core.table import NO_TRACK
 from crowdview.draw.scene import Pick
 from crowdview.gui.annotate.audit.auditor import Auditor
 from crowdview.gui.annotate.audit.entries import Entry, dismissed_entries, open_entries
-from crowdview.gui.annotate.audit.proposal import Proposal, propose
+from crowdview.gui.annotate.audit.proposal import Proposal, propose, with_surroundings
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.review.flags import Flags
 from crowdview.gui.review.kept import Kept
@@ -64,7 +64,7 @@ class Queue(QObject):
         finding, camera = entry.finding, self.session.camera
         self.session.playhead.pause()
         self.session.playhead.seek(finding.frame)
-        camera.look_at(finding.box, _SHARE_OF_VIEW)
+        camera.look_at(with_surroundings(finding.box, self.session.footage.height), _SHARE_OF_VIEW)
         if camera.zoom <= 1 or finding.is_of_whole_file:
             camera.fit()
         self._select(finding)
