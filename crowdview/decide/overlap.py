@@ -14,9 +14,8 @@ from crowdview.scan.model import Model
 def part_weights(hypotheses: Hypotheses, model: Model) -> Floats:
     """Minus each part's share of the bias."""
     component = model.components[0]
-    parts = component.layout.parts
-    weights = np.maximum(-component.block_bias[:, None, parts], 1e-6)
-    by_type = weights * component.layout.membership[:, parts]
+    weights = np.maximum(-component.block_bias[:, None, component.layout.parts], 1e-6)
+    by_type = weights * component.layout.has_part
     return by_type[hypotheses.mirrored.astype(np.intp), hypotheses.detector]
 
 

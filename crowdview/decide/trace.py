@@ -129,9 +129,8 @@ class Trace:
     @property
     def accepted(self) -> Flags:
         # The entry at the end is for -1, the undecided.
-        return np.array([*(outcome.accepted for outcome in self.outcomes), False])[
-            self.outcome_index
-        ]
+        accepts = np.array([*(outcome.accepted for outcome in self.outcomes), False])
+        return accepts[self.outcome_index]
 
     @property
     def detections(self) -> Hypotheses:

@@ -9,7 +9,8 @@ import numpy as np
 from numba import njit
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.scan.model import REACH, Component
+from crowdview.scan.deformation import REACH
+from crowdview.scan.model import Component
 from crowdview.scan.pyramid import Region
 from crowdview.scan.responses import Responses
 

@@ -5,8 +5,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.scan.model import REACH, Component
+from crowdview.scan.model import Component
 
+REACH = 4
+"""How many of its own cells a part may move each way."""
 _SPAN = 2 * REACH + 1
 
 

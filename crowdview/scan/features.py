@@ -15,7 +15,6 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats
-from crowdview.scan.model import CHANNELS
 
 Planes = NDArray[np.uint8]
 """Shape (3, height, width): blue, green, red."""
@@ -185,7 +184,7 @@ def _fill_features(histogram: Floats, top: int, left: int, out: Floats) -> None:
     for out_row in range(out.shape[1]):
         y = out_row - top
         inside = count if 0 < y < rows - 1 else 0
-        for channel in range(CHANNELS):
+        for channel in range(len(out)):
             line, outside = out[channel, out_row], np.float32(channel == _OUTSIDE_CHANNEL)
             line[:first] = outside
             line[first + inside :] = outside

@@ -58,6 +58,11 @@ class Layout:
         )
 
     @cached_property
+    def has_part(self) -> Flags:
+        """As `membership`, for the parts alone."""
+        return self.membership[:, self.parts]
+
+    @cached_property
     def sides(self) -> Ints:
         """Shape (2, blocks): the block that each filter plays, as it is and mirrored."""
         mirrored = [self.block_names.index(_other_side(name)) for name in self.block_names]

@@ -14,9 +14,6 @@ CHANNELS = 32
 MIRRORED_CHANNELS = np.r_[9:-1:-1, 17:9:-1, 18, 26:18:-1, 29, 30, 27, 28, 31]
 """The channel that each one becomes when the picture is flipped left to right."""
 
-REACH = 4
-"""How many of its own cells a part may move each way."""
-
 
 @dataclass(frozen=True, eq=False)
 class Component:
@@ -43,6 +40,11 @@ class Component:
     def person_rows(self) -> float:
         """A person's height in root cells."""
         return self.root.shape[0] * self.person[3]
+
+    @property
+    def person_aspect(self) -> float:
+        """A person's width over their height."""
+        return float(self.person_boxes[0, 2] / self.person_boxes[0, 3])
 
     @cached_property
     def side_anchors(self) -> Ints:

@@ -9,9 +9,9 @@ import numpy as np
 from cv2.typing import MatLike
 
 from crowdview.core.arrays import Floats, Image
+from crowdview.scan.deformation import REACH
 from crowdview.scan.features import gradients, histograms, normalise
 from crowdview.scan.filtering import empty_features
-from crowdview.scan.model import REACH
 
 LEVELS_PER_OCTAVE = 5
 _SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

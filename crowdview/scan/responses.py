@@ -67,14 +67,16 @@ def responses_at(
     return found
 
 
+def by_score(responses: Responses) -> Responses:
+    """Best first. Ties keep their order."""
+    return responses.take(np.argsort(-responses["score"], kind="stable"))
+
+
 def to_hypotheses(model: Model, responses: Responses) -> Hypotheses:
     """Rank responses by score, and work out where they and their parts lie in the frame."""
-    ranked = responses.take(np.argsort(-responses["score"], kind="stable"))
-    cell, corner, kind = (
-        ranked["cell"][:, None],
-        ranked["corner"],
-        (ranked["component"], ranked["side"]),
-    )
+    ranked = by_score(responses)
+    cell, corner = ranked["cell"][:, None], ranked["corner"]
+    kind = ranked["component"], ranked["side"]
     moves = unpack_moves(ranked["moves"]) / 2
     box = np.array([component.person_boxes for component in model.components])[kind]
     part_boxes = np.array([component.part_rests for component in model.components])[kind]

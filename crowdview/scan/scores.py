@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.detectors import Detector
-from crowdview.scan.deformation import movement_costs, place_parts
+from crowdview.scan.deformation import REACH, movement_costs, place_parts
 from crowdview.scan.filtering import FilterBank, correlate
-from crowdview.scan.model import REACH, Component
+from crowdview.scan.model import Component
 from crowdview.scan.pyramid import Level
 
 
@@ -28,10 +28,6 @@ class ScoreMaps:
     """Shape (2, parts, rows, columns)."""
     detectors: Floats
     """Shape (2, 6, rows, columns). NaN for detectors that were not scored."""
-
-    @property
-    def person_height(self) -> float:
-        return self.cell * self.component.person_rows
 
     def corners(self, row: Ints, column: Ints) -> Ints:
         """The windows' top left corners, as x and y in cells from the picture's."""

@@ -53,7 +53,7 @@ def _link(
     longest_gap: float,
     tracks: Ints,
 ) -> None:
-    """Detections that already have a track keep it."""
+    """Detections that already have a track keep it. The others have a negative number."""
     states = np.zeros((len(places), _COLOURS + colours.shape[1]))
     last_frame, count, alive = np.full(len(places), -1), 0, [0][:0]
     for row in range(len(tracks)):
@@ -62,26 +62,26 @@ def _link(
         now, rows = times[frame], range(starts[frame], starts[frame + 1])
         alive = [track for track in alive if now - states[track, _TIME] <= longest_gap]
         for row in rows:
-            if tracks[row] != NO_TRACK:
+            if tracks[row] >= 0:
                 last_frame[tracks[row]] = frame
 
         offers = []
         for track in alive:
             for row in rows:
-                if tracks[row] == NO_TRACK and last_frame[track] != frame:
+                if tracks[row] < 0 and last_frame[track] != frame:
                     cost = _cost(states[track], now, places[row], colours[row])
                     cost -= _GAIN_WEIGHT * min(gains[row] - track_gain, 0.5)
                     if cost < _MOST_COST:
                         offers.append((cost, track, row))
         offers.sort()
         for _, track, row in offers:
-            if tracks[row] == NO_TRACK and last_frame[track] != frame:
+            if tracks[row] < 0 and last_frame[track] != frame:
                 tracks[row], last_frame[track] = track, frame
 
         for row in rows:
-            if tracks[row] == NO_TRACK and gains[row] >= track_gain:
+            if tracks[row] < 0 and gains[row] >= track_gain:
                 tracks[row], count = count, count + 1
-            if tracks[row] == NO_TRACK:
+            if tracks[row] < 0:
                 continue
             if tracks[row] in alive:
                 _update(states[tracks[row]], now, places[row], colours[row], gains[row])

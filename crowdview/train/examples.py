@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.columns import Columns
-from crowdview.scan.deformation import unpack_moves
-from crowdview.scan.model import MIRRORED_CHANNELS, REACH, Component
+from crowdview.scan.deformation import REACH, unpack_moves
+from crowdview.scan.model import MIRRORED_CHANNELS, Component
 from crowdview.scan.pyramid import Level
 from crowdview.scan.responses import Responses
 
@@ -54,10 +54,8 @@ class Vectors:
     def examples(self, levels: list[Level], windows: Responses, counts: Floats) -> Examples:
         """`counts` names detectors by their side in the picture."""
         component, by_cell = self._component, {level.region.cell: level for level in levels}
-        (rows, columns, _), (_, part_rows, part_columns, _) = (
-            component.root.shape,
-            component.parts.shape,
-        )
+        rows, columns, _ = component.root.shape
+        _, part_rows, part_columns, _ = component.parts.shape
         features = np.empty((len(windows), self.block_starts[-1]), np.uint8)
         sides = windows["side"]
         moves = np.take_along_axis(windows["moves"], component.layout.part_sides[sides], axis=1)

@@ -21,10 +21,9 @@ _PEOPLE_MEASURED = 600
 def with_true_box(model: Model, patches: list[Picture]) -> Component:
     """Latent placement lets the window drift on the person. Measure where the person now is."""
     component, scanner = model.components[0], Scanner(model)
-    aspect = np.divide(*component.person_boxes[0, 2:])
     tops, heights = [], []
     for patch in patches[:: max(1, len(patches) // _PEOPLE_MEASURED)]:
-        _, top, _, height = person = with_aspect(patch.people[0], aspect)
+        _, top, _, height = person = with_aspect(patch.people[0], component.person_aspect)
         maps = list(scanner.score_maps(patch.image, Heights(0.81 * height, 1.23 * height)))
         for box in to_hypotheses(model, best_window(model, maps, person)).box:
             tops.append((top - box[1]) / box[3])

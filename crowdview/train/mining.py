@@ -12,6 +12,7 @@ from crowdview.scan.model import Model
 from crowdview.scan.pyramid import LEVELS_PER_OCTAVE, Level
 from crowdview.scan.responses import (
     Responses,
+    by_score,
     find_responses,
     response_type,
     responses_at,
@@ -54,7 +55,7 @@ class Miner:
         person = patch.people[0]
         heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**4)
         levels, maps = self._scan(patch, heights)
-        wrong = _by_score(find_responses(self._model, maps, _MARGIN))
+        wrong = by_score(find_responses(self._model, maps, _MARGIN))
         wrong = wrong.compress(wrong["detector"] == Detector.FULL_BODY)
         around = self._too_tall(wrong, patch)
         return Found(
@@ -76,7 +77,7 @@ class Miner:
         return levels, [self._scanner.score(level)[0] for level in levels]
 
     def _people(self, picture: Picture) -> Boxes:
-        return with_aspect(picture.people, np.divide(*self._component.person_boxes[0, 2:]))
+        return with_aspect(picture.people, self._component.person_aspect)
 
     def _positives(self, picture: Picture, levels: list[Level], maps: list[ScoreMaps]) -> Examples:
         best = [best_window(self._model, maps, person) for person in self._people(picture)]
@@ -108,15 +109,12 @@ class Miner:
                 ):
                     seen = picture.owner[y : y + height, x : x + width]
                     hidden[index, part] = np.mean(seen > number) if seen.size else 1
-        layout = self._component.layout
-        has_part = layout.membership[:, layout.parts]
+        has_part = self._component.layout.has_part
         return hidden @ has_part.T <= _MOST_HIDDEN * has_part.sum(axis=1)
 
     def _hardest(self, scene: Picture, maps: list[ScoreMaps]) -> Responses:
-        responses, people = (
-            _by_score(find_responses(self._model, maps, _MARGIN)),
-            self._people(scene),
-        )
+        responses = by_score(find_responses(self._model, maps, _MARGIN))
+        people = self._people(scene)
         chosen = []
         for detector, most in enumerate(_NEGATIVES_PER_PICTURE):
             best = responses.compress(responses["detector"] == detector)[: 30 * most]
@@ -128,11 +126,7 @@ class Miner:
             chosen.append(best[wrong.all(axis=1) & ~avoided.any(axis=1)][:most])
         found = np.concatenate(chosen)
         places = np.column_stack([found["cell"], found["side"], found["corner"]])
-        return _by_score(found[np.unique(places, axis=0, return_index=True)[1]])
-
-
-def _by_score(responses: Responses) -> Responses:
-    return responses.take(np.argsort(-responses["score"], kind="stable"))
+        return by_score(found[np.unique(places, axis=0, return_index=True)[1]])
 
 
 def best_window(model: Model, levels: list[ScoreMaps], person: Boxes) -> Responses:

@@ -8,8 +8,7 @@ from scipy.sparse import lil_matrix
 
 from crowdview.core.boxes import iou
 from crowdview.decide.crowd import frame as crowd
-from crowdview.decide.crowd.evidence import POINTS
-from crowdview.decide.crowd.search import Problem, points_hidden, search
+from crowdview.decide.crowd.search import POINTS, Problem, points_hidden, search
 from crowdview.footage import open_footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from crowdview.core.boxes import iou
 from crowdview.core.detectors import Detector
 from crowdview.decide.crowd import CROWD
-from crowdview.decide.crowd.evidence import POINTS
-from crowdview.decide.crowd.search import Problem, points_hidden, points_outside, search
+from crowdview.decide.crowd.search import POINTS, Problem, points_hidden, points_outside, search
 from crowdview.decide.prior import SizePrior, learn_prior
 from crowdview.decide.question import Forced
 from crowdview.decide.scene import Context

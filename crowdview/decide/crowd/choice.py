@@ -9,7 +9,8 @@ import numpy as np
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import share_inside
 from crowdview.core.detectors import Detector
-from crowdview.decide.crowd.evidence import POINTS, block_shares
+from crowdview.decide.crowd.evidence import block_shares
+from crowdview.decide.crowd.search import POINTS
 from crowdview.decide.question import Question
 from crowdview.decide.trace import NOBODY, PartCover, Step, Trace
 from crowdview.scan.hypotheses import Hypotheses
@@ -44,10 +45,8 @@ class Choice:
 
     def detectors(self, question: Question) -> Ints:
         """For each member, the detector whose parts are most nearly those that are visible."""
-        layout = question.model.layout
-        fit = (_HIDDEN_FROM - self.part_cover(question.model)) @ layout.membership[
-            :, layout.parts
-        ].T
+        model = question.model
+        fit = (_HIDDEN_FROM - self.part_cover(model)) @ model.layout.has_part.T
         fit[:, list(question.switched_off)] = -np.inf
         return fit.argmax(axis=1).astype(np.uint8)
 
@@ -105,7 +104,7 @@ class Choice:
                 if cover and shares.any()
                 else NOBODY
             )
-            used = bool(layout.membership[detector, layout.parts][part])
+            used = bool(layout.has_part[detector, part])
             parts.append(
                 PartCover(layout.part_roles[part], box, used, cover, cover < _HIDDEN_FROM, by)
             )

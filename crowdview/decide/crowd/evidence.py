@@ -4,15 +4,12 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
 from crowdview.core.arrays import Boxes, Floats
 from crowdview.core.boxes import from_corners, share_inside
+from crowdview.decide.crowd.search import COLUMNS, ROWS, point_means
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.model import Component
-
-COLUMNS, ROWS = 5, 12
-POINTS = COLUMNS * ROWS
 
 _SILHOUETTE = np.array(
     [[0, 0.3, 1, 0.3, 0], [0, 0.6, 1, 0.6, 0]]
@@ -47,26 +44,4 @@ def appearance(hypotheses: Hypotheses, component: Component) -> Floats:
 def at_points(picture: Floats, boxes: Boxes, frame_width: int) -> Floats:
     """Shape (n, points): the mean of a one-channel thumbnail around each point."""
     sums = cv2.integral(picture, sdepth=cv2.CV_64F)
-    return _grid_means(sums, boxes * (picture.shape[1] / frame_width))
-
-
-@njit(nogil=True, cache=True)
-def _grid_means(sums: Floats, boxes: Boxes) -> Floats:
-    means = np.empty((len(boxes), POINTS), np.float32)
-    xs = np.empty(COLUMNS + 1, np.int64)
-    for index in range(len(boxes)):
-        x, y, width, height = boxes[index]
-        for column in range(COLUMNS + 1):
-            xs[column] = min(max(round(x + width * column / COLUMNS), 0), sums.shape[1] - 1)
-        for row in range(ROWS):
-            top = min(max(round(y + height * row / ROWS), 0), len(sums) - 1)
-            bottom = min(max(round(y + height * (row + 1) / ROWS), top + 1), len(sums) - 1)
-            for column in range(COLUMNS):
-                left, right = xs[column], xs[column + 1]
-                total = (
-                    sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-                )
-                means[index, row * COLUMNS + column] = total / max(
-                    1, (bottom - top) * (right - left)
-                )
-    return means
+    return point_means(sums, boxes * (picture.shape[1] / frame_width))

@@ -9,8 +9,8 @@ from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.decide.crowd.calibration import ONE_FRAME_DOUBT, probability
 from crowdview.decide.crowd.choice import Choice
 from crowdview.decide.crowd.constants import CrowdConstants
-from crowdview.decide.crowd.evidence import BODY_SHARES, POINTS, appearance, at_points
-from crowdview.decide.crowd.search import Problem, points_outside, search
+from crowdview.decide.crowd.evidence import BODY_SHARES, appearance, at_points
+from crowdview.decide.crowd.search import POINTS, Problem, points_outside, search
 from crowdview.decide.formation import FORCED_IN, end_stage, forced_in, keep_responses
 from crowdview.decide.overlap import best_overlaps
 from crowdview.decide.prior import TOLERANCE, SizePrior, learn_prior

@@ -11,8 +11,10 @@ import numpy as np
 from numba import njit
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.decide.crowd.evidence import COLUMNS, POINTS, ROWS
 
+COLUMNS, ROWS = 5, 12
+"""The grid of points on a person. It is compiled into the kernels, so they all live here."""
+POINTS = COLUMNS * ROWS
 ALL_POINTS = (1 << POINTS) - 1
 _BODY_WIDTH, _HEAD_WIDTH, _HEAD_HEIGHT = 0.7, 0.35, 0.14
 """What a person hides, as shares of their box."""
@@ -37,6 +39,28 @@ class _State(NamedTuple):
     """Up to date for members."""
     gains: Floats
     """Of adding each candidate. NaN until it is worked out."""
+
+
+@njit(nogil=True, cache=True)
+def point_means(sums: Floats, boxes: Boxes) -> Floats:
+    """Shape (n, points): the mean of a picture around each point, from its integral image."""
+    means = np.empty((len(boxes), POINTS), np.float32)
+    xs = np.empty(COLUMNS + 1, np.int64)
+    for index in range(len(boxes)):
+        x, y, width, height = boxes[index]
+        for column in range(COLUMNS + 1):
+            xs[column] = min(max(round(x + width * column / COLUMNS), 0), sums.shape[1] - 1)
+        for row in range(ROWS):
+            top = min(max(round(y + height * row / ROWS), 0), len(sums) - 1)
+            bottom = min(max(round(y + height * (row + 1) / ROWS), top + 1), len(sums) - 1)
+            for column in range(COLUMNS):
+                left, right = xs[column], xs[column + 1]
+                total = (
+                    sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
+                )
+                area = max(1, (bottom - top) * (right - left))
+                means[index, row * COLUMNS + column] = total / area
+    return means
 
 
 @njit(nogil=True, cache=True, inline="always")
@@ -73,14 +97,12 @@ def points_hidden(boxes: Boxes, by: int, of: int) -> int:
 
 @njit(nogil=True, cache=True, inline="always")
 def _overlap(boxes: Boxes, a: int, b: int) -> float:
-    width = min(boxes[a, 0] + boxes[a, 2], boxes[b, 0] + boxes[b, 2]) - max(
-        boxes[a, 0], boxes[b, 0]
-    )
+    right = min(boxes[a, 0] + boxes[a, 2], boxes[b, 0] + boxes[b, 2])
+    width = right - max(boxes[a, 0], boxes[b, 0])
     if width <= 0:
         return 0.0
-    height = min(boxes[a, 1] + boxes[a, 3], boxes[b, 1] + boxes[b, 3]) - max(
-        boxes[a, 1], boxes[b, 1]
-    )
+    bottom = min(boxes[a, 1] + boxes[a, 3], boxes[b, 1] + boxes[b, 3])
+    height = bottom - max(boxes[a, 1], boxes[b, 1])
     shared = width * max(height, 0.0)
     return shared / (boxes[a, 2] * boxes[a, 3] + boxes[b, 2] * boxes[b, 3] - shared)
 

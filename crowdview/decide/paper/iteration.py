@@ -30,13 +30,12 @@ class Listed:
 
 @dataclass(frozen=True, eq=False)
 class Iteration:
-    """Hypotheses are indices into the list. `exclusion` and `rivals` follow `group`."""
+    """Hypotheses are indices into the list. `exclusion` follows `group`."""
 
     number: int
     lowest: list[int]
     group: Ints
     exclusion: Floats
-    rivals: Flags
     first: int
     choice: int
     hidden: Floats

@@ -70,13 +70,9 @@ def _merge(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
 def _nominate(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     """Full bodies first, then partial hypotheses by score. Each one listed may explain the next."""
     rows = trace.undecided()
-    hypotheses, weights, protected = (
-        trace.hypotheses.take(rows),
-        weights[rows],
-        forced_in(trace)[rows],
-    )
-    layout = trace.question.model.layout
-    has_part = layout.membership[:, layout.parts]
+    hypotheses, weights = trace.hypotheses.take(rows), weights[rows]
+    protected = forced_in(trace)[rows]
+    has_part = trace.question.model.layout.has_part
     lacks = (has_part[[detector.parent for detector in Detector]] & ~has_part)[hypotheses.detector]
     is_partial = hypotheses.detector != Detector.FULL_BODY
     feet = hypotheses.box[:, 1] + hypotheses.box[:, 3]

@@ -62,7 +62,6 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
             lowest=lowest,
             group=group,
             exclusion=conflict[group],
-            rivals=rivals,
             first=first,
             choice=choice,
             hidden=hidden,
@@ -107,7 +106,7 @@ def _judge(
     if (
         detector != Detector.FULL_BODY
         and parent_score < limits.threshold
-        and visible[layout.membership[detector.parent, layout.parts]].all()
+        and visible[layout.has_part[detector.parent]].all()
     ):
         return NOTHING_HIDES_IT, NOBODY, parent_score
     return ACCEPTED, NOBODY, count
