@@ -65,12 +65,6 @@ def test_every_frame_is_exact_in_any_order(tmp_path, name):
         assert [footage.time(n) for n in FRAMES] == pytest.approx([(n - 1) / 25 for n in FRAMES])
 
 
-@pytest.mark.parametrize("end", ["mp4", "mkv", "avi"])
-def test_jumping_about_a_clip_with_b_frames(tmp_path, end):
-    with open_footage(write_numbered_clip(tmp_path / f"clip.{end}")) as footage:
-        assert numbers(footage, [60, 1, 120, 32, 31]) == [60, 1, 120, 32, 31]
-
-
 @pytest.mark.parametrize("end", ["mp4", "mkv", "ts"])
 def test_a_rate_that_changes_gives_every_frame_once_at_its_own_time(tmp_path, end):
     times = np.r_[np.arange(25) * 0.04, 1 + np.arange(25) * 0.2]

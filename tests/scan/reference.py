@@ -46,10 +46,11 @@ def outside(rows, columns):
 
 def response(cells, weights, x, y):
     """A filter with its top left at cell (x, y), which may lie outside."""
-    border = 64
-    padded = outside(cells.shape[0] + 2 * border, cells.shape[1] + 2 * border)
-    padded[border:-border, border:-border] = cells
-    return (padded[y + border :, x + border :][: len(weights), : weights.shape[1]] * weights).sum()
+    ys, xs = np.indices(weights.shape[:2]) + np.reshape([y, x], (2, 1, 1))
+    inside = (ys >= 0) & (ys < len(cells)) & (xs >= 0) & (xs < cells.shape[1])
+    under = outside(*weights.shape[:2])
+    under[inside] = cells[ys[inside], xs[inside]]
+    return (under * weights).sum()
 
 
 def window(component, root_cells, part_cells, x, y, mirrored):

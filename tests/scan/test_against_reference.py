@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from crowdview.core.detectors import Detector
 from crowdview.scan.features import gradients, histograms, normalise
+from crowdview.scan.filtering import FilterBank, correlate, empty_features
 from crowdview.scan.heights import Heights
 from crowdview.scan.responses import responses_at, to_hypotheses
 from crowdview.scan.scanner import Scanner
@@ -79,8 +81,28 @@ def test_a_band_of_rows_scores_as_in_the_full_scan(first, extent, height):
         np.testing.assert_allclose(band.blocks, wanted, atol=1e-4)
 
 
+def test_filters_and_their_mirror_images_equal_the_reference():
+    random, rows, columns = np.random.default_rng(0), 9, 23
+    features = empty_features(rows, columns)
+    features[:] = random.random(features.shape)
+    cells = features.transpose(1, 2, 0)
+    for count in (1, 8):  # A root and a group of parts are compiled apart.
+        filters = random.normal(0, 0.05, (count, 6, 5, 32))
+        found = correlate(features, FilterBank.fold(filters, 5), rows - 5)
+        sides = filters, filters[:, :, ::-1, reference.MIRROR]
+        for index, side, y, x in np.ndindex(count, 2, rows - 5, columns - 4):
+            expected = reference.response(cells, sides[side][index], x, y)
+            assert found[index, side, y, x] == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_processor_without_wide_vectors_gives_the_same_scores(tmp_path):
-    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", __file__, "-q", "-k", "scores_and_parts"]
-    finished = subprocess.run(command, env=os.environ | generic, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stdout
+    """Only filtering chooses its code by the processor."""
+    script = """if True:
+        from crowdview.scan.filtering import LANES
+        from tests.scan import test_against_reference as here
+        assert LANES == 4
+        here.test_filters_and_their_mirror_images_equal_the_reference()
+    """
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", script], env=generic, cwd=root, check=True)
