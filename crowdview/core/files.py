@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 
 
 @contextmanager
@@ -14,7 +14,7 @@ def atomic_output(path: Path, *, replace: bool = False) -> Iterator[Path]:
 
     Enter it before long work, so that an output that cannot be written fails at once.
     """
-    try:
+    with file_errors("write", path):
         if path.is_dir():
             raise CrowdviewError(f"{path} is a folder. Give the name of a file.")
         if path.exists() and not replace:
@@ -24,8 +24,6 @@ def atomic_output(path: Path, *, replace: bool = False) -> Iterator[Path]:
             scratch = Path(folder, path.name)
             yield scratch
             scratch.replace(target)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def bundled(*parts: str) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import file_errors
 from crowdview.core.files import atomic_output
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
@@ -28,10 +28,8 @@ class DemoFiles:
 def save_demo(folder: Path, *, replace: bool = False, report: Report | None = None) -> DemoFiles:
     """Render `video.mp4` and `gt.txt` into `folder`. Neither appears until both are complete."""
     files = _files_in(folder)
-    try:
+    with file_errors("make the folder", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     with (
         atomic_output(files.video, replace=replace) as video,
         atomic_output(files.truth, replace=replace) as truth,

@@ -58,18 +58,12 @@ class LiveScore:
         batch = self._batch_of_frame.get(frame)
         return None if batch is None else batch.on_frame(frame)
 
-    def set_frame(self, frame: int, truth: BoxTable, detections: BoxTable) -> None:
-        self.set_frames([frame], truth.on_frame(frame), detections.on_frame(frame))
-
     def set_frames(self, frames: ArrayLike, truth: BoxTable, detections: BoxTable) -> None:
-        """Add or replace many frames at once. Rows on other frames are passed over."""
+        """Add or replace frames. Rows on other frames are passed over."""
         changed = np.unique(np.asarray(frames, np.int64))
         batch = match(truth, detections, changed, self._rules, self._classes)
         self._replace(changed, batch)
         self._batch_of_frame.update(dict.fromkeys(changed.tolist(), batch))
-
-    def drop_frame(self, frame: int) -> None:
-        self.drop_frames([frame])
 
     def drop_frames(self, frames: ArrayLike) -> None:
         dropped, empty = np.unique(np.asarray(frames, np.int64)), BoxTable.build()

@@ -38,11 +38,6 @@ class Matches:
         """Per detection: its `Outcome` at the protocol's first IoU."""
         return self.outcomes[0]
 
-    @property
-    def truth_id(self) -> Ints:
-        """Per detection: the id of the truth that it hit, or NO_MATCH."""
-        return np.append(self.truth.id, NO_MATCH)[self.truth_row]
-
     @cached_property
     def by_score(self) -> Ints:
         """The rows of `detections` by falling score. Ties keep their order."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
@@ -96,7 +96,5 @@ def _inside(folder: Path, names: Sequence[str]) -> Path | None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    try:
+    with file_errors("read", folder):
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    except OSError as error:
-        raise CrowdviewError(f"Cannot read {folder}: {error.strerror}.") from error

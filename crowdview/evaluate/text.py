@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from crowdview.evaluate.coco import CAPS, SIZES
 from crowdview.evaluate.comparison import CONFIDENCE
 from crowdview.evaluate.report import Row
 
@@ -18,37 +19,23 @@ _TITLES = {
     "mota": "MOTA",
     "idf1": "IDF1",
 }
-_SIZES = ("small", "medium", "large")
 _COUNTS = ("true_positives", "false_positives", "missed", "precision", "recall")
+_OF_SEQUENCES = (
+    *("sequence", "frames", "ap", "ap50", "log_average_miss_rate"),
+    *(*_COUNTS, "mota", "idf1"),
+)
+_OF_GROUPS = ("people", "true_positives", "false_positives", "recall", "precision", "ap")
 
 
 def as_text(report: Row) -> str:
     parts = [_summary(report)]
     if sequences := report.get("sequences"):
-        wanted = (
-            "sequence",
-            "frames",
-            "ap",
-            "ap50",
-            "log_average_miss_rate",
-            *_COUNTS,
-            "mota",
-            "idf1",
-        )
-        parts.append(text_table(sequences, wanted))
+        parts.append(text_table(sequences, _OF_SEQUENCES))
     groups = report.get("breakdown", [])
     for by in dict.fromkeys(row["by"] for row in groups):
         rows = [row for row in groups if row["by"] == by]
         title = f"by {by}" + " (estimated)" * rows[0]["estimated"]
-        columns = (
-            title,
-            "people",
-            "true_positives",
-            "false_positives",
-            "recall",
-            "precision",
-            "ap",
-        )
+        columns = (title, *_OF_GROUPS)
         parts.append(text_table([row | {title: row["group"]} for row in rows], columns))
     if "errors" in report:
         parts.append(text_table(report["errors"], ("kind", "count", "ap_cost")))
@@ -66,9 +53,9 @@ def _summary(row: Row) -> Iterator[str]:
     else:
         yield _figures(row, "ap", "ap50", "ap75", "log_average_miss_rate")
     if row["protocol"] == "coco" and row["people"]:
-        yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in _SIZES)
-        yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in _SIZES)
-        yield "AR with the best " + ", ".join(f"{n}: {_value(row[f'ar{n}'])}" for n in (1, 10, 100))
+        yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in SIZES)
+        yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in SIZES)
+        yield "AR with the best " + ", ".join(f"{n}: {_value(row[f'ar{n}'])}" for n in CAPS)
     shown = "All detections" if row["cutoff"] is None else f"Cut-off {row['cutoff']:g}"
     yield f"{shown}, IoU {row['iou']:g}: {_figures(row, 'people', *_COUNTS)}"
     if row["best_f1_cutoff"] is not None:

@@ -11,7 +11,7 @@ import PIL.Image
 from PIL.ExifTags import Base as Tag
 
 from crowdview.core.arrays import Image
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.footage.base import check_size, too_large
 from crowdview.footage.orientation import Orientation
 
@@ -47,10 +47,8 @@ def write_image(path: Path, image: Image) -> None:
     if file_format not in _FORMATS:
         raise CrowdviewError(f"Cannot write an image named {path.name}. End it in .png or .jpg.")
     file = PIL.Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
-    try:
+    with file_errors("write", path):
         file.save(path, file_format, **({"quality": 95} if file_format in ("JPEG", "WEBP") else {}))
-    except OSError as error:
-        raise CrowdviewError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager

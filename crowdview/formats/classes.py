@@ -11,7 +11,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.formats.draft import Request
 
-USUAL_NAMES = {"person", "persons", "pedestrian", "pedestrians", "ped", "human"}
+_USUAL_NAMES = {"person", "persons", "pedestrian", "pedestrians", "ped", "human"}
 DIFFICULT, CROWD = "difficult", "iscrowd"
 """Attributes that make a box ignored only among its own class."""
 
@@ -38,15 +38,20 @@ def used_classes(labels: Labels) -> list[str]:
 
 def with_people(labels: Labels, wanted: str | None, request: Request) -> Labels:
     """Set `person_classes`, which stays empty if nothing says which they are."""
-    people = {name for name in labels.classes if _is_usual(name)}
+    people = {name for name in labels.classes if means_a_person(name)}
     if wanted is not None:
         people = _chosen(labels, wanted.strip(), people, request)
     labels = replace(labels, person_classes=frozenset(people))
     return _ignoring_difficult_people(labels)
 
 
-def _is_usual(name: str) -> bool:
-    return unicodedata.normalize("NFKC", name).casefold().strip(" .,;") in USUAL_NAMES
+def require_people(labels: Labels, path: Path) -> None:
+    if not labels.person_classes and not labels.boxes.ignore.all():
+        raise PersonClassNeeded(path, used_classes(labels))
+
+
+def means_a_person(name: str) -> bool:
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .,;") in _USUAL_NAMES
 
 
 def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> set[str]:
@@ -55,7 +60,7 @@ def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> s
     if named or numbered:
         return named or numbered
     # One --person serves every file of a command, so it may be meant for another of them.
-    meant_for_another = request.role == "detections" or wanted.isdigit() or _is_usual(wanted)
+    meant_for_another = request.role == "detections" or wanted.isdigit() or means_a_person(wanted)
     if set(used_classes(labels)) <= usual:
         return usual
     if usual and meant_for_another:

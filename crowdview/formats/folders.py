@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.labels import FrameInfo
 from crowdview.formats.collector import Collector
 from crowdview.formats.draft import Draft, Request
 from crowdview.formats.export import Export, Row, stand_in_name
-from crowdview.formats.images import Image, base_name, on_frames, stem
+from crowdview.formats.images import ListedImage, base_name, on_frames, stem
 from crowdview.formats.source import read_head, read_json
 from crowdview.formats.values import counted, frame_number, image_size, located, mapping, name
 
@@ -31,7 +31,7 @@ def read_each(
 ) -> Draft:
     """`belongs` is given a file and its start. `read_file` adds its boxes under a position."""
     listed = frame_list(request.files[0].parent)
-    images: list[Image] = []
+    images: list[ListedImage] = []
     strays = []
     for file in request.files:
         if file != request.path and file.name not in listed and not belongs(file, read_head(file)):
@@ -41,7 +41,7 @@ def read_each(
         # The name inside a file goes stale when image and file are renamed together.
         if not info.name or stem(info.name) != stem(file.stem):
             info = replace(info, name=file.stem)
-        images.append(listed.get(file.name, Image(info)))
+        images.append(listed.get(file.name, ListedImage(info)))
     if strays:
         request.notes.append(
             f"Passed over {counted(len(strays), 'file')} without labels, such as {strays[0]}."
@@ -49,7 +49,7 @@ def read_each(
     return on_frames(found.labels(request.notes), images, request)
 
 
-def frame_list(folder: Path) -> dict[str, Image]:
+def frame_list(folder: Path) -> dict[str, ListedImage]:
     """By file name. Empty unless we wrote the folder."""
     path = folder / FRAME_LIST
     if not path.is_file():
@@ -59,7 +59,7 @@ def frame_list(folder: Path) -> dict[str, Image]:
         for file, entry in mapping(read_json(path), "the list").items():
             size = image_size(mapping(entry, file).get("width"), entry.get("height"))
             info = FrameInfo(name(entry.get("name") or "", "the name") or None, size)
-            images[file] = Image(info, frame_number(entry.get("frame")))
+            images[file] = ListedImage(info, frame_number(entry.get("frame")))
     return images
 
 
@@ -92,7 +92,7 @@ def image_file(frame: int, info: FrameInfo) -> str:
 
 def write_folder(path: Path, files: Iterable[tuple[str, str]], *, replace: bool) -> None:
     """All or nothing. Of what is there, only same-named files and our last export are replaced."""
-    try:
+    with file_errors("write", path):
         if path.exists() and not path.is_dir():
             raise CrowdviewError(f"{path} is a file, and this format needs a folder.")
         occupied = path.is_dir() and any(path.iterdir())
@@ -109,8 +109,6 @@ def write_folder(path: Path, files: Iterable[tuple[str, str]], *, replace: bool)
                 _merge(new, target)
             else:
                 new.rename(target)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _merge(new: Path, target: Path) -> None:

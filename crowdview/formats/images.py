@@ -24,18 +24,22 @@ Frames = dict[int, int]
 
 
 @dataclass(frozen=True)
-class Image:
+class ListedImage:
+    """An image as a label file lists it."""
+
     info: FrameInfo
     frame: int | None = None
     """Where the file itself says so."""
 
 
-def described(record: Mapping[str, Any], name: str, image_id: int | str | None = None) -> Image:
+def described(
+    record: Mapping[str, Any], name: str, image_id: int | str | None = None
+) -> ListedImage:
     """An image from its record in JSON."""
     frame = frame_number(record[FRAME_KEY]) if FRAME_KEY in record else None
     is_stand_in = frame is not None and stem(name) == stem(stand_in_name(frame))
     size = image_size(record.get("width"), record.get("height"))
-    return Image(FrameInfo(None if is_stand_in else name or None, size, image_id), frame)
+    return ListedImage(FrameInfo(None if is_stand_in else name or None, size, image_id), frame)
 
 
 def base_name(name: str) -> str:
@@ -47,7 +51,7 @@ def stem(name: str) -> str:
     return start if dot + end.lower() in IMAGE_SUFFIXES else base_name(name)
 
 
-def on_frames(labels: Labels, images: Sequence[Image], request: Request) -> Draft:
+def on_frames(labels: Labels, images: Sequence[ListedImage], request: Request) -> Draft:
     """The frame column of `labels` holds positions in `images`; give it frame numbers."""
     frames = _found_elsewhere(images, request)
     draft = Draft(labels, pinned=True)
@@ -74,7 +78,7 @@ def on_frames(labels: Labels, images: Sequence[Image], request: Request) -> Draf
     return replace(draft, labels=labels)
 
 
-def _found_elsewhere(images: Sequence[Image], request: Request) -> Frames:
+def _found_elsewhere(images: Sequence[ListedImage], request: Request) -> Frames:
     """Frames taken from the footage or the truth. Empty if neither names its frames."""
     footage, like = request.footage, request.like
     if like and not any(image.info.name for image in images):
@@ -102,7 +106,7 @@ def _found_elsewhere(images: Sequence[Image], request: Request) -> Frames:
     return _nothing_found(images, request)
 
 
-def _nothing_found(images: Sequence[Image], request: Request) -> Frames:
+def _nothing_found(images: Sequence[ListedImage], request: Request) -> Frames:
     raise CrowdviewError(
         f"None of the images in {request.path}, such as "
         f"{images[0].info.name or images[0].info.image_id}, is in the footage or the truth. "
@@ -110,7 +114,7 @@ def _nothing_found(images: Sequence[Image], request: Request) -> Frames:
     )
 
 
-def _by_name(images: Sequence[Image], known: Mapping[int, FrameInfo]) -> Frames:
+def _by_name(images: Sequence[ListedImage], known: Mapping[int, FrameInfo]) -> Frames:
     """By ever looser forms of the name, wherever a form is unique on both sides."""
     theirs = {frame: info.name for frame, info in known.items() if info.name}
     ours = {i: image.info.name or str(image.info.image_id) for i, image in enumerate(images)}
@@ -131,7 +135,7 @@ def _unique(names: Mapping[int, str], form: Callable[[str], str]) -> dict[str, i
     return {key: owner for owner, key in keys.items() if counts[key] == 1}
 
 
-def _unlisted(images: Sequence[Image], found: Frames, like: Labels) -> Frames:
+def _unlisted(images: Sequence[ListedImage], found: Frames, like: Labels) -> Frames:
     """Frames for images that the truth omits because nobody is in them, as YOLO does."""
     rest = [position for position in range(len(images)) if position not in found]
     numbers = _numbers_in_names(images, any_prefix=True)
@@ -142,7 +146,7 @@ def _unlisted(images: Sequence[Image], found: Frames, like: Labels) -> Frames:
     return {position: frame for frame, position in enumerate(rest, max(like.frames) + 1)}
 
 
-def _numbered(images: Sequence[Image], request: Request) -> tuple[Frames, bool]:
+def _numbered(images: Sequence[ListedImage], request: Request) -> tuple[Frames, bool]:
     """Frames from the file alone, and whether they are a guess."""
     if stated := _stated(images):
         return stated, False
@@ -161,12 +165,12 @@ def _numbered(images: Sequence[Image], request: Request) -> tuple[Frames, bool]:
     return {position: frame for frame, position in enumerate(order, 1)}, footage is not None
 
 
-def _stated(images: Sequence[Image]) -> Frames | None:
+def _stated(images: Sequence[ListedImage]) -> Frames | None:
     frames = {i: image.frame for i, image in enumerate(images) if image.frame is not None}
     return frames if len(set(frames.values())) == len(images) else None
 
 
-def _numbers_in_names(images: Sequence[Image], *, any_prefix: bool) -> Frames | None:
+def _numbers_in_names(images: Sequence[ListedImage], *, any_prefix: bool) -> Frames | None:
     """For names such as 000012 or frame_12. A camera's IMG_4501 is no frame number."""
     numbers, prefixes = {}, set()
     for position, image in enumerate(images):

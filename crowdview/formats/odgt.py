@@ -9,7 +9,7 @@ from crowdview.formats.attributes import pack
 from crowdview.formats.collector import Collector
 from crowdview.formats.draft import Draft, Request
 from crowdview.formats.export import Export, Row, stand_in_name
-from crowdview.formats.images import FRAME_KEY, Image, described, on_frames, stem
+from crowdview.formats.images import FRAME_KEY, ListedImage, described, on_frames, stem
 from crowdview.formats.source import parse_json, read_text
 from crowdview.formats.values import flag, four_pixels, listing, located, mapping, name, number
 
@@ -22,7 +22,7 @@ def recognises(head: str) -> bool:
 
 def read(request: Request) -> Draft:
     path, found = request.files[0], Collector()
-    images: list[Image] = []
+    images: list[ListedImage] = []
     for line_number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue

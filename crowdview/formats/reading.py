@@ -10,7 +10,7 @@ from crowdview.core.boxes import from_corners, to_corners
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.formats.classes import PersonClassNeeded, used_classes, with_people
+from crowdview.formats.classes import require_people, with_people
 from crowdview.formats.draft import Draft, Request, Role
 from crowdview.formats.limits import MAX_FRAME
 from crowdview.formats.recognise import recognise
@@ -63,8 +63,8 @@ def read_labels(
     offset = _offset(draft, frame_offset, request.notes)
     labels = shifted(_upright(draft.labels, request.notes), offset, request)
     labels = with_people(labels, person, request)
-    if need_people and not labels.person_classes and not labels.boxes.ignore.all():
-        raise PersonClassNeeded(path, used_classes(labels))
+    if need_people:
+        require_people(labels, path)
     misses_footage = footage is not None and _compare(labels, footage, request.notes)
     notes = (_summary(labels, READABLE[name].title), *request.notes)
     ambiguous = frame_offset is None and (draft.ambiguous or misses_footage)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.formats.delimited import is_blank
 from crowdview.formats.draft import Role
 from crowdview.formats.folders import frame_list
@@ -65,11 +65,9 @@ def _recognise_folder(path: Path, role: Role | None) -> tuple[str, list[Path]]:
 
 
 def _candidates(folder: Path) -> list[Path]:
-    try:
+    with file_errors("read", folder):
         return sorted(
             file
             for file in folder.iterdir()
             if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and file.is_file()
         )
-    except OSError as error:
-        raise CrowdviewError(f"Cannot read {folder}: {error.strerror}.") from error

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, NoReturn
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.formats.limits import MAX_FILE_BYTES, MAX_NESTING
 from crowdview.formats.values import BadValue, located, name
 
@@ -12,7 +12,7 @@ _HEAD_BYTES = 2**16
 
 
 def read_bytes(path: Path, count: int = -1) -> bytes:
-    try:
+    with file_errors("read", path):
         if path.exists() and not path.is_file():
             raise CrowdviewError(f"{path} is not an ordinary file.")
         if count < 0 and path.stat().st_size > MAX_FILE_BYTES:
@@ -21,8 +21,6 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
             )
         with path.open("rb") as file:
             return file.read(count)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
 def read_head(path: Path) -> str:

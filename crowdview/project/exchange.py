@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
-from crowdview.formats import Imported, PersonClassNeeded
-from crowdview.formats.classes import used_classes, with_people
+from crowdview.formats import Imported
+from crowdview.formats.classes import require_people, with_people
 from crowdview.formats.draft import Request, Role
 from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
@@ -36,15 +36,16 @@ def read_project(
     need_people: bool = True,
 ) -> Imported:
     """Its truth or, for detections or where it has no truth, its latest run."""
-    request, offset = Request(path, [path], None, None, role, True), frame_offset or 0
+    request = Request(path, [path], footage=None, like=None, role=role, need_pixels=True)
+    offset = frame_offset or 0
     with Project.open(path, read_only=True) as project:
         labels, what = _chosen(project, path, role)
     request.notes.append(f"Read {counted(len(labels.boxes), 'box')} from the project's {what}.")
     labels = shifted(labels, checked_offset(offset), request)
     if person is not None:
         labels = with_people(labels, person, request)
-    if need_people and not labels.person_classes and not labels.boxes.ignore.all():
-        raise PersonClassNeeded(path, used_classes(labels))
+    if need_people:
+        require_people(labels, path)
     return Imported(labels, PROJECT_FORMAT, tuple(request.notes), offset, ambiguous=False)
 
 

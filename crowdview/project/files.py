@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.files import atomic_output
 from crowdview.project.errors import ProjectInUse
 
@@ -99,15 +99,10 @@ def new_file(claim: Claim, *, replace: bool) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
-    claim = Claim(path)
-    try:
+    with closing(Claim(path)) as claim, file_errors("remove", path):
         claim.take()
         path.unlink(missing_ok=True)
         _drop_journals(path)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot remove {path}: {error.strerror}.") from error
-    finally:
-        claim.close()
 
 
 def _drop_journals(path: Path) -> None:

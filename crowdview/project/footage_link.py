@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.project.database import Entries
 from crowdview.project.errors import FootageDiffers, FootageMissing
 from crowdview.project.packing import to_bytes
@@ -89,13 +89,10 @@ def fingerprint(footage: "Footage") -> str:
         for frame in sorted({1, (count + 1) // 2, count}):
             digest.update(footage.read(frame).tobytes())
         return digest.hexdigest()
-    try:
-        with footage.path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            digest.update(str(size).encode())
-            for sample in range(_SAMPLES):
-                file.seek(max(size - _SAMPLE_BYTES, 0) * sample // (_SAMPLES - 1))
-                digest.update(file.read(_SAMPLE_BYTES))
-    except OSError as error:
-        raise CrowdviewError(f"Cannot read {footage.path}: {error.strerror}.") from error
+    with file_errors("read", footage.path), footage.path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        digest.update(str(size).encode())
+        for sample in range(_SAMPLES):
+            file.seek(max(size - _SAMPLE_BYTES, 0) * sample // (_SAMPLES - 1))
+            digest.update(file.read(_SAMPLE_BYTES))
     return digest.hexdigest()

@@ -54,8 +54,8 @@ def pinned(rows: BoxTable, step: int, among: Flags) -> BoxTable:
     return replace(rows, keyframe=rows.keyframe | (among & needed_keys(rows, step)))
 
 
-def followed(rows: BoxTable, step: int, moved: Flags) -> BoxTable:
-    """Interpolated again, as far as the next keyframe on either side of each moved row."""
+def reinterpolated(rows: BoxTable, step: int, moved: Flags) -> BoxTable:
+    """As far as the next keyframe on either side of each moved row."""
     keys = rows.keyframe | ends(rows, step)
     before, after = _nearest(keys)
     so_far = np.concatenate([[0], np.cumsum(moved)])

@@ -98,6 +98,7 @@ class StoredDetection(StoredRun):
 
 def detection_table(frame: int | Ints, columns: Named) -> BoxTable:
     """The ids are unique across frames, and the detector type is the attribute `detector`."""
+    types = _TYPE_ATTRIBUTES[columns["detector"]] if "detector" in columns else np.array(None)
     return BoxTable.build(
         frame,
         columns["box"],
@@ -105,15 +106,13 @@ def detection_table(frame: int | Ints, columns: Named) -> BoxTable:
         score=columns["score"],
         track=columns.get("track", NO_TRACK),
         origin=Origin.DETECTED,
-        attributes=_TYPE_ATTRIBUTES[columns["detector"]]
-        if "detector" in columns
-        else np.array(None),
+        attributes=types,
     )
 
 
-def as_truth(detections: Labels, cut_off: float = -np.inf) -> Labels:
+def as_truth(detections: Labels, cutoff: float = -np.inf) -> Labels:
     """To start truth from a run: the boxes that reach the cut-off, as adopted."""
-    kept = detections.boxes.take(~(detections.boxes.score < cut_off))
+    kept = detections.boxes.take(~(detections.boxes.score < cutoff))
     boxes = replace(
         kept,
         id=np.arange(1, len(kept) + 1),

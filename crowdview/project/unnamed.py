@@ -20,7 +20,6 @@ class Unnamed:
     changed: datetime
     edits: int
     records: int
-    runs: int
 
     @property
     def has_work(self) -> bool:
@@ -61,5 +60,4 @@ def _describe(path: Path) -> Unnamed:
             datetime.fromtimestamp(changed),
             store.json("head")["length"],
             len(store.erasure("record/")),
-            len(store.keys("run")),
         )

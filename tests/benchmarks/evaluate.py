@@ -41,7 +41,7 @@ def against_the_peer(small, large):
 
 def rescore(live, frame, truth, detections):
     """All that the window needs after a change."""
-    live.set_frame(frame, truth, detections)
+    live.set_frames([frame], truth, detections)
     evaluation = live.evaluation()
     return evaluation.ap, evaluation.thinned_curve(), evaluation.at(0), live.matches(frame)
 

@@ -48,7 +48,7 @@ def test_ties_follow_image_ids_even_where_frames_do_not(tmp_path):
 
     live = LiveScore.for_truth(truth, "coco")
     for frame in range(1, 6):
-        live.set_frame(frame, truth.people(), detections.people())
+        live.set_frames([frame], truth.people(), detections.people())
     assert live.evaluation().ap == ours["ap"]
 
 

@@ -48,16 +48,16 @@ def test_after_any_edits_the_live_score_equals_a_fresh_one(protocol, changes):
     assert np.array_equal(live.tally().errors(0.5, 7), counts)
     for frame in range(1, 8):
         if frame in state:
-            assert np.array_equal(live.matches(frame).truth_id, matches.on_frame(frame).truth_id)
+            assert np.array_equal(live.matches(frame).truth_row, matches.on_frame(frame).truth_row)
         else:
             assert live.matches(frame) is None
 
 
 def test_marks_at_any_cutoff():
     live = LiveScore()
-    truth = labels(at(0), at(100), at(200), at(300), id=[5, 6, 7, 8], ignore=[0, 0, 0, 1])
+    truth = labels(at(0), at(100), at(200), at(300), ignore=[0, 0, 0, 1])
     detections = labels(at(100), ELSEWHERE, at(0), at(300), score=[0.2, 0.5, 0.9, 0.9])
-    live.set_frame(1, truth.boxes, detections.boxes)
+    live.set_frames([1], truth.boxes, detections.boxes)
     marks = live.matches(1)
     assert marks.outcome.tolist() == [
         Outcome.HIT,
@@ -65,7 +65,7 @@ def test_marks_at_any_cutoff():
         Outcome.HIT,
         Outcome.IGNORED,
     ]
-    assert marks.truth_id.tolist() == [6, NO_MATCH, 5, NO_MATCH]
+    assert marks.truth_row.tolist() == [1, NO_MATCH, 0, NO_MATCH]
     assert marks.missed(0.2).tolist() == [False, False, True, False]
     assert marks.missed(0.3).tolist() == [False, True, True, False]
     assert [marks.false_alarms(cutoff).sum() for cutoff in (0.5, 0.6)] == [1, 0]
@@ -73,9 +73,9 @@ def test_marks_at_any_cutoff():
 
 def test_an_evaluation_is_not_changed_by_later_edits():
     live, detections = LiveScore(), labels(at(0)).boxes
-    live.set_frame(1, labels(at(0)).boxes, detections)
+    live.set_frames([1], labels(at(0)).boxes, detections)
     before = live.evaluation()
-    live.set_frame(1, labels(ELSEWHERE).boxes, detections)
+    live.set_frames([1], labels(ELSEWHERE).boxes, detections)
     assert (before.ap, live.evaluation().ap) == (1, 0)
-    live.drop_frame(1)
+    live.drop_frames([1])
     assert live.evaluation().ap is None

@@ -159,6 +159,13 @@ def test_class_visibility_and_visible_box():
     assert labels.boxes.visible_box.tolist() == [[2 * n, 20, 30, 30] for n in (1, 2, 3)]
 
 
+def test_a_typed_class_means_a_person_here_as_it_will_in_an_export(tmp_path):
+    project = project_of(walk(1, 3))
+    do(project, c.set_class, at(project, 3), "Pedestrian.")
+    labels = project.truth.labels()
+    assert len(labels.people()) == len(round_trip(labels, tmp_path, "coco").people()) == 3
+
+
 def test_an_ignore_region_absorbs_detections():
     project = project_of(walk(1, 5))
     do(project, c.add_region, 1, 5, (200, 0, 200, 200))

@@ -67,7 +67,7 @@ def test_imported_detections_are_kept_whole_and_can_start_the_truth(project):
     project = reopened(project)
     (run,) = project.runs
     assert_same_labels(run.labels(), found)
-    project.replace_truth(as_truth(run.labels(), cut_off=150))
+    project.replace_truth(as_truth(run.labels(), cutoff=150))
     assert project.truth.adopted_count == project.truth.box_count == 50
     assert np.isnan(project.truth.labels().boxes.score).all()
 

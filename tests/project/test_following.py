@@ -54,7 +54,8 @@ def test_earlier_boxes_go_once_the_person_is_seen_to_leave(truth):
 
 def test_a_lone_box_gets_a_track_and_keeps_its_class():
     truth = Truth.of()
-    truth = truth.after(commands.add(truth, 5, BOX, track=NO_TRACK, class_name="pram"))
+    truth = truth.after(commands.add(truth, 5, BOX, track=NO_TRACK))
+    truth = truth.after(commands.set_class(truth, truth.on_frame(5), "pram"))
     truth = laid(truth, 5, 1, 9)
     assert truth.box_count == len(truth.track(1)) == 9
     assert {truth.state.classes[index] for index in truth.track(1).class_index} == {"pram"}

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.project import commands as c
-from crowdview.project.keyframes import by_track, followed, needed_keys, places
+from crowdview.project.keyframes import by_track, needed_keys, places, reinterpolated
 from crowdview.project.swap import Swap
 from tests.project.support import (
     BOX,
@@ -74,7 +74,7 @@ def assert_sound(truth):
     assert len(np.unique(marks.id)) == len(marks)
     assert len(np.unique(tracked)) == len(tracked)
     assert rows.keyframe[needed_keys(rows, 1)].all()
-    np.testing.assert_allclose(followed(rows, 1, np.ones(len(rows), bool)).box, rows.box)
+    np.testing.assert_allclose(reinterpolated(rows, 1, np.ones(len(rows), bool)).box, rows.box)
     assert labels.covered is None or np.isin(rows.frame, labels.covered).all()
 
 

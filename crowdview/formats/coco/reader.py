@@ -10,7 +10,7 @@ from crowdview.formats.attributes import AREA
 from crowdview.formats.classes import CROWD
 from crowdview.formats.collector import Collector
 from crowdview.formats.draft import Draft, Request
-from crowdview.formats.images import Image, described, on_frames
+from crowdview.formats.images import ListedImage, described, on_frames
 from crowdview.formats.limits import MAX_ID
 from crowdview.formats.source import read_json
 from crowdview.formats.values import (
@@ -79,8 +79,8 @@ def _image_id(value: Any) -> int | str:
     return value if type(value) is int else whole(value, "the image's id")
 
 
-def _images(records: list[Any], request: Request) -> dict[int | str, Image]:
-    images: dict[int | str, Image] = {}
+def _images(records: list[Any], request: Request) -> dict[int | str, ListedImage]:
+    images: dict[int | str, ListedImage] = {}
     for index, record in enumerate(records, 1):
         with located(request.files[0], f"image {index}"):
             image_id = _image_id(mapping(record, "it").get("id"))

@@ -15,7 +15,7 @@ from crowdview.core.labels import FrameInfo
 from crowdview.formats.collector import Collector, between
 from crowdview.formats.cvat.tracks import between_marks, frame_name
 from crowdview.formats.draft import Draft, Request
-from crowdview.formats.images import Image, on_frames
+from crowdview.formats.images import ListedImage, on_frames
 from crowdview.formats.limits import MAX_IMPLIED_ROWS
 from crowdview.formats.markup import at, read_xml, root_tag
 from crowdview.formats.values import (
@@ -53,7 +53,7 @@ def read(request: Request) -> Draft:
 def _read_images(root: Element, found: Collector, request: Request) -> Draft:
     path, elements = request.files[0], root.findall("image")
     names_repeat = len({element.get("name") for element in elements}) < len(elements)
-    images: list[Image] = []
+    images: list[ListedImage] = []
     for element in elements:
         for box in _boxes(element, found):
             with at(path, box):
@@ -66,7 +66,9 @@ def _read_images(root: Element, found: Collector, request: Request) -> Draft:
             elif names_repeat and element.get("subset"):
                 label = f"{name(element.get('subset'), 'the subset')}/{label}"
             size = image_size(element.get("width"), element.get("height"))
-        images.append(Image(FrameInfo(label or None, size), None if index is None else index + 1))
+        images.append(
+            ListedImage(FrameInfo(label or None, size), None if index is None else index + 1)
+        )
     return on_frames(found.labels(request.notes), images, request)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from crowdview.core.table import BoxTable, Origin
 from crowdview.project.commands.building import boxes_text, build, in_context
 from crowdview.project.edit import Edit
-from crowdview.project.keyframes import beside, followed, pinned
+from crowdview.project.keyframes import beside, pinned, reinterpolated
 from crowdview.project.reshape import reshaped, valid_boxes
 from crowdview.project.truth import Truth
 
@@ -46,4 +46,4 @@ def _moved(truth: Truth, label: str, rows: BoxTable, given: ArrayLike, origin: O
     boxes[chosen] = wanted[order[np.searchsorted(rows.id[order], old.id[chosen])]]
     moved = (boxes != old.box).any(axis=1)
     new = replace(reshaped(old, boxes, moved, origin), keyframe=old.keyframe | moved)
-    return build(truth, label, rows.frame.min(), (old, followed(new, truth.step, moved)))
+    return build(truth, label, rows.frame.min(), (old, reinterpolated(new, truth.step, moved)))

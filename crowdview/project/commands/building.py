@@ -8,7 +8,7 @@ import numpy as np
 from crowdview.core.arrays import Flags
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.formats.classes import USUAL_NAMES
+from crowdview.formats.classes import means_a_person
 from crowdview.formats.values import counted
 from crowdview.project.blocks import joined
 from crowdview.project.edit import Edit, changed_states
@@ -88,7 +88,7 @@ def with_class(state: State, name: str | None) -> tuple[State, int]:
     if name not in state.classes:
         if not name.strip():
             raise CrowdviewError("A class needs a name.")
-        people = state.person_classes | ({name} if name.casefold() in USUAL_NAMES else set())
+        people = state.person_classes | ({name} if means_a_person(name) else set())
         state = replace(state, classes=(*state.classes, name), person_classes=people)
     return state, state.classes.index(name)
 

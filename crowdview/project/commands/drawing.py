@@ -24,7 +24,6 @@ def add(
     box: ArrayLike,
     *,
     track: int = NEW_TRACK,
-    class_name: str | None = None,
     fill: bool = True,
     origin: Origin = Origin.DRAWN,
 ) -> Edit:
@@ -45,8 +44,8 @@ def add(
         like = known.take(np.full(len(new), np.abs(known.frame - new.frame[0]).argmin()))
         new = replace(new, attributes=without_area(like.attributes), class_index=like.class_index)
         new = replace(new, ignore=like.ignore, region=like.region)
-    if class_name is not None or not len(known):
-        state, new.class_index[:] = with_class(state, class_name)
+    else:
+        state, new.class_index[:] = with_class(state, None)
     verb = "Adopt" if origin is Origin.ADOPTED else "Add"
     return place(truth, f"{verb} {boxes_text(len(new))}", new, fill=fill, state=state)
 

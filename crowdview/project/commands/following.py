@@ -10,7 +10,7 @@ from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
 from crowdview.project.commands.building import build
 from crowdview.project.edit import Edit
-from crowdview.project.keyframes import fewest_keys, followed
+from crowdview.project.keyframes import fewest_keys, reinterpolated
 from crowdview.project.reshape import reshaped, without_area
 from crowdview.project.truth import Truth
 
@@ -82,4 +82,4 @@ def _thinned(rows: BoxTable, fixed: Flags, step: int) -> BoxTable:
     keys = fixed | fewest_keys(rows, step, _TOLERANCE * float(np.median(rows.box[:, 3])))
     proposed = keys & ~(fixed & rows.keyframe)
     origin = np.where(proposed, np.uint8(Origin.FOLLOWED), rows.origin)
-    return followed(replace(rows, keyframe=keys, origin=origin), step, ~keys)
+    return reinterpolated(replace(rows, keyframe=keys, origin=origin), step, ~keys)

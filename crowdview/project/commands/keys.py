@@ -18,11 +18,11 @@ from crowdview.project.keyframes import (
     by_track,
     ends,
     fewest_keys,
-    followed,
     gap_fillers,
     needed_keys,
     pinned,
     places,
+    reinterpolated,
 )
 from crowdview.project.swap import NO_ROWS
 from crowdview.project.truth import Truth
@@ -39,7 +39,7 @@ def toggle_keyframe(truth: Truth, rows: BoxTable) -> Edit:
         is_end = ends(old, truth.step)[chosen].any()
         cause = "its track starts or stops" if is_end else "its class or flags change"
         raise CrowdviewError(f"This box must stay a keyframe, since {cause} here.")
-    new = followed(replace(old, keyframe=old.keyframe & ~freed), truth.step, freed)
+    new = reinterpolated(replace(old, keyframe=old.keyframe & ~freed), truth.step, freed)
     return build(truth, "Remove keyframe", rows.frame.min(), (old, new))
 
 
@@ -78,7 +78,7 @@ def thin(truth: Truth, tracks: Iterable[int], tolerance: float) -> Edit:
     if not len(old):
         raise CrowdviewError("Select a track to thin.")
     keys = fewest_keys(old, truth.step, tolerance)
-    new = followed(replace(old, keyframe=keys), truth.step, old.keyframe != keys)
+    new = reinterpolated(replace(old, keyframe=keys), truth.step, old.keyframe != keys)
     label = f"Thin {counted(len(np.unique(old.track)), 'track')}"
     return build(truth, label, old.frame.min(), (old, new))
 

@@ -11,7 +11,14 @@ from crowdview.formats.limits import MAX_FRAME
 from crowdview.project.blocks import joined
 from crowdview.project.commands.building import build
 from crowdview.project.edit import Edit
-from crowdview.project.keyframes import beside, by_track, followed, gap_fillers, pinned, places
+from crowdview.project.keyframes import (
+    beside,
+    by_track,
+    gap_fillers,
+    pinned,
+    places,
+    reinterpolated,
+)
 from crowdview.project.state import State
 from crowdview.project.swap import NO_ROWS
 from crowdview.project.truth import Truth
@@ -49,7 +56,7 @@ def place(
 
     rows = by_track(joined([old.take(~np.isin(old.id, new.id)), new]))
     is_new = np.isin(rows.id, new.id)
-    rows = followed(rows, step, is_new)
+    rows = reinterpolated(rows, step, is_new)
     marks = by_track(truth.outside.of_tracks(set(new.track.tolist()) - {NO_TRACK}))
     if fill:
         wanted = (is_new | np.roll(is_new, -1)) & ~_marked_outside(rows, marks)
