@@ -1,6 +1,7 @@
 """Detection in a worker process, so that it shares no GIL with the window."""
 
 import multiprocessing
+import os
 import queue
 import threading
 import traceback
@@ -47,6 +48,8 @@ class BackgroundDetection:
     """Starts at once. The process ends when it is done, when cancelled, or with its parent."""
 
     def __init__(self, order: Order) -> None:
+        # With a heap for each thread, glibc keeps 200 MB more of what the scans have freed.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
         self._process = context.Process(

@@ -82,6 +82,9 @@ def watch_window(what, path, is_done):
     session = user.open(path, settings=usual_settings)
     while not (session.detection.stage and session.runs.shown):
         user.settle()
+    session.playhead.play()  # It fills the cache of frames.
+    run_until(lambda: session.playhead.frame > 200, beat=50)
+    session.playhead.pause()
     while not is_done(session):
         pause = time.perf_counter() + 1
         run_until(lambda pause=pause: time.perf_counter() > pause, beat=50)
