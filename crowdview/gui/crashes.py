@@ -43,7 +43,7 @@ def report_exceptions(window: QWidget) -> Iterator[None]:
     """Those of every thread. One that ends the block is logged on its way out."""
     reporter, earlier = _Reporter(window), (sys.excepthook, threading.excepthook)
     sys.excepthook = lambda _, error, __: reporter.report(error)
-    threading.excepthook = lambda failure: failure.exc_value and reporter.report(failure.exc_value)
+    threading.excepthook = reporter.report_from_thread
     try:
         yield
     except Exception:
@@ -84,6 +84,10 @@ class _Reporter(QObject):
             )
             with suppress(OSError):  # The terminal may have gone.
                 print(details, file=sys.stderr)
+
+    def report_from_thread(self, failure: threading.ExceptHookArgs) -> None:
+        if failure.exc_value is not None:
+            self.report(failure.exc_value)
 
     def _is_news(self, error: BaseException) -> bool:
         """A fault in a timer comes back at every tick, and one in painting as its dialog closes."""
