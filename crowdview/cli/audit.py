@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli import detector
-from crowdview.cli.console import progress_bar, say
-from crowdview.cli.labels import load_labels
-from crowdview.cli.options import AsJson, FrameOffset, Person
+from crowdview.cli.console import progress_bar
+from crowdview.cli.detector import DetectorOptions, with_detector_options
+from crowdview.cli.inputs import load_footage, load_labels
+from crowdview.cli.options import AsJson, FrameOffset, Person, Source
 
 if TYPE_CHECKING:
     from crowdview.audit.finding import Finding
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from crowdview.footage import Footage
     from crowdview.jobs.settings import Settings
 
-Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Detections = Annotated[
     list[Path] | None,
     typer.Option(
@@ -27,37 +26,29 @@ Detections = Annotated[
 ]
 
 
+@with_detector_options
 def audit(
     source: Source,
     truth: Annotated[Path, typer.Argument(help="A label file, or a project.")],
     detections: Detections = None,
     as_json: AsJson = False,
-    method: detector.Method = None,
-    model: detector.Model = None,
-    min_height: detector.MinHeight = None,
-    max_height: detector.MaxHeight = None,
-    threshold: detector.Threshold = None,
-    exact: detector.Exact = False,
-    settings: detector.SettingsFile = None,
+    *,
+    detector: DetectorOptions,
     person: Person = None,
     frame_offset: FrameOffset = None,
 ) -> None:
     """List the likely errors in ground truth, the likeliest first."""
     from crowdview.audit import ranking
     from crowdview.audit.backdrop import Backdrop
-    from crowdview.footage import open_footage
 
-    with open_footage(source) as footage:
-        for note in footage.notes:
-            say(note)
+    with load_footage(source) as footage:
         labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
         runs = [
             load_labels(path, footage, person, role="detections", like=labels)
             for path in dict.fromkeys(detections or ())
         ]
-        options = (method, model, min_height, max_height, threshold)
-        if not runs or exact or settings or any(option is not None for option in options):
-            runs.append(detect_all(footage, detector.chosen_settings(*options, exact, settings)))
+        if not runs or detector.any_given:
+            runs.append(detect_all(footage, detector.ready()))
         findings = ranking.audit(labels, runs, Backdrop(footage))
     if as_json:
         print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))

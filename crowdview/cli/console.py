@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-Report = Callable[[str, float, int], None]
+from crowdview.core.progress import Report
 
 
 def say(message: str) -> None:
@@ -20,8 +20,8 @@ def progress_bar() -> Iterator[Report]:
 
 
 @contextmanager
-def progress_bars(count: int) -> Iterator[list[Report]]:
-    """One above the other."""
+def progress_bars(count: int) -> Iterator[list[Callable[[str, float, int], None]]]:
+    """One above the other. Each is a `Report` that takes fractions too."""
     from rich import progress
     from rich.console import Console
 

@@ -1,13 +1,12 @@
 """`crowdview convert`: labels from one format to another."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crowdview.cli.console import say
-from crowdview.cli.labels import load_labels
+from crowdview.cli.inputs import footage_if_given, load_labels
 from crowdview.cli.options import FootageOfLabels, Force, FrameOffset, Person
 from crowdview.core.errors import CrowdviewError
 
@@ -33,7 +32,6 @@ def convert(
     force: Force = False,
 ) -> None:
     """Convert labels to another format, or into or out of a project."""
-    from crowdview.footage import open_footage
     from crowdview.formats import export_losses, write_labels
     from crowdview.formats.writing import writable
     from crowdview.project import SUFFIX
@@ -47,7 +45,7 @@ def convert(
     if name is None:
         raise CrowdviewError(f"The name {output} does not say which format to write. Add --to.")
     title = writable(name).title
-    with open_footage(footage) if footage else nullcontext() as opened:
+    with footage_if_given(footage) as opened:
         labels = load_labels(source, opened, person, frame_offset, need_people=False)
         for loss in export_losses(labels, name, footage=opened):
             say(f"Warning: {loss}")
@@ -65,7 +63,6 @@ def _into_project(
 ) -> str:
     import numpy as np
 
-    from crowdview.footage import open_footage
     from crowdview.project import Project, is_project
     from crowdview.project.exchange import project_output
 
@@ -73,7 +70,7 @@ def _into_project(
         with Project.open(source, read_only=True) as project:
             project.save_as(output, replace=force)
         return f"Copied the project to {output}."
-    with open_footage(footage) if footage else nullcontext() as opened:
+    with footage_if_given(footage) as opened:
         labels = load_labels(source, opened, person, frame_offset, need_people=False)
         scores, origin = labels.boxes.score, str(source.resolve())
         if len(scores) and not np.isnan(scores).any():

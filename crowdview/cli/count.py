@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli import detector
 from crowdview.cli.console import progress_bar, say
-from crowdview.cli.labels import load_labels
-from crowdview.cli.options import AsJson, Force, FrameOffset, Person, Start
+from crowdview.cli.detector import DetectorOptions, with_detector_options
+from crowdview.cli.inputs import load_footage, load_labels
+from crowdview.cli.options import AsJson, Force, FrameOffset, Person, Source, Start, cutoff_option
+from crowdview.cli.outputs import atomic_outputs
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
 
 if TYPE_CHECKING:
     from crowdview.analytics.counts import Counts
@@ -21,14 +20,11 @@ if TYPE_CHECKING:
     from crowdview.analytics.sheets import Row
     from crowdview.footage import Footage
 
-Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Zones = Annotated[Path, typer.Option(metavar="FILE", help="The lines and zones, as JSON.")]
 Tracks = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Count these labels, and detect nothing.")
 ]
-Cutoff = Annotated[
-    float | None, typer.Option(metavar="SCORE", help="Leave out tracks that typically score less.")
-]
+Cutoff = Annotated[float | None, cutoff_option("Leave out tracks that typically score less.")]
 Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Write counts per interval.")]
 Interval = Annotated[int, typer.Option(min=1, metavar="SECONDS", help="For --csv.")]
 Events = Annotated[
@@ -37,6 +33,7 @@ Events = Annotated[
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a one-page summary.")]
 
 
+@with_detector_options
 def count(
     source: Source,
     zones: Zones,
@@ -48,11 +45,8 @@ def count(
     html: Html = None,
     start: Start = None,
     cutoff: Cutoff = None,
-    method: detector.Method = None,
-    model: detector.Model = None,
-    min_height: detector.MinHeight = None,
-    max_height: detector.MaxHeight = None,
-    settings: detector.SettingsFile = None,
+    *,
+    detector: DetectorOptions,
     person: Person = None,
     frame_offset: FrameOffset = None,
     force: Force = False,
@@ -62,15 +56,13 @@ def count(
     from crowdview.analytics.clock import Clock, parse_start
     from crowdview.analytics.events import Rule, find_events
     from crowdview.analytics.places import load_places
-    from crowdview.footage import open_footage
     from crowdview.jobs.counting import count_footage, count_labels
 
+    if tracks and detector.any_given:
+        raise CrowdviewError("With --tracks nothing is detected. Leave out the detector options.")
     places, clock = load_places(zones), Clock(parse_start(start) if start else None)
-    with open_footage(source) as footage, ExitStack() as outputs:
-        csv, events, html = (
-            path and outputs.enter_context(atomic_output(path, replace=force))
-            for path in (csv, events, html)
-        )
+    outputs = atomic_outputs([csv, events, html], [source, zones, tracks], force)
+    with load_footage(source) as footage, outputs as (csv, events, html):
         _say_doubts(footage, places)
         if tracks:
             labels = load_labels(tracks, footage, person, frame_offset, allow_empty=True)
@@ -79,9 +71,7 @@ def count(
             except CrowdviewError as error:
                 raise CrowdviewError(f"{tracks}: {error}") from error
         else:
-            chosen = detector.chosen_settings(
-                method, model, min_height, max_height, None, False, settings
-            )
+            chosen = detector.ready()
             with progress_bar() as report:
                 counts = count_footage(footage, chosen, places, cutoff, report)
         rules = [Rule("crosses", name) for name in counts.lines]
@@ -98,8 +88,6 @@ def count(
 
 
 def _say_doubts(footage: "Footage", places: "Sequence[Place]") -> None:
-    for note in footage.notes:
-        say(note)
     size = f"{footage.width}x{footage.height}"
     for place in places:
         if not place.touches(footage.width, footage.height):

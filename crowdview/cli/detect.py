@@ -1,5 +1,6 @@
 """`crowdview detect`: find people, and write them as MOT or into a project."""
 
+import os
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli import detector
-from crowdview.cli.options import Force, Frames, Output, Workers, chosen_frames
+from crowdview.cli.detector import DetectorOptions, with_detector_options
+from crowdview.cli.options import Force, Frames, Workers, chosen_frames
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import make_folder
 
 if TYPE_CHECKING:
     from crowdview.jobs.archive import Entry
@@ -20,6 +22,8 @@ Inputs = Annotated[
     list[Path],
     typer.Argument(metavar="FOOTAGE...", help="Videos, or folders of images or recordings."),
 ]
+# Text, since a Path forgets the slash that marks a folder.
+Destination = Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="Where to write.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]
@@ -28,19 +32,15 @@ Rescan = Annotated[bool, typer.Option("--rescan", help="Neither use nor keep sto
 _SUFFIXES = (".txt", ".crowdview")
 
 
+@with_detector_options
 def detect(
     inputs: Inputs,
-    output: Output,
+    destination: Destination,
     frames: Frames = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    method: detector.Method = None,
-    model: detector.Model = None,
-    min_height: detector.MinHeight = None,
-    max_height: detector.MaxHeight = None,
-    threshold: detector.Threshold = None,
-    exact: detector.Exact = False,
-    settings: detector.SettingsFile = None,
+    *,
+    detector: DetectorOptions,
     rescan: Rescan = False,
     force: Force = False,
 ) -> None:
@@ -52,27 +52,30 @@ def detect(
     from crowdview.cli.detect_batch import Batch
     from crowdview.jobs.finder import Finder
 
-    wanted, into_folder = chosen_frames(frames), _is_folder(output, inputs)
+    wanted, output = chosen_frames(frames), Path(destination)
+    into_folder = destination.endswith(("/", os.sep)) or _is_folder(output, inputs)
     entries = _entries(inputs, output, into_folder)
-    finder = Finder(
-        detector.chosen_settings(method, model, min_height, max_height, threshold, exact, settings)
-    )
+    finder = Finder(detector.ready())
     with closing(_runner(scheduler, finder, workers, reuse=not rescan)) as runner:
         if into_folder:
-            _make_folder(output)
+            make_folder(output)
         Batch(entries, finder, runner, wanted, force, into_folder, reuse=not rescan).run()
 
 
 def _is_folder(output: Path, inputs: list[Path]) -> bool:
-    if len(inputs) > 1 or output.is_dir():
+    if output.is_dir():
         return True
+    if output.suffix.lower() in _SUFFIXES and len(inputs) > 1:
+        raise CrowdviewError(
+            f"Several inputs give one file each, so give a folder in place of {output}."
+        )
     if output.suffix.lower() in _SUFFIXES:
         return False
     # With a suffix such as .json, a format was meant. A date such as 2026.03.14 is no format.
-    if not inputs[0].is_file() and not output.suffix[1:].isalpha():
+    if len(inputs) > 1 or not (inputs[0].is_file() or output.suffix[1:].isalpha()):
         return True
     raise CrowdviewError(
-        f"{output} must end in .txt, for MOT, or .crowdview, for a project, or be a folder. "
+        f"{output} must end in .txt, for MOT, .crowdview, for a project, or /, for a folder. "
         "'crowdview convert' makes other formats."
     )
 
@@ -104,10 +107,3 @@ def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: b
     from crowdview.jobs.cluster.runner import Cluster
 
     return Cluster(address, finder, workers, reuse)
-
-
-def _make_folder(output: Path) -> None:
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CrowdviewError(f"Cannot make the folder {output}: {error.strerror}.") from error

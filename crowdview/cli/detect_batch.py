@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from crowdview.cli.console import progress_bars, say
 from crowdview.cli.detect_output import open_output
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import make_folder
 from crowdview.core.frames import within_footage
 from crowdview.footage import Footage, open_footage
 from crowdview.footage.recording import Recording
@@ -68,10 +69,11 @@ class Batch:
                     self._passed_over += 1
                     say(f"{entry.target} is up to date.")
                     return []
-            if self.into_folder and entry.target.exists() and not self.force:
+            if entry.target.exists() and not self.force:
+                doubt = ", and is not known to come from this footage, model and settings"
                 raise CrowdviewError(
-                    f"{entry.target} already exists, and is not known to come from this footage, "
-                    "model and settings. Choose another folder, or use --force."
+                    f"{entry.target} already exists{doubt * self.into_folder}. "
+                    "Choose another output, or use --force."
                 )
             results = self.runner.begin(footage, frames, still_to_come)
             return [_Begun(entry, footage, frames, receipt, results)]
@@ -82,7 +84,7 @@ class Batch:
         with ExitStack() as stack:
             footage = stack.enter_context(begun.footage)
             if self.into_folder:
-                target.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(target.parent)
             finished = begun.receipt.sign if begun.receipt else None
             write = stack.enter_context(
                 open_output(target, footage, self.finder.settings, self.force, finished)

@@ -3,33 +3,29 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crowdview.core.files import atomic_output
-
-if TYPE_CHECKING:
-    from crowdview.footage import Footage
-    from crowdview.jobs.results import FrameResult
-    from crowdview.jobs.settings import Settings
+from crowdview.footage import Footage
+from crowdview.formats.mot import format_rows
+from crowdview.jobs.recipe import recipe_of
+from crowdview.jobs.results import FrameResult
+from crowdview.jobs.settings import Settings
+from crowdview.project import SUFFIX
+from crowdview.project.exchange import project_output
 
 
 @contextmanager
 def open_output(
     path: Path,
-    footage: "Footage",
-    settings: "Settings",
+    footage: Footage,
+    settings: Settings,
     force: bool,
     finished: Callable[[Path], object] | None,
-) -> "Iterator[Callable[[FrameResult], object]]":
+) -> Iterator[Callable[[FrameResult], object]]:
     """Yield a function that takes each frame's result. On failure no output is left.
 
     `finished` is shown a complete MOT file just before it takes its place.
     """
-    from crowdview.formats.mot import format_rows
-    from crowdview.jobs.recipe import recipe_of
-    from crowdview.project import SUFFIX
-    from crowdview.project.exchange import project_output
-
     if path.suffix.lower() != SUFFIX:
         with atomic_output(path, replace=force) as scratch:
             with scratch.open("w", encoding="ascii") as file:
@@ -40,7 +36,7 @@ def open_output(
     with project_output(path, footage, force=force) as project:
         run = project.runs.start(settings.method_name, recipe_of(settings, project.fingerprint))
 
-        def write(result: "FrameResult") -> None:
+        def write(result: FrameResult) -> None:
             run.put(result.frame, result.detections)
             if project.problem:
                 project.save()

@@ -1,10 +1,13 @@
 """The detector options, which every command that detects shares."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
@@ -12,89 +15,85 @@ from crowdview.core.errors import CrowdviewError
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
 
-
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
-
-
-Method = Annotated[
-    str | None, _option("--method", "NAME", "crowd (default), paper, full-body, mixture or neural.")
-]
-Model = Annotated[
-    str | None,
-    _option(
-        "--model",
-        "MODEL",
-        "A trained model or a published .mat file. For neural: a Hugging Face name, or a folder.",
-    ),
-]
-MinHeight = Annotated[
-    float | None, _option("--min-height", "PIXELS", "The smallest person to search for.")
-]
-MaxHeight = Annotated[
-    float | None, _option("--max-height", "PIXELS", "The largest person to search for.")
-]
-Threshold = Annotated[
-    float | None, _option("--threshold", "SCORE", "The score that a response needs.")
-]
-Exact = Annotated[
-    bool, typer.Option("--exact", help="Scan every position at five scales per octave.")
-]
-SettingsFile = Annotated[
-    Path | None,
-    _option("--settings", "FILE", "Settings saved by the window. Other options override them."),
-]
+_METHODS = "crowd (default), paper, full-body, mixture or neural."
+_MODELS = "A trained model or a published .mat file. For neural: a Hugging Face name, or a folder."
 
 
-def chosen_settings(
-    method: str | None,
-    model: str | None,
-    min_height: float | None,
-    max_height: float | None,
-    threshold: float | None,
-    exact: bool,
-    settings_file: Path | None,
-) -> "Settings":
-    """Ready to use. A model is downloaded only if the options, and not a file, asked for it."""
-    from crowdview.neural import hub
-    from crowdview.neural.names import USUAL_MODEL
+@dataclass(frozen=True)
+class DetectorOptions:
+    method: Annotated[str | None, Option(metavar="NAME", help=_METHODS)] = None
+    model: Annotated[str | None, Option("--model", metavar="MODEL", help=_MODELS)] = None
+    min_height: Annotated[
+        float | None, Option(metavar="PIXELS", help="The smallest person to search for.")
+    ] = None
+    max_height: Annotated[
+        float | None, Option(metavar="PIXELS", help="The largest person to search for.")
+    ] = None
+    threshold: Annotated[
+        float | None, Option(metavar="SCORE", help="The score that a response needs.")
+    ] = None
+    exact: Annotated[
+        bool, Option("--exact", help="Scan every position at five scales per octave.")
+    ] = False
+    settings: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Settings saved by the window. Other options override them."),
+    ] = None
 
-    settings = read_options(method, model, min_height, max_height, threshold, exact, settings_file)
-    is_asked_for = model or (method and settings.model == USUAL_MODEL)
-    if isinstance(settings.model, str) and is_asked_for:
-        try:
-            hub.locate(settings.model)
-        except hub.NotDownloaded:
-            say(f"Downloading {settings.model} from Hugging Face, once. No footage is sent.")
-            hub.download(settings.model)
-    return settings
+    @property
+    def any_given(self) -> bool:
+        return self != DetectorOptions()
+
+    def read(self) -> "Settings":
+        from crowdview.jobs.settings import Settings, load_settings
+        from crowdview.scan.heights import Heights
+
+        base = load_settings(self.settings) if self.settings else Settings()
+        base = base.with_method(self.method or base.method_name)
+        if self.model and base.method.uses_parts:
+            _refuse_neural(self.model)
+        if self.threshold is not None:
+            base = base.with_constants(threshold=self.threshold)
+        heights = Heights(
+            base.heights.smallest if self.min_height is None else self.min_height,
+            base.heights.largest if self.max_height is None else self.max_height,
+        )
+        return replace(
+            base, model=self.model or base.model, heights=heights, exact=self.exact or base.exact
+        )
+
+    def ready(self) -> "Settings":
+        """As `read`, and it downloads a model if the options, and not a file, asked for it."""
+        from crowdview.neural import hub
+        from crowdview.neural.names import USUAL_MODEL
+
+        settings = self.read()
+        is_asked_for = self.model or (self.method and settings.model == USUAL_MODEL)
+        if isinstance(settings.model, str) and is_asked_for:
+            try:
+                hub.locate(settings.model)
+            except hub.NotDownloaded:
+                say(f"Downloading {settings.model} from Hugging Face, once. No footage is sent.")
+                hub.download(settings.model)
+        return settings
 
 
-def read_options(
-    method: str | None,
-    model: str | None,
-    min_height: float | None,
-    max_height: float | None,
-    threshold: float | None,
-    exact: bool,
-    settings_file: Path | None,
-) -> "Settings":
-    from crowdview.jobs.settings import Settings, load_settings
-    from crowdview.scan.heights import Heights
+def with_detector_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so it is shown the fields of the parameter `detector`."""
+    own, shared = signature(command), signature(DetectorOptions).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, written in own.parameters.items()
+        for parameter in (shared.values() if name == "detector" else [written])
+    ]
 
-    settings = load_settings(settings_file) if settings_file else Settings()
-    settings = settings.with_method(method or settings.method_name)
-    if model and settings.method.uses_parts:
-        _refuse_neural(model)
-    if threshold is not None:
-        settings = settings.with_constants(threshold=threshold)
-    heights = Heights(
-        settings.heights.smallest if min_height is None else min_height,
-        settings.heights.largest if max_height is None else max_height,
-    )
-    return replace(
-        settings, model=model or settings.model, heights=heights, exact=exact or settings.exact
-    )
+    @wraps(command)
+    def run(**values: Any) -> None:
+        command(detector=DetectorOptions(**{name: values.pop(name) for name in shared}), **values)
+
+    run.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def _refuse_neural(model: str) -> None:

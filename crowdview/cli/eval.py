@@ -1,7 +1,6 @@
 """`crowdview eval`: score detections against truth, for one sequence or a folder of them."""
 
 import math
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,8 @@ import typer
 
 from crowdview.cli import options
 from crowdview.cli.console import say
+from crowdview.cli.outputs import atomic_outputs
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
 
 
 def evaluate(
@@ -24,8 +23,7 @@ def evaluate(
     ] = None,
     frames: options.Frames = None,
     cutoff: Annotated[
-        float | None,
-        typer.Option(metavar="SCORE", help="Count only detections this good. AP uses them all."),
+        float | None, options.cutoff_option("Count only detections this good. AP uses them all.")
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -79,23 +77,17 @@ def evaluate(
         rules = choose_protocol(
             caltech_protocol(subset or "reasonable", bounded=caltech_bounds), iou
         )
-    if cutoff is not None and not math.isfinite(cutoff):
-        raise CrowdviewError("--cutoff must be a finite number.")
     least = -math.inf if cutoff is None else cutoff
     study = Study(
         rules, options.chosen_frames(frames), least, [*dict.fromkeys(by or ())], errors, curve
     )
     runs = [detections, compare] if compare else [detections]
-    if csv and csv.resolve() in {path.resolve() for path in (truth, *runs)}:
-        raise CrowdviewError(f"{csv} is one of the inputs. Choose another name for --csv.")
     if plot:
         from crowdview.draw import page, plots
 
         page.check_page_name(plot)
 
-    with ExitStack() as outputs:
-        plot_file = plot and outputs.enter_context(atomic_output(plot, replace=force))
-        csv_file = csv and outputs.enter_context(atomic_output(csv, replace=force))
+    with atomic_outputs([plot, csv], [truth, *runs, footage], force) as (plot_file, csv_file):
         reader = Reader(footage, person, frame_offset, detections_offset)
         report, curves = score_inputs(study, reader, truth, runs)
         if csv_file:

@@ -1,11 +1,10 @@
 """Reading and scoring what `crowdview eval` was given: one sequence, or a folder of them."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crowdview.cli.labels import load_labels
+from crowdview.cli.inputs import footage_if_given, load_labels
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import FrameInfo, Labels
@@ -13,7 +12,6 @@ from crowdview.evaluate import Evaluation, scored_frames, sequences
 from crowdview.evaluate.notices import mismatch
 from crowdview.evaluate.report import Row
 from crowdview.evaluate.study import Study
-from crowdview.footage import open_footage
 
 Curves = list[tuple[str, Evaluation]]
 
@@ -27,7 +25,7 @@ class Reader:
 
     def read(self, truth_path: Path, run_paths: Sequence[Path]) -> list[Labels]:
         """The truth and then each run, with their frames lined up."""
-        with open_footage(self.footage) if self.footage else nullcontext() as footage:
+        with footage_if_given(self.footage) as footage:
             truth = load_labels(
                 truth_path, footage, self.person, self.truth_offset, role="truth", allow_empty=True
             )

@@ -8,8 +8,7 @@ import typer
 
 from crowdview.cli import options
 from crowdview.cli.console import progress_bar
-from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
+from crowdview.core.files import atomic_output, make_folder
 
 _PRINTED = (
     "sequence",
@@ -49,10 +48,7 @@ def experiments(
     results: dict[str, Any] = {}
     with progress_bar() as report, ExitStack() as outputs:
         work = Experiments(data, model, step, workers, report)
-        try:
-            output.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise CrowdviewError(f"Cannot make the folder {output}: {error.strerror}.") from error
+        make_folder(output)
         files = {
             name: outputs.enter_context(atomic_output(output / name, replace=force))
             for name in (*names, "results.json", "results.csv")

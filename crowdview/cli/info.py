@@ -1,14 +1,13 @@
 """`crowdview info`: what footage or labels hold."""
 
 import json
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from crowdview.cli.console import say
-from crowdview.cli.labels import read_any_labels
+from crowdview.cli.inputs import footage_if_given, read_any_labels
 from crowdview.cli.options import AsJson, FootageOfLabels, FrameOffset, Person
 from crowdview.core.errors import CrowdviewError
 
@@ -38,8 +37,7 @@ def info(
         facts = _folder_facts(path, footage, person, frame_offset)
     for note in facts["notes"]:
         say(f"{path}: {note}")
-    text = json.dumps(facts) if as_json else _as_text(facts)
-    print(text)
+    print(json.dumps(facts) if as_json else _as_text(facts))
 
 
 def _folder_facts(
@@ -82,11 +80,10 @@ def _footage_facts(path: Path) -> Facts:
 def _label_facts(path: Path, footage: Path | None, person: str | None, offset: int | None) -> Facts:
     import numpy as np
 
-    from crowdview.footage import open_footage
     from crowdview.formats.reading import track_count
     from crowdview.project.exchange import PROJECT_FORMAT, project_facts
 
-    with open_footage(footage) if footage else nullcontext() as opened:
+    with footage_if_given(footage) as opened:
         imported = read_any_labels(
             path,
             footage=opened,

@@ -1,13 +1,12 @@
 """`crowdview open`, and `crowdview` alone: the window."""
 
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from crowdview.cli import detector
+from crowdview.cli.detector import DetectorOptions, with_detector_options
 from crowdview.cli.options import FrameOffset, Person
 
 Source = Annotated[
@@ -20,17 +19,13 @@ Detections = Annotated[
 ]
 
 
+@with_detector_options
 def open_window(
     source: Source,
     truth: Truth = None,
     detections: Detections = None,
-    method: detector.Method = None,
-    model: detector.Model = None,
-    min_height: detector.MinHeight = None,
-    max_height: detector.MaxHeight = None,
-    threshold: detector.Threshold = None,
-    exact: detector.Exact = False,
-    settings: detector.SettingsFile = None,
+    *,
+    detector: DetectorOptions,
     person: Person = None,
     frame_offset: FrameOffset = None,
 ) -> None:
@@ -38,22 +33,20 @@ def open_window(
     from crowdview.gui.files.request import usual_settings
     from crowdview.gui.launch import Request, launch
 
-    options = (method, model, min_height, max_height, threshold, exact, settings)
-    if model:
+    if detector.model:
         from crowdview.jobs.finder import Finder
         from crowdview.neural.hub import NotDownloaded
 
         # A wrong model is reported before a window appears. The window asks before it downloads.
         with suppress(NotDownloaded):
-            Finder(detector.read_options(*options))
-    given = any(option is not None and option is not False for option in options)
+            Finder(detector.read())
     usual = None if detections else usual_settings
     launch(
         Request(
             source,
             truth,
             tuple(detections or ()),
-            settings=partial(detector.read_options, *options) if given else usual,
+            settings=detector.read if detector.any_given else usual,
             person=person,
             frame_offset=frame_offset,
         )

@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES, parse_frames
 
+Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -28,6 +31,16 @@ Start = Annotated[
     str | None,
     typer.Option(metavar="TIME", help="When the recording began, as '2026-03-14 09:30:00'."),
 ]
+
+
+def cutoff_option(help: str) -> Any:
+    return typer.Option(metavar="SCORE", help=help, callback=_finite_cutoff)
+
+
+def _finite_cutoff(cutoff: float | None) -> float | None:
+    if cutoff is not None and not math.isfinite(cutoff):
+        raise CrowdviewError("--cutoff must be a finite number.")
+    return cutoff
 
 
 def chosen_frames(text: str | None) -> range:

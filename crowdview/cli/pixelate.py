@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +10,7 @@ import typer
 
 from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import Report
 
 if TYPE_CHECKING:
     from crowdview.analytics.privacy import Pixelation
@@ -42,7 +43,7 @@ class Pixelator:
         spare: str | None,
         covers: list[str] | None,
         settings: "Settings",
-        report: Callable[[str, int, int], None],
+        report: Report,
     ) -> None:
         self._footage, self._frames, self._labels, self._report = footage, frames, labels, report
         self._settings = settings

@@ -5,28 +5,38 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli import detector
 from crowdview.cli.console import progress_bar, say
-from crowdview.cli.labels import load_labels
-from crowdview.cli.options import Force, FrameOffset, Frames, Output, Person, Start, chosen_frames
+from crowdview.cli.detector import DetectorOptions, with_detector_options
+from crowdview.cli.inputs import load_footage, load_labels
+from crowdview.cli.options import (
+    Force,
+    FrameOffset,
+    Frames,
+    Output,
+    Person,
+    Source,
+    Start,
+    chosen_frames,
+    cutoff_option,
+)
 from crowdview.cli.pixelate import Cover, Except, Pixelate, Pixelator
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import within_footage
 
 if TYPE_CHECKING:
+    from crowdview.analytics.clock import Clock
     from crowdview.core.labels import Labels
+    from crowdview.footage import Footage
     from crowdview.jobs.render import Decorate
 
-Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
 Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Truth to draw, in white.")]
 Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="Detections to draw.")]
-Cutoff = Annotated[
-    float | None, typer.Option(metavar="SCORE", help="Leave out detections under this score.")
-]
+Cutoff = Annotated[float | None, cutoff_option("Leave out detections under this score.")]
 NoBoxes = Annotated[bool, typer.Option("--no-boxes", help="Use the labels only to pixelate.")]
 ShowClock = Annotated[bool, typer.Option("--clock", help="Show the time in a corner.")]
 
 
+@with_detector_options
 def render(
     source: Source,
     output: Output,
@@ -40,30 +50,26 @@ def render(
     no_boxes: NoBoxes = False,
     clock: ShowClock = False,
     start: Start = None,
-    method: detector.Method = None,
-    model: detector.Model = None,
-    settings: detector.SettingsFile = None,
+    *,
+    detector: DetectorOptions,
     person: Person = None,
     frame_offset: FrameOffset = None,
     force: Force = False,
 ) -> None:
     """Write a video with boxes or, for one frame and .png, a still."""
     from crowdview.analytics.clock import Clock, parse_start
-    from crowdview.footage import open_footage
     from crowdview.jobs.render import in_turn, render_frames
 
     if (spare or cover or no_boxes) and not pixelate:
         raise CrowdviewError("--except, --cover and --no-boxes go with --pixelate. Add it.")
-    if (method or model) and not pixelate:
+    if detector.any_given and not pixelate:
         raise CrowdviewError(
-            "--method and --model choose the detector for --pixelate. To draw boxes, run "
+            "The detector options go with --pixelate. To draw boxes, run "
             "'crowdview detect' and give its output with --detections."
         )
     shown_clock = Clock(parse_start(start)) if start else Clock() if clock else None
     wanted = chosen_frames(frames)
-    with open_footage(source) as footage:
-        for note in footage.notes:
-            say(note)
+    with load_footage(source) as footage:
         chosen = within_footage(wanted, footage.frame_count)
         people = found = None
         if truth:
@@ -82,28 +88,30 @@ def render(
         labels = [each for each in (people, found) if each]
         steps = [_painter(people, found, cutoff)] if labels and not no_boxes else []
         if shown_clock:
-            _prepare_drawing()
-            from crowdview.draw.stamp import ClockStamp
-
-            steps.append(ClockStamp(shown_clock, footage.times()))
+            steps.append(_stamp(shown_clock, footage))
         with progress_bar() as report:
             if pixelate:
-                finding = detector.chosen_settings(method, model, None, None, None, False, settings)
-                steps.insert(0, Pixelator(footage, chosen, labels, spare, cover, finding, report))
+                settings = detector.ready()
+                steps.insert(0, Pixelator(footage, chosen, labels, spare, cover, settings, report))
             render_frames(footage, chosen, output, in_turn(steps), report, replace=force)
     say(f"Wrote {len(chosen):,} frame{'s' * (len(chosen) > 1)} to {output}.")
 
 
-def _prepare_drawing() -> None:
+def _stamp(clock: "Clock", footage: "Footage") -> "Decorate":
     from crowdview.gui.display import prepare_drawing
 
     prepare_drawing()
+    from crowdview.draw.stamp import ClockStamp
+
+    return ClockStamp(clock, footage.times())
 
 
 def _painter(
     truth: "Labels | None", detections: "Labels | None", cutoff: float | None
 ) -> "Decorate":
-    _prepare_drawing()
+    from crowdview.gui.display import prepare_drawing
+
+    prepare_drawing()
     from crowdview.draw.labelled import LabelPainter
     from crowdview.jobs.runs import ImportedRun
 

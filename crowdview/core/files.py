@@ -1,5 +1,6 @@
 """Writing outputs safely, and finding the files that ship with crowdview."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,16 @@ def atomic_output(path: Path, *, replace: bool = False) -> Iterator[Path]:
             scratch = Path(folder, path.name)
             yield scratch
             scratch.replace(target)
+
+
+def make_folder(path: Path) -> None:
+    with file_errors("make the folder", path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def bundled(*parts: str) -> Path:

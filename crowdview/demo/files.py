@@ -1,21 +1,19 @@
 """The scene as files: a video, and its truth in the MOT17 layout."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
-from crowdview.core.errors import file_errors
-from crowdview.core.files import atomic_output
+from crowdview.core.files import atomic_output, make_folder
 from crowdview.core.labels import Labels
+from crowdview.core.progress import Report, unreported
 from crowdview.core.table import BoxTable
 
 SCENE_VERSION = 2
 """Raise it with every change to the picture or the truth, so that cached copies are not reused."""
 
-Report = Callable[[str, int, int], None]
 _STAGE = "Rendering the demo scene"
 
 
@@ -25,20 +23,19 @@ class DemoFiles:
     truth: Path
 
 
-def save_demo(folder: Path, *, replace: bool = False, report: Report | None = None) -> DemoFiles:
+def save_demo(folder: Path, *, replace: bool = False, report: Report = unreported) -> DemoFiles:
     """Render `video.mp4` and `gt.txt` into `folder`. Neither appears until both are complete."""
     files = _files_in(folder)
-    with file_errors("make the folder", folder):
-        folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     with (
         atomic_output(files.video, replace=replace) as video,
         atomic_output(files.truth, replace=replace) as truth,
     ):
-        _render(DemoFiles(video, truth), report or (lambda stage, done, total: None))
+        _render(DemoFiles(video, truth), report)
     return files
 
 
-def cached_demo(report: Report | None = None) -> DemoFiles:
+def cached_demo(report: Report = unreported) -> DemoFiles:
     """The scene in the user's cache, rendered on first use."""
     folder = platformdirs.user_cache_path("crowdview") / f"demo-{SCENE_VERSION}"
     files = _files_in(folder)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from crowdview.core.detectors import Detector
+from crowdview.core.progress import Report, unreported
 from crowdview.draw.charts import Axis, Chart, Line, save_charts
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.plots import save_curves
@@ -43,7 +44,7 @@ class Experiments:
         model: Path | None = None,
         step: int = 1,
         workers: int | None = None,
-        report: Callable[[str, int, int], None] = lambda *_: None,
+        report: Report = unreported,
     ) -> None:
         """`model` stands in for the bundled one. `step` thins the usual frames and pictures."""
         data.check_data(folder)

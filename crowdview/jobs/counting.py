@@ -1,6 +1,6 @@
 """Count a whole footage, from its pixels or from labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,7 @@ from crowdview.analytics.places import Place
 from crowdview.core.arrays import Floats
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
+from crowdview.core.progress import Report
 from crowdview.core.table import NO_TRACK
 from crowdview.footage import Footage
 from crowdview.jobs.lookup import covers
@@ -43,7 +44,7 @@ def count_footage(
     settings: "Settings",
     places: Sequence[Place],
     cutoff: float | None,
-    report: Callable[[str, int, int], None],
+    report: Report,
 ) -> Counts:
     from crowdview.jobs.finding import find_boxes
 

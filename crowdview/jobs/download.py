@@ -3,12 +3,13 @@
 import multiprocessing
 from collections.abc import Callable
 
+from crowdview.jobs.apart import serve_parent
 from crowdview.neural import hub
 
 
 def download_model(name: str, check: Callable[[], None]) -> None:
     """`check` is called often, and may end the download by raising."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
+    with multiprocessing.get_context("spawn").Pool(1, serve_parent) as pool:
         download = pool.apply_async(hub.download, (name,))
         while not download.ready():
             check()

@@ -1,17 +1,15 @@
 """Detect over a stretch of footage, with progress."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from crowdview.analytics.found import Found
+from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.settings import Settings
-
-Report = Callable[[str, int, int], None]
-"""Takes the stage, how much of it is done, and how much there is."""
 
 
 def reported_results(

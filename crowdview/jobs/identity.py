@@ -11,12 +11,14 @@ import av
 import cv2
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import file_digest
 from crowdview.footage import Footage
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.recipe import recipe_of
 from crowdview.jobs.store import Store
 
 _DECIDING_PACKAGES = ("core", "footage", "scan", "neural", "decide", "track", "jobs")
+_WRITING_FILES = ("project/packing.py", "project/runs.py", "formats/mot/writer.py")
 _HEAD_BYTES = 65_536
 _MAX_STORE_BYTES = 100_000_000
 _RECIPES: WeakKeyDictionary[Finder, str] = WeakKeyDictionary()
@@ -24,11 +26,6 @@ _RECIPES: WeakKeyDictionary[Finder, str] = WeakKeyDictionary()
 
 def digest_of(*parts: object) -> bytes:
     return hashlib.sha256(repr(parts).encode()).digest()
-
-
-def file_digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
 
 
 def work_identity(finder: Finder, footage: bytes) -> bytes:
@@ -39,7 +36,8 @@ def work_identity(finder: Finder, footage: bytes) -> bytes:
 def code_identity() -> str:
     """Covers the source, as a checkout changes without a new version number."""
     root = Path(__file__).parents[1]
-    files = (file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py"))
+    files = [file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py")]
+    files += [root / name for name in _WRITING_FILES]
     source = digest_of(*sorted(file.read_text(encoding="utf-8") for file in files))
     return f"source {source.hex()[:12]}, PyAV {av.__version__}, OpenCV {cv2.__version__}"
 

@@ -1,12 +1,11 @@
 """All that decides a run's result. A stored run is reused only where none of it has changed."""
 
-import hashlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import bundled
+from crowdview.core.errors import file_errors
+from crowdview.core.files import bundled, file_digest
 from crowdview.jobs.settings import Settings
 from crowdview.neural.hub import locate
 from crowdview.scan import scanner
@@ -27,8 +26,5 @@ def model_hash(model: Path | str | None) -> str:
     if isinstance(model, str) or (model and model.is_dir()):
         return locate(model).hash
     path = model or bundled("models", "person.npz")
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise CrowdviewError(f"Cannot open the model {path}: {error.strerror}.") from error
+    with file_errors("open the model", path):
+        return file_digest(path).hex()

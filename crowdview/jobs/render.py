@@ -6,6 +6,7 @@ from pathlib import Path
 from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
+from crowdview.core.progress import Report, unreported
 from crowdview.footage import Footage, VideoWriter
 from crowdview.footage.images import write_image
 from crowdview.footage.opening import IMAGE_SUFFIXES
@@ -27,7 +28,7 @@ def render_frames(
     frames: range,
     path: Path,
     decorate: Decorate = lambda frame, image: image,
-    report: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    report: Report = unreported,
     *,
     replace: bool = False,
 ) -> None:

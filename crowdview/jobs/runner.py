@@ -6,10 +6,11 @@ from functools import partial
 from typing import Protocol
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.jobs.detection import Detection
 from crowdview.jobs.finder import Finder
-from crowdview.jobs.finding import Report, reported_results
+from crowdview.jobs.finding import reported_results
 from crowdview.jobs.results import FrameResult
 
 Results = Callable[[str, Report], Generator[FrameResult]]

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -91,10 +92,16 @@ class Store:
                 self._broken = True
                 if getattr(error, "sqlite_errorname", "") in _DAMAGED:
                     self._discard()
-                logging.getLogger(__name__).warning(
+                _warn_once(
                     f"Results will not be kept for reuse, as {self._path} cannot be used: {error}."
                 )
                 return None
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Each recording of an archive opens the stores anew."""
+    logging.getLogger(__name__).warning(message)
 
 
 class ScanStore(Store):

@@ -26,8 +26,10 @@ class StoredChunks:
     def __init__(
         self, store: Store | None, footage: Footage, finder: Finder, chunks: Chunks
     ) -> None:
-        self._store, self._path, self._chunks = store, footage.path, chunks
-        self._stamp = stamp(footage.path)
+        self._store, self._chunks = store, chunks
+        # The file that a recorder may still be writing. A folder changes with any file beside it.
+        self._path = footage.files[-1]
+        self._stamp = stamp(self._path)
         self._family = work_identity(finder, footage_identity(footage)) if store else b""
 
     def __contains__(self, number: int) -> bool:

@@ -6,7 +6,7 @@ from crowdview.core.errors import CrowdviewError
 
 _PACKAGES = ("torch", "transformers", "huggingface_hub")
 HOW_TO_INSTALL = (
-    "Install it with: pip install 'crowdview[neural]', or in a clone: "
+    "In crowdview's folder, run: pip install '.[neural]' or, for ./run: "
     "./run uv sync --inexact --extra neural"
 )
 

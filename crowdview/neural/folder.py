@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import file_digest
 
 CONFIG = "config.json"
 PROCESSORS = ("preprocessor_config.json", "processor_config.json")
@@ -101,5 +102,4 @@ def _entry(file: Path, key: str) -> dict[str, Any]:
 
 @cache
 def _digest(path: Path, *_version: int) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    return file_digest(path)

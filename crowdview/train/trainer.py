@@ -12,6 +12,7 @@ from crowdview.core.arrays import Floats
 from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parallel import ordered_map
+from crowdview.core.progress import Report
 from crowdview.scan.model import Component, Model
 from crowdview.train.bias_split import split_bias
 from crowdview.train.checkpoint import Progress, load_progress, save_progress
@@ -40,7 +41,7 @@ _KEPT_ABOVE = -1.1
 class Trainer:
     data: TrainingData
     recipe: Recipe
-    report: Callable[[str, int, int], None]
+    report: Report
     workers: int | None = None
 
     def __post_init__(self) -> None:

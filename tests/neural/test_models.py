@@ -78,7 +78,7 @@ def test_a_failed_download_names_its_cause(hub):
 
 def test_without_the_extra_it_tells_how_to_install_it(monkeypatch):
     monkeypatch.setattr(extra, "find_spec", lambda name: None)
-    with pytest.raises(CrowdviewError, match=r"pip install 'crowdview\[neural\]'"):
+    with pytest.raises(CrowdviewError, match=r"pip install '\.\[neural\]'"):
         Finder(Settings("neural"))
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from math import ceil
 
+from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.jobs.cluster.dispatch import Dispatch, Piece, describe
 from crowdview.jobs.cluster.piece import Refusal, finder_order, footage_order
 from crowdview.jobs.finder import Finder
-from crowdview.jobs.finding import Report
 from crowdview.jobs.job import Job
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.runner import Results

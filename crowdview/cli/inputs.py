@@ -1,5 +1,7 @@
-"""Reading labels for a command."""
+"""Reading footage and labels for a command."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +11,24 @@ if TYPE_CHECKING:
     from crowdview.core.labels import Labels
     from crowdview.footage import Footage
     from crowdview.formats import Imported
+
+
+@contextmanager
+def load_footage(path: Path) -> "Iterator[Footage]":
+    """Open footage and say its notes on stderr."""
+    from crowdview.footage import open_footage
+
+    with open_footage(path) as footage:
+        for note in footage.notes:
+            say(note)
+        yield footage
+
+
+def footage_if_given(path: Path | None) -> "Footage | nullcontext[None]":
+    """For `--footage`."""
+    from crowdview.footage import open_footage
+
+    return open_footage(path) if path else nullcontext()
 
 
 def load_labels(
