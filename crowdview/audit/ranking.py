@@ -8,16 +8,16 @@ from itertools import chain
 import numpy as np
 
 from crowdview.audit.backdrop import Backdrop, held_against
-from crowdview.audit.drifts import find_drifts
+from crowdview.audit.checks.drifts import find_drifts
+from crowdview.audit.checks.misplaced import find_misfits, find_misplaced
+from crowdview.audit.checks.missing import find_missing
+from crowdview.audit.checks.motion import find_jumps
+from crowdview.audit.checks.surplus import find_duplicates, find_empty
+from crowdview.audit.checks.whole_file import find_whole_file
 from crowdview.audit.evidence import Evidence
 from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
-from crowdview.audit.misplaced import find_misfits, find_misplaced
-from crowdview.audit.missing import find_missing
-from crowdview.audit.motion import find_jumps
 from crowdview.audit.opinions import pooled
-from crowdview.audit.surplus import find_duplicates, find_empty
-from crowdview.audit.whole_file import find_whole_file
 from crowdview.core.labels import Labels
 from crowdview.footage import Footage
 

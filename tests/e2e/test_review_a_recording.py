@@ -12,9 +12,9 @@ from crowdview.demo import camera, save_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.gui.review.asking import IntervalDialog, RuleDialog
-from crowdview.gui.review.clip_dialog import ClipDialog
 from crowdview.gui.review.events_panel import EventsPanel
 from crowdview.gui.review.model import Review
+from crowdview.gui.review.sharing.clip_dialog import ClipDialog
 from crowdview.jobs.counting import count_labels
 
 FRAMES = 36

@@ -6,22 +6,22 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import pop_up
-from crowdview.gui.annotate import menus
 from crowdview.gui.annotate.audit import build_audit
 from crowdview.gui.annotate.bench import Bench
-from crowdview.gui.annotate.box_panel import BoxPanel
-from crowdview.gui.annotate.boxes import BoxEdits
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.following import Following
-from crowdview.gui.annotate.following_card import FollowingCard, paint_offer
-from crowdview.gui.annotate.lanes import CheckedLane, TrackLanes
-from crowdview.gui.annotate.look import Look
+from crowdview.gui.annotate.edits import menus
+from crowdview.gui.annotate.edits.boxes import BoxEdits
+from crowdview.gui.annotate.edits.tool import EditTool
+from crowdview.gui.annotate.edits.tracks import TrackEdits
+from crowdview.gui.annotate.following.card import FollowingCard, paint_offer
+from crowdview.gui.annotate.following.follower import Following
 from crowdview.gui.annotate.selection import WORKSPACE
-from crowdview.gui.annotate.survey import Survey
-from crowdview.gui.annotate.tone import Tone, TonePanel
-from crowdview.gui.annotate.tool import EditTool
-from crowdview.gui.annotate.track_panel import TrackPanel
-from crowdview.gui.annotate.tracks import TrackEdits
+from crowdview.gui.annotate.views.box_panel import BoxPanel
+from crowdview.gui.annotate.views.lanes import CheckedLane, TrackLanes
+from crowdview.gui.annotate.views.look import Look
+from crowdview.gui.annotate.views.survey import Survey
+from crowdview.gui.annotate.views.tone import Tone, TonePanel
+from crowdview.gui.annotate.views.track_panel import TrackPanel
 from crowdview.gui.session import Session
 from crowdview.gui.workspace import Panel, Workspace
 

@@ -4,11 +4,11 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar, QWidget
 
 from crowdview.gui.annotate.audit import Audit
-from crowdview.gui.annotate.crops import CropStrip
 from crowdview.gui.annotate.editor import Editor, Scope
-from crowdview.gui.annotate.lanes import frame_status
-from crowdview.gui.annotate.tone import Tone
-from crowdview.gui.annotate.tool import EditTool
+from crowdview.gui.annotate.edits.tool import EditTool
+from crowdview.gui.annotate.views.crops import CropStrip
+from crowdview.gui.annotate.views.lanes import frame_status
+from crowdview.gui.annotate.views.tone import Tone
 from crowdview.gui.widgets import column, label
 
 _WIDTH = 258

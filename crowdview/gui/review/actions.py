@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from crowdview.analytics.places import Kind
 from crowdview.gui.actions import Action
 from crowdview.gui.review.asking import IntervalDialog, RuleDialog
-from crowdview.gui.review.clip_dialog import ClipDialog, toggle_preview
 from crowdview.gui.review.commands import Commands
 from crowdview.gui.review.model import Review
-from crowdview.gui.review.reports import Reports
+from crowdview.gui.review.sharing.clip_dialog import ClipDialog, toggle_preview
+from crowdview.gui.review.sharing.reports import Reports
 from crowdview.gui.widgets import open_dialog
 
 

@@ -12,7 +12,7 @@ from crowdview.gui import theme
 from crowdview.gui.review.asking import RuleDialog
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.source import Source
-from crowdview.gui.timeline.thumbnails import Thumbnails
+from crowdview.gui.thumbnails import Thumbnails
 from crowdview.gui.widgets import STRETCH, button, column, hint, label, open_dialog, row, unmnemonic
 
 _THUMBNAIL = QSize(80, 56)

@@ -15,8 +15,8 @@ from crowdview.draw.places import CHOSEN_COLOUR, PERSON_COLOUR, draw_place, draw
 from crowdview.draw.scene import Scene
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
 from crowdview.draw.viewport import Viewport
-from crowdview.gui.review.handover import preview
 from crowdview.gui.review.model import Review
+from crowdview.gui.review.sharing.handover import preview
 from crowdview.gui.review.tool import ReviewTool
 
 _TRAIL_POINTS = 400

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QFrame, QLabel
 
 from crowdview.gui.session import Session
-from crowdview.gui.timeline.thumbnails import Thumbnails
+from crowdview.gui.thumbnails import Thumbnails
 from crowdview.gui.timeline.timeline import Timeline
 from crowdview.gui.widgets import column, label
 

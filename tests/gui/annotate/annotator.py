@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox
 
-from crowdview.gui.annotate.asking import Question
+from crowdview.gui.annotate.edits.asking import Question
 from tests.gui.labels import centre, write_detections, write_mot
 from tests.gui.user import LEFT, NO_KEYS
 

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit
 
 from crowdview.core.table import Origin
-from crowdview.gui.annotate.box_panel import BoxPanel
-from crowdview.gui.annotate.tone import TonePanel
+from crowdview.gui.annotate.views.box_panel import BoxPanel
+from crowdview.gui.annotate.views.tone import TonePanel
 from tests.gui.annotate.annotator import SHIFT, still
 from tests.gui.labels import FOUND, MISSED, STRAY, centre
 from tests.gui.user import NO_KEYS

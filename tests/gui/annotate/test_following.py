@@ -6,8 +6,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from crowdview.core.boxes import iou
-from crowdview.gui.annotate.crops import CropStrip
-from crowdview.gui.annotate.following_card import FollowingCard
+from crowdview.gui.annotate.following.card import FollowingCard
+from crowdview.gui.annotate.views.crops import CropStrip
 from crowdview.jobs import following
 from tests.footage.clips import write_clip
 from tests.gui.labels import centre

@@ -2,10 +2,10 @@ import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from crowdview.gui.annotate import track_panel
 from crowdview.gui.annotate.bench import Bench
-from crowdview.gui.annotate.crops import GAP, WIDTH, CropStrip
-from crowdview.gui.annotate.track_panel import TrackPanel
+from crowdview.gui.annotate.views import track_panel
+from crowdview.gui.annotate.views.crops import GAP, WIDTH, CropStrip
+from crowdview.gui.annotate.views.track_panel import TrackPanel
 from tests.gui.annotate.annotator import SHIFT, still
 from tests.gui.labels import FOUND, MISSED, centre
 from tests.gui.user import LEFT, NO_KEYS

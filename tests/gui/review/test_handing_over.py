@@ -3,8 +3,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
-from crowdview.gui.review.clip_dialog import ClipDialog
-from crowdview.gui.review.exporting import Exporting
+from crowdview.gui.review.sharing.clip_dialog import ClipDialog
+from crowdview.gui.review.sharing.exporting import Exporting
 from crowdview.jobs.runs import DetectedRun
 from tests.footage.clips import number_of
 

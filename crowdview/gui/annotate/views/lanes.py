@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.survey import Survey
+from crowdview.gui.annotate.views.survey import Survey
 from crowdview.gui.timeline.lane import Axis, Lane
 
 _ROW, _FEW, _MANY = 12, 3, 16

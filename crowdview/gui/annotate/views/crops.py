@@ -17,7 +17,7 @@ from crowdview.draw.strokes import TRUTH, draw_boxes
 from crowdview.footage import Footage
 from crowdview.gui import theme
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.tone import Tone
+from crowdview.gui.annotate.views.tone import Tone
 from crowdview.gui.tasks import Task
 
 WIDTH, HEIGHT, GAP = 40, 64, 2

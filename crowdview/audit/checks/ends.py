@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from crowdview.audit.checks.trails import path, trail
 from crowdview.audit.evidence import Evidence, has_track
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Add, Merge
-from crowdview.audit.follow import path, trail
 from crowdview.core.arrays import Flags
 from crowdview.core.boxes import iou
 from crowdview.core.table import BoxTable

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crowdview.audit.ends import find_loose_ends
+from crowdview.audit.checks.ends import find_loose_ends
+from crowdview.audit.checks.trails import between, trail
 from crowdview.audit.evidence import SAME_PERSON, SURE, Evidence, detector_tracks, has_track
 from crowdview.audit.finding import Finding, Kind, boxes_at
 from crowdview.audit.fixes import Add
-from crowdview.audit.follow import between, trail
 from crowdview.audit.rows import groups, steady_path, stretches, touching
 from crowdview.core.arrays import Boxes, Flags, Ints
 from crowdview.core.boxes import iou

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from crowdview.audit.checks.motion import kind_of
 from crowdview.audit.evidence import SURE, Evidence, subject
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Move
-from crowdview.audit.motion import kind_of
 from crowdview.audit.rows import change, changed, steady_path, stretches
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.boxes import share_inside

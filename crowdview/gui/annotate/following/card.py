@@ -12,7 +12,7 @@ from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
 from crowdview.draw.viewport import Viewport
 from crowdview.formats.values import counted
 from crowdview.gui import theme
-from crowdview.gui.annotate.following import Following
+from crowdview.gui.annotate.following.follower import Following
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import button, column, label, row
 from crowdview.track.following.view import Stop

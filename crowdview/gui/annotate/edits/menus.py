@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from crowdview.gui.actions import Action
-from crowdview.gui.annotate.adopting import Adopting
-from crowdview.gui.annotate.boxes import BoxEdits, SetFlag
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.following import Following
-from crowdview.gui.annotate.tool import EditTool
-from crowdview.gui.annotate.tracks import TrackEdits
+from crowdview.gui.annotate.edits.adopting import Adopting
+from crowdview.gui.annotate.edits.boxes import BoxEdits, SetFlag
+from crowdview.gui.annotate.edits.tool import EditTool
+from crowdview.gui.annotate.edits.tracks import TrackEdits
+from crowdview.gui.annotate.following.follower import Following
 from crowdview.project import commands
 
 AT_POINTER = {

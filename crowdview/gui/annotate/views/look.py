@@ -10,8 +10,8 @@ from crowdview.draw.scene import Scene
 from crowdview.draw.viewport import Viewport
 from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.lanes import TrackLanes
-from crowdview.gui.annotate.tone import Tone
+from crowdview.gui.annotate.views.lanes import TrackLanes
+from crowdview.gui.annotate.views.tone import Tone
 
 
 class Look:

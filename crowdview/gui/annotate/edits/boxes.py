@@ -10,9 +10,9 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.gui.annotate.asking import ask_frames
 from crowdview.gui.annotate.editor import Editor, moved_to
-from crowdview.gui.annotate.tool import EditTool, Pen
+from crowdview.gui.annotate.edits.asking import ask_frames
+from crowdview.gui.annotate.edits.tool import EditTool, Pen
 from crowdview.project import Edit, Truth, commands
 
 SetFlag = Callable[[Truth, BoxTable, bool], Edit]

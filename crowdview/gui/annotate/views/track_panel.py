@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from crowdview.formats.values import counted
 from crowdview.gui import theme
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.survey import Survey
+from crowdview.gui.annotate.views.survey import Survey
 from crowdview.gui.timeline.lane import Axis
 from crowdview.gui.widgets import column, hint, label, row
 from crowdview.project import commands

@@ -10,7 +10,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable, Origin
 from crowdview.formats.values import counted
 from crowdview.gui.annotate.editor import Editor, as_one, moved_to
-from crowdview.gui.annotate.tool import EditTool
+from crowdview.gui.annotate.edits.tool import EditTool
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import confirm
 from crowdview.project import Edit, Truth, as_truth, commands

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QSpinB
 
 from crowdview.analytics.clock import duration_text
 from crowdview.gui.files.choosing import choose_output
-from crowdview.gui.review.exporting import Exporting
 from crowdview.gui.review.model import Choices, Review
+from crowdview.gui.review.sharing.exporting import Exporting
 from crowdview.gui.widgets import STRETCH, button, column, label, open_dialog, row
 
 _PIXELATIONS = ("Nobody", "Everyone", "Everyone but the chosen person")

@@ -10,8 +10,8 @@ from crowdview.analytics.privacy import needed_frames
 from crowdview.core.errors import CrowdviewError
 from crowdview.draw.stamp import ClockStamp
 from crowdview.gui.files.request import usual_settings
-from crowdview.gui.review.handover import box_painter, own_run, plan_pixelation
 from crowdview.gui.review.model import Review
+from crowdview.gui.review.sharing.handover import box_painter, own_run, plan_pixelation
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row
 from crowdview.jobs.render import Decorate, in_turn, render_frames

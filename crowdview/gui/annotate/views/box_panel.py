@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 
 from crowdview.core.table import BoxTable, Origin
 from crowdview.formats.limits import MAX_PIXELS
-from crowdview.gui.annotate.asking import frame_box, frames_between
-from crowdview.gui.annotate.boxes import BoxEdits
 from crowdview.gui.annotate.editor import Editor, Scope
+from crowdview.gui.annotate.edits.asking import frame_box, frames_between
+from crowdview.gui.annotate.edits.boxes import BoxEdits
 from crowdview.gui.tasks import Throttle
 from crowdview.gui.widgets import STRETCH, column, give_back_keys, hint, label, open_dialog, row
 from crowdview.project import commands

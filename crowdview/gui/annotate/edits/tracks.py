@@ -8,8 +8,8 @@ import numpy as np
 
 from crowdview.core.table import BoxTable
 from crowdview.formats.values import counted
-from crowdview.gui.annotate.asking import ask_frame, ask_frames, ask_tolerance
 from crowdview.gui.annotate.editor import Command, Editor, as_one, moved_to
+from crowdview.gui.annotate.edits.asking import ask_frame, ask_frames, ask_tolerance
 from crowdview.project import Edit, Truth, commands
 from crowdview.project.commands.building import build
 

@@ -14,7 +14,7 @@ from crowdview.draw.editing import paint_band, paint_crosshair
 from crowdview.draw.scene import Pick, Scene
 from crowdview.draw.viewport import Viewport
 from crowdview.gui.annotate.editor import Command, Editor, moved_to
-from crowdview.gui.annotate.grips import WHOLE, Grip, cursor_for, dragged, grip_at, within
+from crowdview.gui.annotate.edits.grips import WHOLE, Grip, cursor_for, dragged, grip_at, within
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.project import Edit, Truth
 from crowdview.project.blocks import joined

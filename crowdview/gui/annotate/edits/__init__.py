@@ -1,0 +1,1 @@
+"""The mouse, keys and menus that change the truth."""

@@ -1,0 +1,1 @@
+"""What shows the truth: overlays, panels, crops and lanes."""

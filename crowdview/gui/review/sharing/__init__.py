@@ -1,0 +1,1 @@
+"""What leaves Review: clips, stills and reports."""
