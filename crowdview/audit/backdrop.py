@@ -1,6 +1,5 @@
 """What a fixed camera sees when nobody is there, and what that says of a finding."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 
 from crowdview.audit.finding import Finding, Kind, ranked
 from crowdview.audit.fixes import Add
+from crowdview.audit.giving_way import give_way
 from crowdview.core.arrays import Boxes, Flags, Floats, Image, Ints
 from crowdview.core.boxes import to_corners
 from crowdview.footage import Footage
@@ -23,8 +23,8 @@ _EVIDENT = 2.0
 class Backdrop:
     """It keeps what it has read, so that auditing again after an edit is quick."""
 
-    def __init__(self, footage: Footage, before_reading: Callable[[], None] = lambda: None) -> None:
-        self.footage, self._before_reading = footage, before_reading
+    def __init__(self, footage: Footage) -> None:
+        self.footage = footage
         self._scale = min(1.0, _WIDTH / footage.width)
         self._empty: Floats | None = None
         self._changed: dict[int, Flags] = {}
@@ -55,7 +55,7 @@ class Backdrop:
                 self._changed[frame] = change.max(axis=2) > _DIFFERS
 
     def _small(self, reader: Footage, frame: int) -> Image:
-        self._before_reading()
+        give_way()
         size = [max(1, round(side * self._scale)) for side in (reader.width, reader.height)]
         return np.asarray(cv2.resize(reader.read(frame), size, interpolation=cv2.INTER_AREA))
 

@@ -8,6 +8,7 @@ import numpy as np
 from crowdview.audit.evidence import SAME_PERSON, Evidence
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Add, Move
+from crowdview.audit.giving_way import give_way
 from crowdview.audit.places import Places
 from crowdview.audit.rows import touching
 from crowdview.core.arrays import Boxes, Floats, Ints
@@ -48,6 +49,7 @@ def _merit(evidence: Evidence) -> float:
 
 def _weighed(finding: Finding, say: float, others: list[tuple[Evidence, float]]) -> Finding:
     """Full backing doubles the weight, and a flat contradiction quarters it."""
+    give_way()
     backings = [its_say * _backing(finding, other) for other, its_say in others]
     backing = max([0.0, *backings]) + min([0.0, *backings])
     reason = finding.reason

@@ -1,9 +1,8 @@
 """Run every check, and put the findings in order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -24,24 +23,13 @@ from crowdview.footage import Footage
 _LEAST_WEIGHT, _STRONG = 0.25, 1.2
 
 
-def audit(
-    truth: Labels,
-    runs: Sequence[Labels],
-    backdrop: Backdrop,
-    between_steps: Callable[[], None] = lambda: None,
-) -> list[Finding]:
-    """The likeliest first. A run looks only at the frames that are both labelled and analysed.
-
-    `between_steps` may raise, to give up.
-    """
+def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Finding]:
+    """The likeliest first. A run looks only at the frames that are both labelled and analysed."""
     opinions = []
     for detections in runs:
-        between_steps()
-        evidence, findings = _evidence(truth, detections, backdrop.footage), []
+        evidence = _evidence(truth, detections, backdrop.footage)
         whole_file = find_whole_file(truth, detections, backdrop.footage.frame_count)
-        for finding in chain(whole_file, _checks(evidence, backdrop)):
-            between_steps()
-            findings.append(finding)
+        findings = [*whole_file, *_checks(evidence, backdrop)]
         # A second opinion can at most double a weight.
         opinions.append((evidence, [f for f in _merged(findings) if 2 * f.weight >= _LEAST_WEIGHT]))
     return [each for each in pooled(opinions) if each.weight >= _LEAST_WEIGHT]

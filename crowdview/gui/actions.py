@@ -32,6 +32,8 @@ class Action:
     starts_group: bool = False
     detail: Callable[[], str | None] | None = None
     """Shown after the text, as what Undo would undo."""
+    repeats: bool = True
+    """Whether a held key does it again. A verdict must not, or it is passed on things unseen."""
 
     @property
     def name(self) -> str:
@@ -58,6 +60,7 @@ class ActionTable(QObject):
         for action in actions:
             item = QAction(unmnemonic(action.text), self)
             item.setCheckable(action.checked is not None)
+            item.setAutoRepeat(action.repeats)
             item.triggered.connect(partial(self._run, action))
             if action.icon:
                 item.setIcon(theme.icon(action.icon))

@@ -1,4 +1,4 @@
-"""Small pictures of frames, decoded in the background."""
+"""Small pictures of frames, or of parts of them, decoded in the background."""
 
 from collections import deque
 from functools import cached_property, partial
@@ -6,73 +6,87 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage
 
-from crowdview.draw.pictures import to_qimage
+from crowdview.core.arrays import Boxes, Image
+from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 
-Wish = tuple[int, tuple[float, ...] | None]
-"""A frame, and perhaps a box to close in on."""
+Size = tuple[int, int]
+_Wish = tuple[int, tuple[float, ...]]
 
-_MOST_KEPT, _ROOM_AROUND = 300, 1.3
+_DETAIL = 2
+"""Pixels for each screen unit, to stay sharp on HiDPI."""
+_MOST_KEPT, _MOST_AVERAGED = 300, 6
+
+
+def view_around(box: Boxes, size: Size, share: float) -> Boxes:
+    """The view in the shape of `size` that has the box in its centre, filling `share` of it."""
+    sides = np.array(size) * (np.maximum(box[2:], 1) / size).max() / share
+    return np.r_[box[:2] + (box[2:] - sides) / 2, sides]
 
 
 class Thumbnails(QObject):
-    """The latest wishes are served first, and only `patience` of them wait."""
+    """`size` is in screen units. Only the latest wishes wait, `patience` of them at most."""
 
     arrived = Signal()
 
-    def __init__(
-        self, parent: QObject, session: Session, size: tuple[int, int], patience: int
-    ) -> None:
+    def __init__(self, parent: QObject, session: Session, size: Size, patience: int) -> None:
         super().__init__(parent)
-        self._footage, self._size = session.footage, size
-        self._pictures: dict[Wish, QImage] = {}
-        self._wishes: deque[Wish] = deque(maxlen=patience)
+        self._footage, self._notes = session.footage, session.notes
+        self._size = _DETAIL * size[0], _DETAIL * size[1]
+        self._images: dict[_Wish, Image] = {}
+        self._wishes: deque[_Wish] = deque(maxlen=patience)
         self._task = Task(self)
         session.closing.connect(self._close)
 
-    def get(self, wish: Wish) -> QImage | None:
-        """None until it has `arrived`."""
-        if wish not in self._pictures and wish not in self._wishes:
+    def get(self, frame: int, view: Boxes | None = None) -> Image | None:
+        """None until it has `arrived`. What lies past the frame's edge is black."""
+        wish = frame, () if view is None else tuple(view.tolist())
+        if wish not in self._images and wish not in self._wishes:
             self._wishes.append(wish)
             self._go_on()
-        return self._pictures.get(wish)
+        return self._images.get(wish)
 
     @cached_property
     def _reader(self) -> Footage:
         return self._footage.reopen()
 
     def _go_on(self) -> None:
+        """In frame order, which spares seeks."""
         while self._wishes and not self._task.busy:
-            if (wish := self._wishes.pop()) not in self._pictures:
+            self._wishes.remove(wish := min(self._wishes))
+            if wish not in self._images:
                 keep = partial(self._keep, wish)
                 self._task.submit(partial(self._make, *wish), keep, partial(self._lack, wish))
 
-    def _make(self, frame: int, box: tuple[float, ...] | None) -> QImage:
+    def _make(self, frame: int, view: tuple[float, ...]) -> Image:
         image = self._reader.read(frame)
-        whole, size = np.array(image.shape[1::-1]), np.array(self._size)
-        if box:
-            scale = min((_ROOM_AROUND * np.array(box[2:]) / size).max(), (whole / size).min())
-            width, height = crop = np.maximum(size * scale, 1).astype(int)
-            corner = np.add(box[:2], np.divide(box[2:], 2)) - crop / 2
-            left, top = corner.clip(0, whole - crop).astype(int)
-            image = image[top : top + height, left : left + width]
-        return to_qimage(np.asarray(cv2.resize(image, self._size, None, 0, 0, cv2.INTER_AREA)))
+        if view:
+            image = _cut_out(image, np.array(view), self._size)
+        return np.asarray(cv2.resize(image, self._size, interpolation=cv2.INTER_AREA))
 
-    def _lack(self, wish: Wish, _: Exception) -> None:
-        self._keep(wish, QImage())
+    def _lack(self, wish: _Wish, error: CrowdviewError) -> None:
+        self._notes.warn(str(error))
+        self._keep(wish, np.zeros((*self._size[::-1], 3), np.uint8))
 
-    def _keep(self, wish: Wish, picture: QImage) -> None:
-        self._pictures[wish] = picture
-        if len(self._pictures) > _MOST_KEPT:
-            del self._pictures[next(iter(self._pictures))]
+    def _keep(self, wish: _Wish, image: Image) -> None:
+        self._images[wish] = image
+        if len(self._images) > _MOST_KEPT:
+            del self._images[next(iter(self._images))]
         self._go_on()
         self.arrived.emit()
 
     def _close(self) -> None:
         self._wishes.clear()
-        if self._pictures or self._task.busy or "_reader" in vars(self):
+        if self._images or self._task.busy or "_reader" in vars(self):
             self._task.submit(lambda: self._reader.close())
+
+
+def _cut_out(image: Image, view: Boxes, size: Size) -> Image:
+    """At a multiple of `size`, to be averaged down, so that tall people do not shimmer."""
+    large = np.array(size) * min(int(np.ceil(view[2] / size[0])), _MOST_AVERAGED)
+    scale = large / view[2:]
+    matrix = np.c_[np.diag(scale), (0.5 - view[:2]) * scale - 0.5]
+    return np.asarray(cv2.warpAffine(image, matrix, large.tolist()))

@@ -8,6 +8,7 @@ from scipy.ndimage import median_filter
 from crowdview.audit.evidence import Evidence, subject
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Exchange, Move, Split
+from crowdview.audit.giving_way import give_way
 from crowdview.audit.rows import change, changed, groups
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import interpolate
@@ -32,6 +33,7 @@ def find_jumps(evidence: Evidence) -> Iterator[Finding]:
     truth = evidence.truth
     expected, roughness = truth.box.copy(), np.zeros(len(truth))
     for rows in evidence.tracks:
+        give_way()
         if len(rows) > 3:
             boxes, waits = truth.box[rows], np.diff(truth.frame[rows])[:, None]
             pace = median_filter(np.diff(boxes, axis=0) / waits, (7, 1), mode="mirror")

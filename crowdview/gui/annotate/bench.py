@@ -1,11 +1,13 @@
 """Beside the canvas: the tools, a word on what to do next, and crops or the finding in hand."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar
 
 from crowdview.gui.annotate.audit import Audit
 from crowdview.gui.annotate.editor import Editor, Scope
 from crowdview.gui.annotate.edits.tool import EditTool
+from crowdview.gui.annotate.following.card import FollowingCard
+from crowdview.gui.annotate.following.follower import Follower
 from crowdview.gui.annotate.views.crops import CropStrip
 from crowdview.gui.annotate.views.lanes import frame_status
 from crowdview.gui.annotate.views.tone import Tone
@@ -15,32 +17,30 @@ _WIDTH = 258
 
 
 class Bench(QFrame):
-    def __init__(self, editor: Editor, tool: EditTool, tone: Tone, audit: Audit) -> None:
+    def __init__(
+        self, editor: Editor, tool: EditTool, tone: Tone, follower: Follower, audit: Audit
+    ) -> None:
         super().__init__()
         self.setObjectName("bench")
         self.setFixedWidth(_WIDTH)
-        self._editor, self._tool, self._audit = editor, tool, audit
+        self._editor, self._tool, self._follower, self._audit = editor, tool, follower, audit
         bars = [QToolBar(iconSize=QSize(17, 17)) for _ in range(2)]
         for bar, name in zip(bars, ("boxes", "tracks"), strict=True):
             bar.setObjectName(name)
         self.status = label(role="muted", wrap=True)
         self.status.setIndent(5)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.crops = CropStrip(editor, tone)
+        self.crops = CropStrip(editor, tone, follower)
         self.crops.setParent(self)  # Or the stack shows it as a window, which takes the focus.
         self._pages = QStackedLayout()
         self._pages.addWidget(self.crops)
         self._pages.addWidget(audit.card)
-        layout = column(*bars, self.status, 4, self._pages, margin=2, spacing=0)
+        card = FollowingCard(editor.session, follower)
+        layout = column(*bars, self.status, 4, card, self._pages, margin=2, spacing=0)
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
-        self._layout = layout
         editor.session.changed.connect(self._refresh)
         editor.session.view.workspace_changed.connect(self._refresh)
-
-    def add_card(self, card: QWidget) -> None:
-        """Above the crops."""
-        self._layout.insertWidget(self._layout.count() - 1, card)
 
     def _refresh(self) -> None:
         if self._editor.selection.in_front:
@@ -53,6 +53,8 @@ class Bench(QFrame):
         editor = self._editor
         if pen := self._tool.pen:
             return pen.prompt
+        if self._follower.offer:
+            return "P or Enter accepts, Esc rejects"
         if len(editor.selection.sheet().ghosts):
             return "Drag the dashed box to add it here"
         if editor.scope is not Scope.FRAME and editor.selection.has_any():

@@ -36,7 +36,6 @@ class Scope(Enum):
 class Editor(QObject):
     edited = Signal()
     """The saved truth has changed."""
-    proposed = Signal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
@@ -45,8 +44,6 @@ class Editor(QObject):
         """The parent for dialogs."""
         self.selection = Selection(session, self)
         self.scope, self.scope_range = Scope.FRAME, range(1, 2)
-        self.proposal: Truth | None = None
-        """The truth as following would leave it, while that waits to be accepted."""
         self._previewed = _NO_FRAMES
         self._slow = Task(self)
         self._known = self.truth
@@ -102,6 +99,26 @@ class Editor(QObject):
     def do_in_scope(self, command: Callable[[Truth, BoxTable], Edit]) -> None:
         self.do(lambda truth: command(truth, self.in_scope(truth)))
 
+    def in_scope(self, truth: Truth) -> BoxTable:
+        rows, frame = self.selection.rows(), self.frame
+        if self.scope is Scope.FRAME:
+            return rows
+        if self.scope is Scope.TO_KEYFRAME:
+            parts = []
+            for index, track in enumerate(rows.track.tolist()):
+                stop = truth.keyframes_around(track, frame)[1] or frame + 1
+                parts.append(truth.along(rows.take(np.array([index])), range(frame, stop)))
+            return joined(parts)
+        spans = {
+            Scope.TAIL: range(frame, ALL_FRAMES.stop),
+            Scope.TRACK: ALL_FRAMES,
+            Scope.RANGE: self.scope_range,
+        }
+        chosen = truth.along(self.selection.owners(), spans[self.scope])
+        if not len(chosen):
+            raise CrowdviewError("The selection has no boxes on those frames.")
+        return chosen
+
     def preview(self, command: Command) -> None:
         """The marks and the score follow, but nothing is saved."""
         if (truth := self.truth) is None:
@@ -121,11 +138,6 @@ class Editor(QObject):
                 self.session.truth.replace(None, self.session.truth.name)
             else:
                 self.session.truth.edit(truth, frames)
-
-    def propose(self, truth: Truth | None) -> None:
-        if truth is not self.proposal:
-            self.proposal, self.selection.shows_ghosts = truth, truth is None
-            self.proposed.emit()
 
     def refuse(self, reason: str) -> None:
         self.session.notes.say(reason)
@@ -147,22 +159,6 @@ class Editor(QObject):
             self._known = self.truth
             self.edited.emit()
             self.session.changed.emit()
-
-    def in_scope(self, truth: Truth) -> BoxTable:
-        rows, frame = self.selection.rows(), self.frame
-        if self.scope is Scope.FRAME:
-            return rows
-        if self.scope is Scope.TO_KEYFRAME:
-            parts = []
-            for index, track in enumerate(rows.track.tolist()):
-                stop = truth.keyframes_around(track, frame)[1] or frame + 1
-                parts.append(truth.along(rows.take(np.array([index])), range(frame, stop)))
-            return joined(parts)
-        spans = {Scope.TAIL: range(frame, ALL_FRAMES.stop), Scope.RANGE: self.scope_range}
-        chosen = truth.along(self.selection.owners(), spans.get(self.scope, ALL_FRAMES))
-        if not len(chosen):
-            raise CrowdviewError("The selection has no boxes on those frames.")
-        return chosen
 
 
 def moved_to(

@@ -3,19 +3,22 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QListView, QMenu, QPushButton, QWidget
 
 from crowdview.analytics.events import Event
+from crowdview.core.arrays import Boxes
+from crowdview.draw.pictures import to_qimage
 from crowdview.gui import theme
 from crowdview.gui.review.asking import RuleDialog
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.source import Source
-from crowdview.gui.thumbnails import Thumbnails
+from crowdview.gui.thumbnails import Thumbnails, view_around
 from crowdview.gui.widgets import STRETCH, button, column, hint, label, open_dialog, row, unmnemonic
 
-_THUMBNAIL = QSize(80, 56)
+_THUMBNAIL, _SHARE_FILLED = (80, 56), 0.77
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -24,10 +27,9 @@ class EventList(QAbstractListModel):
         super().__init__(view)
         self.events: list[Event] = []
         self._review = review
-        size = (2 * _THUMBNAIL.width(), 2 * _THUMBNAIL.height())
-        self._thumbnails = Thumbnails(self, review.session, size, 30)
+        self._thumbnails = Thumbnails(self, review.session, _THUMBNAIL, 30)
         self._thumbnails.arrived.connect(view.viewport().update)
-        self._blank = QPixmap(*size)
+        self._blank = QPixmap(*_THUMBNAIL)
         self._blank.fill(QColor(theme.STAGE))
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -40,14 +42,21 @@ class EventList(QAbstractListModel):
             heading = self._review.time_text(event.first) + "   ✓ reviewed" * reviewed
             return f"{heading}\n{event.rule.text}\n{event.detail}"
         if role == Qt.ItemDataRole.DecorationRole:
-            picture = self._thumbnails.get((event.best_frame, tuple(event.box.round().tolist())))
-            pixmap = QPixmap.fromImage(picture) if picture else self._blank
+            image = self._thumbnails.get(event.best_frame, self._view(event.box.round()))
+            pixmap = self._blank if image is None else QPixmap.fromImage(to_qimage(image))
             icon = QIcon(pixmap)
             icon.addPixmap(pixmap, QIcon.Mode.Selected)
             return icon
         if role == Qt.ItemDataRole.ForegroundRole and reviewed:
             return QColor(theme.current().muted)
         return None
+
+    def _view(self, box: Boxes) -> Boxes:
+        """Kept within the picture."""
+        footage, view = self._review.session.footage, view_around(box, _THUMBNAIL, _SHARE_FILLED)
+        whole = np.array([footage.width, footage.height])
+        sides = view[2:] * min(1, (whole / view[2:]).min())
+        return np.r_[(view[:2] + (view[2:] - sides) / 2).clip(0, whole - sides), sides]
 
 
 class EventsPanel(QWidget):
@@ -57,7 +66,7 @@ class EventsPanel(QWidget):
         self.status, self._empty, self.list = label(role="strong"), hint(), plain_list(QListView())
         self._model = EventList(review, self.list)
         self.list.setModel(self._model)
-        self.list.setIconSize(_THUMBNAIL)
+        self.list.setIconSize(QSize(*_THUMBNAIL))
         self.list.setUniformItemSizes(True)
         self.list.pressed.connect(lambda index: review.go_to(self._model.events[index.row()]))
         rules, self._menu = QPushButton("Rules"), QMenu(self)

@@ -4,12 +4,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QFrame, QLabel
 
+from crowdview.draw.pictures import to_qimage
 from crowdview.gui.session import Session
 from crowdview.gui.thumbnails import Thumbnails
 from crowdview.gui.timeline.timeline import Timeline
 from crowdview.gui.widgets import column, label
 
-_LONGER_SIDE, _SHARPNESS = 200, 2
+_LONGER_SIDE = 200
 
 
 class Glimpse(QFrame):
@@ -26,7 +27,7 @@ class Glimpse(QFrame):
         self.setLayout(column(self.picture, self.text, margin=6, spacing=4))
         self.hide()
         self._timeline, self._frame = timeline, 0
-        self._thumbnails = Thumbnails(self, session, (width * _SHARPNESS, height * _SHARPNESS), 1)
+        self._thumbnails = Thumbnails(self, session, (width, height), 1)
         self._thumbnails.arrived.connect(self._show_picture)
         timeline.pointed_at.connect(self._point_at)
 
@@ -49,5 +50,5 @@ class Glimpse(QFrame):
         self.raise_()
 
     def _show_picture(self) -> None:
-        if self._frame and (picture := self._thumbnails.get((self._frame, None))):
-            self.picture.setPixmap(QPixmap.fromImage(picture))
+        if self._frame and (image := self._thumbnails.get(self._frame)) is not None:
+            self.picture.setPixmap(QPixmap.fromImage(to_qimage(image)))

@@ -12,6 +12,7 @@ from crowdview.gui.annotate.audit.card import Card
 from crowdview.gui.annotate.audit.overlay import AFTER
 from crowdview.gui.annotate.audit.panel import QueuePanel
 from crowdview.gui.annotate.audit.queue import Queue
+from crowdview.gui.annotate.views.crops import CropStrip
 from tests.gui.labels import centre, write_mot
 from tests.gui.user import LEFT, NO_KEYS
 
@@ -161,6 +162,32 @@ def test_nothing_is_applied_unasked_or_to_a_locked_track(annotator, start):
     annotator.press("Return")
     assert "locked" in annotator.shown(Card).fix.text()
     assert np.allclose(annotator.box(2, 45), SHIFT[2][45])
+
+
+def test_following_and_the_queue_take_turns(annotator, start):
+    start({1: {1: PEOPLE[1][1]}} | SHIFT)
+    click_row(annotator, "Off person")
+    annotator.press("0")
+    annotator.go_to(1)
+    annotator.click(*centre(PEOPLE[1][1]))
+    annotator.press("Return", "X")
+    assert annotator.session.project.undo_label is None
+
+    annotator.press("P")
+    annotator.press("Down")
+    assert (annotator.session.playhead.frame, annotator.selected()) == (1, [1])
+    annotator.click(*centre(PEOPLE[3][1]))
+    strip = annotator.shown(CropStrip)
+    annotator.wait(lambda: set(strip.crops.track) == {1})
+    annotator.press("Return")
+    annotator.press("Return")
+    assert len(annotator.truth.track(1)) == len(FRAMES)
+    assert np.allclose(annotator.box(2, 45), SHIFT[2][45])
+
+    assert listed(annotator) == ["Off person"]
+    annotator.press("F7")
+    annotator.press("Return")
+    assert annotator.is_near(2, PEOPLE[2][45], 45)
 
 
 def test_an_empty_queue_says_what_is_lacking(annotator, tmp_path):

@@ -116,15 +116,15 @@ def test_the_list_the_lanes_and_the_crops_lead_to_a_track(annotator):
         QTest.mouseClick(table.viewport(), LEFT, NO_KEYS, place)
 
     click_cell(1, track_panel.NAME)
-    annotator.wait(lambda: strip.crops)
-    assert (strip.crops[0].frame, strip.crops[-1].frame) == (31, 90)
+    annotator.wait(lambda: len(strip.crops))
+    assert strip.crops.frame[[0, -1]].tolist() == [31, 90]
     QTest.mouseClick(strip, LEFT, NO_KEYS, QPoint(3 * (WIDTH + GAP) + 9, 20))
     annotator.settle()
-    assert (annotator.session.playhead.frame, annotator.selected()) == (strip.crops[3].frame, [2])
+    assert (annotator.session.playhead.frame, annotator.selected()) == (strip.crops.frame[3], [2])
     for _ in range(2):
         annotator.wheel(strip, QPoint(20, 180), 1)
         annotator.settle()
-    assert set(np.diff([crop.frame for crop in strip.crops])) == {1}
+    assert set(np.diff(strip.crops.frame)) == {1}
     click_cell(1, track_panel.LOCK)
     assert annotator.truth.state.locked == {2}
 

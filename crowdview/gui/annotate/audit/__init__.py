@@ -10,6 +10,7 @@ from crowdview.gui.annotate.audit.overlay import paint_proposal
 from crowdview.gui.annotate.audit.panel import QueuePanel
 from crowdview.gui.annotate.audit.queue import TITLE, Queue
 from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.following.follower import Follower
 from crowdview.gui.workspace import Panel
 
 
@@ -22,24 +23,26 @@ class Audit:
     actions: list[Action]
 
 
-def build_audit(editor: Editor) -> Audit:
-    queue, action = Queue(editor), partial(Action, TITLE)
+def build_audit(editor: Editor, follower: Follower) -> Audit:
+    queue, action = Queue(editor, follower), partial(Action, TITLE)
     step = partial(action, enabled=lambda: queue.auditor.is_watched)
     steps = [
         action("Work through the queue", partial(queue.step, 0), ("F7",)),
         step("Next finding", partial(queue.step, 1), ("Down",)),
         step("Previous finding", partial(queue.step, -1), ("Up",)),
     ]
+    verdict = partial(action, repeats=False)
     verdicts = [
-        action(
+        # The bench shows one proposal at a time, and this key takes whichever it is.
+        verdict(
             "Apply the fix",
-            queue.apply,
-            ("Return", "Enter"),
-            enabled=queue.can_apply,
+            lambda: follower.accept() if follower.offer else queue.apply(),
+            ("Enter", "Return"),
+            enabled=lambda: follower.offer or queue.can_apply(),
             starts_group=True,
         ),
-        action("Dismiss the finding", queue.dismiss, ("X",), enabled=queue.can_dismiss),
-        action(
+        verdict("Dismiss the finding", queue.dismiss, ("X",), enabled=queue.can_dismiss),
+        verdict(
             "Bring back a dismissed finding",
             queue.bring_back,
             ("Shift+X",),

@@ -1,11 +1,13 @@
 """Audits the truth against every run, in the background, for as long as somebody is looking."""
 
+import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.audit.backdrop import Backdrop
 from crowdview.audit.finding import Finding
+from crowdview.audit.giving_way import giving_way_to
 from crowdview.core.errors import CrowdviewError
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.tasks import Task
@@ -13,6 +15,7 @@ from crowdview.jobs.runs import Run
 from crowdview.project import Truth
 
 _MILLISECONDS_AFTER_AN_EDIT, _MILLISECONDS_WHILE_DETECTING = 150, 5000
+_SECONDS_AFTER_A_DRAG, _SECONDS_AT_A_STRETCH = 0.3, 0.001
 
 
 class Auditor(QObject):
@@ -28,12 +31,14 @@ class Auditor(QObject):
         self._session = session = editor.session
         self._is_due = True
         self._task = Task(self)
-        self._backdrop = Backdrop(session.footage, self._task.stop_if_cancelled)
+        self._backdrop = Backdrop(session.footage)
+        self._rests_until = self._went_on = 0.0
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._start)
         for signal in (editor.edited, session.runs.listed, session.detection.finished):
             signal.connect(self._start_over)
         session.runs.filled.connect(self._catch_up)
+        session.truth.edited.connect(self._rest)
 
     @property
     def busy(self) -> bool:
@@ -78,7 +83,19 @@ class Auditor(QObject):
         from crowdview.audit.ranking import audit
 
         detections = [run.labels() for run in runs]
-        return audit(truth.labels(), detections, self._backdrop, self._task.stop_if_cancelled)
+        with giving_way_to(self._give_way):
+            return audit(truth.labels(), detections, self._backdrop)
+
+    def _rest(self) -> None:
+        """Each step of a drag comes here."""
+        self._rests_until = time.monotonic() + _SECONDS_AFTER_A_DRAG
+
+    def _give_way(self) -> None:
+        """Even a sleep of no length hands the interpreter's lock to the window."""
+        if (now := time.monotonic()) > self._went_on + _SECONDS_AT_A_STRETCH:
+            time.sleep(max(self._rests_until - now, 0))
+            self._went_on = time.monotonic()
+        self._task.stop_if_cancelled()
 
     def _keep(self, truth: Truth | None, findings: list[Finding], problem: str = "") -> None:
         self.truth, self.findings, self.problem = truth, findings, problem

@@ -6,19 +6,20 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.core.arrays import Boxes
-from crowdview.core.boxes import from_corners, iou, to_corners
+from crowdview.core.boxes import iou
 from crowdview.draw.colours import TRUTH_COLOUR
-from crowdview.draw.scene import Pick
+from crowdview.draw.pictures import to_qimage
 from crowdview.draw.strokes import TRUTH, draw_boxes
 from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 from crowdview.gui.annotate.audit.overlay import AFTER, BEFORE
 from crowdview.gui.annotate.audit.proposal import Look, with_surroundings
-from crowdview.gui.scoring.report.crops import SIZE, Crop, Crops
 from crowdview.gui.session import Session
+from crowdview.gui.thumbnails import Thumbnails, view_around
 
 _COLUMNS, _GAP, _HEADING = 3, 3, 18
-_NO_PICK = Pick("truth", 0)
+_WIDTH, _HEIGHT = _SIZE = 92, 128
+_SHARE_FILLED = 0.72
 
 
 class Comparison(QWidget):
@@ -29,8 +30,8 @@ class Comparison(QWidget):
         self.looks: list[Look] = []
         self._has_fix, self._playhead = False, session.playhead
         self._picture_height = session.footage.height
-        self._crops = Crops(self, session)
-        self._crops.arrived.connect(self.update)
+        self._thumbnails = Thumbnails(self, session, _SIZE, 2 * _COLUMNS)
+        self._thumbnails.arrived.connect(self.update)
         self.setAccessibleName("Crops before and after the fix")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
@@ -39,12 +40,12 @@ class Comparison(QWidget):
         self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * (_HEADING + SIZE.height()))
+        return QSize(0, 2 * (_HEADING + _HEIGHT))
 
     def tile(self, line: int, column: int) -> QRectF:
         widest = (self.width() + _GAP) / _COLUMNS - _GAP
-        scale = min(widest / SIZE.width(), (self.height() / 2 - _HEADING) / SIZE.height())
-        width, height = SIZE.width() * scale, SIZE.height() * scale
+        scale = min(widest / _WIDTH, (self.height() / 2 - _HEADING) / _HEIGHT)
+        width, height = _WIDTH * scale, _HEIGHT * scale
         return QRectF(column * (width + _GAP), line * (height + _HEADING) + _HEADING, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -64,15 +65,17 @@ class Comparison(QWidget):
 
     def _paint_tile(self, painter: QPainter, tile: QRectF, look: Look, is_after: bool) -> None:
         frame, boxes = (look.after_frame, look.after) if is_after else (look.frame, look.before)
-        view = with_surroundings(_view(boxes, np.r_[look.before, look.after]), self._picture_height)
-        crop = Crop(frame, tuple(view.tolist()), _NO_PICK, "")
+        shown = with_surroundings(
+            _shown(boxes, np.r_[look.before, look.after]), self._picture_height
+        )
+        view = view_around(shown, _SIZE, _SHARE_FILLED)
         painter.save()
         painter.setClipRect(tile)
         painter.fillRect(tile, QColor(theme.STAGE))
-        if picture := self._crops.picture(crop):
-            painter.drawImage(tile, picture)
-        scale = crop.scale * tile.width() / SIZE.width()
-        left, top = tile.center().toTuple() - (view[:2] + view[2:] / 2) * scale
+        if (image := self._thumbnails.get(frame, view)) is not None:
+            painter.drawImage(tile, to_qimage(image))
+        scale = tile.width() / view[2]
+        left, top = tile.topLeft().toTuple() - view[:2] * scale
         viewport = Viewport(self.width(), self.height(), scale, left, top)
         if frame == look.frame:
             draw_boxes(painter, viewport.boxes(look.neighbours), TRUTH_COLOUR, TRUTH)
@@ -87,7 +90,6 @@ class Comparison(QWidget):
         painter.restore()
 
 
-def _view(own: Boxes, both: Boxes) -> Boxes:
+def _shown(own: Boxes, both: Boxes) -> Boxes:
     """Before and after share one view, unless they lie apart."""
-    corners = to_corners(own if len(own) and not iou(both[0], both[-1]) else both)
-    return from_corners(np.r_[corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])
+    return own if len(own) and not iou(both[0], both[-1]) else both

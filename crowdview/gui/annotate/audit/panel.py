@@ -59,7 +59,6 @@ class QueuePanel(QWidget):
         self.list.setVisible(bool(rows))
         self.hint.setVisible(not rows)
         self.hint.setText(self._advice())
-        self.status.setText(self._status() if rows else "")
         dismissed = len(queue.dismissals.values)
         self.switch.setText(
             "Back to the queue" if queue.shows_dismissed else f"{dismissed} dismissed"
@@ -70,11 +69,14 @@ class QueuePanel(QWidget):
         entries, current = self._queue.entries, self._queue.current
         place = entries.index(current) if current in entries else -1
         self.list.setCurrentIndex(self.list.model().index(place, 0))
+        self.status.setText(self._status() if entries else "")
 
     def _status(self) -> str:
         queue, count = self._queue, len(self._queue.entries)
         if queue.shows_dismissed:
             return f"{count} dismissed"
+        if not queue.in_hand:
+            return f"{count} to look at: press F7"
         if queue.auditor.busy:
             return f"{count} to look at, checking…"
         runs = counted(len(queue.session.runs.all), "run")
@@ -89,7 +91,7 @@ class QueuePanel(QWidget):
         if not session.runs.all:
             return (
                 "The audit sets the truth against detections. "
-                "Choose Detect…, or import detections with Ctrl+I."
+                "Choose Detect…, or import detections with Ctrl+Shift+I."
             )
         if auditor.busy:
             return "Looking for errors…"

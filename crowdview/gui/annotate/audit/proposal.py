@@ -7,7 +7,7 @@ import numpy as np
 from crowdview.audit import fixes
 from crowdview.audit.finding import Finding
 from crowdview.core.arrays import Boxes
-from crowdview.core.boxes import iou
+from crowdview.core.boxes import from_corners, iou, to_corners
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.gui.annotate.audit.entries import Entry
@@ -63,8 +63,10 @@ def propose(entry: Entry, truth: Truth, frame_count: int) -> Proposal:
     return replace(plain, edit=edit, visible=visible)
 
 
-def with_surroundings(box: Boxes, picture_height: int) -> Boxes:
-    """What to look at for a box. A few pixels, blown up, show nothing."""
+def with_surroundings(boxes: Boxes, picture_height: int) -> Boxes:
+    """What to look at to see all of these. A few pixels, blown up, show nothing."""
+    corners = to_corners(boxes)
+    box = from_corners(np.r_[corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)])
     size = np.maximum(box[2:], (0, picture_height * _LEAST_SHOWN))
     return np.r_[box[:2] + (box[2:] - size) / 2, size]
 

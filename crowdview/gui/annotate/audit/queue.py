@@ -4,29 +4,25 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from crowdview.audit.finding import Finding
-from crowdview.audit.fixes import Add, tracks_of
 from crowdview.audit.places import to_record
-from crowdview.core.boxes import iou
-from crowdview.core.table import NO_TRACK
-from crowdview.draw.scene import Pick
 from crowdview.gui.annotate.audit.auditor import Auditor
 from crowdview.gui.annotate.audit.entries import Entry, dismissed_entries, open_entries
-from crowdview.gui.annotate.audit.proposal import Proposal, propose, with_surroundings
+from crowdview.gui.annotate.audit.pointing import point_at
+from crowdview.gui.annotate.audit.proposal import Proposal, propose
 from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.following.follower import Follower
 from crowdview.gui.review.flags import Flags
 from crowdview.gui.review.kept import Kept
 from crowdview.gui.tasks import Task
 
 TITLE = "Audit"
-_SHARE_OF_VIEW, _SAME_BOX = 0.4, 0.5
 
 
 class Queue(QObject):
     listed = Signal()
     changed = Signal()
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, follower: Follower) -> None:
         super().__init__(editor)
         self.session, self.auditor = editor.session, Auditor(editor)
         self.dismissals = Kept(self.session, "dismissal")
@@ -36,6 +32,10 @@ class Queue(QObject):
         self.proposal: Proposal | None = None
         """For `current` and the present truth. None while it is being worked out."""
         self._editor, self._flags, self._task = editor, Flags.of(self.session), Task(self)
+        self._follower = follower
+        self._is_aside = False
+        """Whether the user has turned to somebody else since going to `current`."""
+        self._its_tracks: set[int] = set()
         self._place = 0
         """Where `current` is in the list, or was before it left."""
         self._moves_on = False
@@ -44,13 +44,14 @@ class Queue(QObject):
         editor.edited.connect(self._follow_edit)
         for signal in (self.auditor.changed, self._flags.changed, self.dismissals.changed):
             signal.connect(self._list)
-        editor.proposed.connect(self.changed)
+        editor.selection.changed.connect(self._notice_other_work)
+        follower.changed.connect(self._notice_other_work)
         self.changed.connect(self.session.changed)
 
     @property
     def in_hand(self) -> Entry | None:
-        """Nothing is shown or done while the queue is out of sight, or following has the floor."""
-        return self.current if self.auditor.is_watched and not self._editor.proposal else None
+        """None while the queue is out of sight, or the user is at other work."""
+        return self.current if self.auditor.is_watched and not self._is_aside else None
 
     def can_apply(self) -> bool:
         return bool(self.in_hand and self.proposal and self.proposal.edit)
@@ -59,15 +60,15 @@ class Queue(QObject):
         return bool(self.in_hand) and not self.shows_dismissed
 
     def go_to(self, entry: Entry) -> None:
-        self._moves_on = False
+        if self._follower.awaits_verdict:
+            self._editor.refuse("Accept the followed track with P, or reject it with Esc, first.")
+            self.changed.emit()
+            return
+        self._moves_on, self._is_aside = False, True
+        point_at(self._editor, entry.finding)
+        self._its_tracks = {*self._editor.selection.tracks, entry.finding.track}
+        self._is_aside = False
         self._hold(entry)
-        finding, camera = entry.finding, self.session.camera
-        self.session.playhead.pause()
-        self.session.playhead.seek(finding.frame)
-        camera.look_at(with_surroundings(finding.box, self.session.footage.height), _SHARE_OF_VIEW)
-        if camera.zoom <= 1 or finding.is_of_whole_file:
-            camera.fit()
-        self._select(finding)
 
     def step(self, way: int) -> None:
         was_in_hand = self.in_hand is not None
@@ -76,7 +77,8 @@ class Queue(QObject):
             place = self._place + (way if was_in_hand else 0)
             self.go_to(self.entries[min(max(place, 0), len(self.entries) - 1)])
         else:
-            self._moves_on = True
+            self._is_aside = self._follower.awaits_verdict
+            self._moves_on = not self._is_aside
 
     def apply(self) -> None:
         if not (proposal := self.proposal) or not (edit := proposal.edit):
@@ -118,6 +120,13 @@ class Queue(QObject):
             self._hold(None)
             self._list()
 
+    def _notice_other_work(self) -> None:
+        """Or Enter would change a person who is out of sight, and crops could not be seen."""
+        others = set(self._editor.selection.tracks) - self._its_tracks
+        if (others or self._follower.awaits_verdict) and not self._is_aside:
+            self._is_aside, self._moves_on = True, False
+            self.changed.emit()
+
     def _move_on(self) -> None:
         """A flag stays after its fix, until it is dismissed too."""
         self.current, self._moves_on = None, True
@@ -127,7 +136,7 @@ class Queue(QObject):
         self._moves_on = False
         if self._applied and self._applied[-1][1] == self.session.project.redo_label:
             undone, _ = self._applied.pop()
-            if self.auditor.is_watched:
+            if self.auditor.is_watched and not self._follower.awaits_verdict:
                 self.go_to(undone)
         self._hold(self.current)
 
@@ -163,18 +172,3 @@ class Queue(QObject):
     def _offer(self, proposal: Proposal) -> None:
         self.proposal = proposal
         self.changed.emit()
-
-    def _select(self, finding: Finding) -> None:
-        """What is in question, so that it can be put right by hand."""
-        selection, truth = self._editor.selection, self._editor.truth
-        selection.clear()
-        if truth is None or isinstance(finding.fix, Add) or finding.is_of_whole_file:
-            return
-        rows = truth.on_frame(finding.frame)
-        fit = iou(rows.box, finding.box)
-        if fit.max(initial=0) <= _SAME_BOX:
-            return
-        if (track := int(rows.track[fit.argmax()])) == NO_TRACK:
-            self.session.view.select([Pick("truth", int(rows.id[fit.argmax()]))])
-        else:
-            selection.select_tracks([*tracks_of(finding.fix), track])

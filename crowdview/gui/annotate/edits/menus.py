@@ -8,9 +8,9 @@ from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.edits.adopting import Adopting
 from crowdview.gui.annotate.edits.boxes import BoxEdits, SetFlag
+from crowdview.gui.annotate.edits.frames import FrameEdits
 from crowdview.gui.annotate.edits.tool import EditTool
 from crowdview.gui.annotate.edits.tracks import TrackEdits
-from crowdview.gui.annotate.following.follower import Following
 from crowdview.project import commands
 
 AT_POINTER = {
@@ -125,8 +125,8 @@ def box_actions(editor: Editor, tool: EditTool, boxes: BoxEdits) -> list[Action]
     ]
 
 
-def track_actions(editor: Editor, tracks: TrackEdits) -> list[Action]:
-    selection = editor.selection
+def track_actions(editor: Editor) -> list[Action]:
+    selection, tracks = editor.selection, TrackEdits(editor)
     always, on_any = _maker("Track", lambda: editor.truth), _maker("Track", selection.has_any)
     on_tracks, on_boxes = (
         _maker("Track", lambda: selection.tracks),
@@ -152,33 +152,18 @@ def track_actions(editor: Editor, tracks: TrackEdits) -> list[Action]:
     ]
 
 
-def following_actions(editor: Editor, following: Following) -> list[Action]:
-    start = _maker("Track", lambda: editor.selection.has_any() or following.offer)
-    on_stops = _maker("Track", lambda: following.trails)
-    return [
-        start(
-            "Follow, or accept the proposal",
-            following.follow_or_accept,
-            "P",
-            icon="walk",
-            starts_group=True,
-        ),
-        on_stops("Go to where following stopped", following.go_to_stop, "Shift+P"),
-    ]
-
-
-def frame_actions(editor: Editor, tracks: TrackEdits) -> list[Action]:
-    always = _maker("Frame", lambda: editor.truth)
+def frame_actions(editor: Editor) -> list[Action]:
+    always, frames = _maker("Frame", lambda: editor.truth), FrameEdits(editor)
     return [
         always(
             "Checked",
-            tracks.toggle_checked,
+            frames.toggle_checked,
             "Shift+Y",
             icon="check-circle-outline",
-            checked=tracks.is_checked,
+            checked=frames.is_checked,
         ),
-        always("Mark as checked and go on", tracks.check_and_go_on, "Y"),
-        always("Go to the next frame not checked", tracks.go_to_unchecked, "U"),
-        always("Mark frames as checked…", partial(tracks.check_frames, True), starts_group=True),
-        always("Mark frames as not checked…", partial(tracks.check_frames, False)),
+        always("Mark as checked and go on", frames.check_and_go_on, "Y"),
+        always("Go to the next frame not checked", frames.go_to_unchecked, "U"),
+        always("Mark frames as checked…", partial(frames.check_frames, True), starts_group=True),
+        always("Mark frames as not checked…", partial(frames.check_frames, False)),
     ]

@@ -1,4 +1,4 @@
-"""What the keys and buttons do to the selected tracks, and to frames."""
+"""What the keys and buttons do to the selected tracks."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 from crowdview.core.table import BoxTable
 from crowdview.formats.values import counted
 from crowdview.gui.annotate.editor import Command, Editor, as_one, moved_to
-from crowdview.gui.annotate.edits.asking import ask_frame, ask_frames, ask_tolerance
+from crowdview.gui.annotate.edits.asking import ask_frame, ask_tolerance
 from crowdview.project import Edit, Truth, commands
 from crowdview.project.commands.building import build
 
@@ -102,34 +102,6 @@ class TrackEdits:
             keys = (truth.keyframes_around(track, now)[later] for track in self._selection.tracks)
             if found := [key for key in keys if key]:
                 self._playhead.seek(min(found) if later else max(found))
-
-    def is_checked(self) -> bool:
-        truth = self._editor.truth
-        return bool(truth and truth.is_checked([self._editor.frame])[0])
-
-    def toggle_checked(self) -> None:
-        self._check(range(self._editor.frame, self._editor.frame + 1), not self.is_checked())
-
-    def check_and_go_on(self) -> None:
-        self._check(range(self._editor.frame, self._editor.frame + 1), True)
-        self._playhead.seek(self._editor.frame + 1)
-
-    def check_frames(self, value: bool) -> None:
-        title = f"Mark as {'checked' if value else 'not checked'}"
-        so_far = range(1, self._editor.frame + 1)
-        ask_frames(self._editor, title, "Mark", so_far, partial(self._check, value=value))
-
-    def go_to_unchecked(self) -> None:
-        if truth := self._editor.truth:
-            frames = np.roll(self._playhead.all_frames(), -self._playhead.wanted)
-            if len(left := frames[~truth.is_checked(frames)]):
-                self._playhead.seek(int(left[0]))
-            else:
-                self._editor.refuse("Every frame is checked.")
-
-    def _check(self, frames: range, value: bool) -> None:
-        count = self._playhead.frame_count
-        self._editor.do(lambda truth: commands.mark_checked(truth, frames, value, count))
 
     def _each_track(self, label: str, command: Callable[..., Edit], **given: int) -> bool:
         steps: list[Command] = [partial(command, track=t, **given) for t in self._selection.tracks]

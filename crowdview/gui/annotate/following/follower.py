@@ -30,13 +30,19 @@ class Offer:
     rows: BoxTable
     """The boxes that were followed, as they would be."""
 
+    @property
+    def track(self) -> int:
+        return int(self.rows.track[0])
+
     def edit_for(self, truth: Truth) -> Edit:
         """Worked out again only if something else was edited meanwhile."""
         return self.edit if self.edit.revision == truth.revision else self.proposal.edit(truth)
 
 
-class Following(QObject):
+class Follower(QObject):
     changed = Signal()
+    offered = Signal()
+    """An offer has come or gone."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
@@ -57,10 +63,14 @@ class Following(QObject):
     def busy(self) -> bool:
         return self._task.busy
 
+    @property
+    def awaits_verdict(self) -> bool:
+        return self.busy or self.offer is not None
+
     def follow_or_accept(self) -> None:
         selected = self._editor.selection.owners()
         is_other = len(selected) and not np.array_equal(owners(self._start), owners(selected))
-        if is_other or not (self.offer or self.busy):
+        if is_other or not self.awaits_verdict:
             self._follow()
         elif self.offer:
             self.accept()
@@ -71,7 +81,7 @@ class Following(QObject):
             return
         self._basis = None
         if self._editor.do(offer.edit_for):
-            self._editor.selection.select_tracks(offer.rows.track[:1].tolist())
+            self._editor.selection.select_tracks([offer.track])
             self._show(None, trails if any(trail.stop.is_unsure for trail in trails) else ())
         elif truth := self._editor.truth:
             self._basis = _basis(truth, self._start)
@@ -142,8 +152,10 @@ class Following(QObject):
 
     def _show(self, offer: Offer | None, trails: tuple[Trail, ...]) -> None:
         self._reports.stop()
-        self.offer, self.trails = offer, trails
-        self._editor.propose(offer.truth if offer else None)
+        before, self.offer, self.trails = self.offer, offer, trails
+        self._editor.selection.shows_ghosts = offer is None
+        if offer is not before:
+            self.offered.emit()
         self.changed.emit()
         self._session.changed.emit()
 
