@@ -116,7 +116,8 @@ def _among_detections(evidence: Evidence, person: int) -> Cause | None:
         return evidence.about(row, "Match taken", sentence)
     stray = overlaps * matches.false_alarms(cutoff)
     if (stray >= _NEAR_MISS * evidence.iou).any():
-        return evidence.about(int(stray.argmax()), BADLY_PLACED, _off(stray.max(), evidence.iou))
+        sentence = f"The nearest detection {_off(stray.max(), evidence.iou)}"
+        return evidence.about(int(stray.argmax()), BADLY_PLACED, sentence)
     return None
 
 
@@ -129,7 +130,7 @@ def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | N
     hypothesis = int(trace.hypotheses.id[row])
     if trace.accepted[row]:
         overlap = float(iou(box, trace.hypotheses.box[row]))
-        sentence = f"{name(trace, hypothesis)} was accepted, then moved. "
+        sentence = f"{name(trace, hypothesis)} was accepted, then moved. Its box "
         return Cause(BADLY_PLACED, sentence + _off(overlap, evidence.iou), hypothesis)
     sentence = f"Of {len(rows):,} on this person, {name(trace, hypothesis)} got furthest."
     if len(rows) == 1:
@@ -180,4 +181,4 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
 
 
 def _off(overlap: float, needed: float) -> str:
-    return f"Its box has an IoU of {overlap:.2f} with this person, and {needed:g} is needed."
+    return f"has an IoU of {overlap:.2f} with this person, and {needed:g} is needed."

@@ -61,6 +61,7 @@ class Desk(QWidget):
         Toasts(self.canvas, session.notes)
         self._tabs = {workspace.name: PanelTabs(workspace.panels) for workspace in built}
         self._scoring_tabs = PanelTabs(self.scoring.panels)
+        self._scoring_tabs.setTabBarAutoHide(True)
         self._stack = QStackedWidget()
         for tabs in self._tabs.values():
             self._stack.addWidget(tabs)
@@ -99,7 +100,7 @@ class Desk(QWidget):
         stage = QWidget()
         strips = [workspace.strip for workspace in self.workspaces.values() if workspace.strip]
         stage.setLayout(column(row(*strips, self.canvas, spacing=0), self.legend, spacing=0))
-        side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [310, 320])
+        side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [345, 285])
         across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
         across.setStretchFactor(0, 1)
         self._splitters = {"side": side, "across": across}
@@ -124,7 +125,7 @@ class Desk(QWidget):
 
     def _size_score(self) -> None:
         """With no truth the score is only a hint, and the panels above need the room."""
-        hint = 8 * self.fontMetrics().lineSpacing()
+        hint = 6 * self.fontMetrics().lineSpacing()
         self._scoring_tabs.setMaximumHeight(_ANY_HEIGHT if self.session.truth.source else hint)
 
     def _switch(self) -> None:

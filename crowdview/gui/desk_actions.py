@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit
+from PySide6.QtWidgets import QAbstractSpinBox, QInputDialog, QLineEdit
 
 from crowdview.gui.actions import Action
 from crowdview.gui.desk import Desk
@@ -166,6 +166,18 @@ def _detect(desk: Desk) -> list[Action]:
         if run := runs.shown:
             confirm(desk, f"Remove the run '{run.name}'?", "Remove", partial(runs.remove, run))
 
+    def rename() -> None:
+        if run := runs.shown:
+            dialog = QInputDialog(desk)
+            dialog.setWindowTitle("Rename the run")
+            dialog.setLabelText("Its name in legends and tables")
+            dialog.setTextValue(run.name)
+            dialog.resize(420, 0)
+            dialog.textValueSelected.connect(
+                lambda name: runs.rename(run, name.strip() or run.name)
+            )
+            open_dialog(dialog)
+
     def show_next() -> None:
         if runs.shown:
             runs.show(runs.all[(runs.all.index(runs.shown) + 1) % len(runs.all)])
@@ -183,5 +195,6 @@ def _detect(desk: Desk) -> list[Action]:
             enabled=lambda: len(runs.all) > 1,
             starts_group=True,
         ),
+        Action("Detect", "Rename this run…", rename, enabled=lambda: runs.shown),
         Action("Detect", "Remove this run", remove, enabled=lambda: runs.shown),
     ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from crowdview.diagnose.naming import differences
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.request import usual_settings
 from crowdview.gui.session import Session
@@ -28,10 +30,14 @@ if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
 
 _NEW_RUN = "This makes a new run, and keeps the earlier ones."
-_NEURAL = (
-    "Give an object detector's name on Hugging Face, or its folder.\n"
-    "Without a GPU it takes seconds for each frame."
-)
+_ABOUT = {
+    "crowd": "Weighs all the people of a frame together, learns their sizes, and tracks them.",
+    "paper": "The occlusion reasoning of Wang et al. (2014), on each frame alone.",
+    "full-body": "A baseline: the full-body detector, with overlaps suppressed.",
+    "mixture": "A baseline. As its model it needs VOC2007/person_final.mat from voc-release 5.",
+    "neural": "As its model, give an object detector's name on Hugging Face, or its folder. "
+    "Without a GPU it takes seconds for each frame.",
+}
 
 
 def ask_to_detect(session: Session, parent: QWidget) -> None:
@@ -60,7 +66,7 @@ class DetectDialog(QDialog):
 
         super().__init__(parent)
         self.setWindowTitle("Detect people")
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(500)
         self._session, self._settings = session, settings
         self.method = QComboBox()
         self.method.addItems(list(METHODS))
@@ -68,8 +74,12 @@ class DetectDialog(QDialog):
         self.model = QLineEdit()
         self.smallest = _height_box(settings.heights.smallest)
         self.largest = _height_box(settings.heights.largest)
+        self._about, self.advice = label(role="muted", wrap=True), label(role="muted", wrap=True)
+        self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._about.setFixedHeight(3 * self.fontMetrics().lineSpacing())
         form = QFormLayout()
         form.addRow("Method", self.method)
+        form.addRow("", self._about)
         form.addRow("Model", row(self.model, button("Browse…", self._browse)))
         form.addRow("Smallest person", self.smallest)
         form.addRow("Largest person", self.largest)
@@ -77,8 +87,7 @@ class DetectDialog(QDialog):
         buttons.addButton("Detect", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self._advice = label(role="muted")
-        self.setLayout(column(form, self._advice, buttons, margin=16, spacing=12))
+        self.setLayout(column(form, self.advice, buttons, margin=16, spacing=12))
         self._models = {settings.method.uses_parts: str(settings.model or "")}
         """What has been typed for a part model, and for a neural one."""
         self.model.textChanged.connect(self._keep_model)
@@ -101,10 +110,14 @@ class DetectDialog(QDialog):
         self._models[self._chosen().method.uses_parts] = text
 
     def _suit_method(self) -> None:
-        uses_parts = self._chosen().method.uses_parts
+        chosen = self._chosen()
+        uses_parts = chosen.method.uses_parts
         self.model.setText(self._models.get(uses_parts, ""))
-        self.model.setPlaceholderText("The bundled model" if uses_parts else USUAL_MODEL)
-        self._advice.setText(_NEW_RUN if uses_parts else f"{_NEURAL}\n{_NEW_RUN}")
+        usual = {"mixture": "Choose the file", "neural": USUAL_MODEL}
+        self.model.setPlaceholderText(usual.get(chosen.method_name, "The bundled model"))
+        self._about.setText(_ABOUT.get(chosen.method_name, ""))
+        unseen = ", ".join(differences(replace(chosen, model=None, heights=Heights())))
+        self.advice.setText(_NEW_RUN + f" From the run shown it takes: {unseen}." * bool(unseen))
 
     def _browse(self) -> None:
         def take(path: Path) -> None:

@@ -15,12 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from crowdview.diagnose.naming import differences
 from crowdview.gui.detect_dialog import ask_to_detect
 from crowdview.gui.session import Session
 from crowdview.gui.session.detection import DETECTING
 from crowdview.gui.session.view import View
-from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row
-from crowdview.jobs.runs import DetectedRun
+from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row, tooltip
+from crowdview.jobs.runs import DetectedRun, Run
 
 _SLIDER_STEPS = 200
 
@@ -50,7 +51,9 @@ class RunControls(QWidget):
         self._runs = runs = session.runs
         self.choice = QComboBox(placeholderText="None yet")
         self.choice.setAccessibleName("Run")
-        self.choice.setFixedWidth(140)
+        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.choice.setMinimumWidth(140)
+        self.choice.setMaximumWidth(260)
         self.choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, _SLIDER_STEPS)
@@ -69,6 +72,7 @@ class RunControls(QWidget):
         self.slider.valueChanged.connect(self._slide)
         self.number.valueChanged.connect(runs.set_cutoff)
         runs.listed.connect(self._list)
+        runs.renamed.connect(self._list)
         runs.shown_changed.connect(self._list)
         runs.cutoff_changed.connect(self._show_cutoff)
         self._list()
@@ -76,7 +80,10 @@ class RunControls(QWidget):
     def _list(self) -> None:
         runs = self._runs
         self.choice.clear()
-        self.choice.addItems([run.name for run in runs.all])
+        for index, run in enumerate(runs.all):
+            self.choice.addItem(run.name)
+            self.choice.setItemData(index, _about(run), Qt.ItemDataRole.ToolTipRole)
+        self.choice.setToolTip(_about(runs.shown) if runs.shown else "")
         self.choice.setCurrentIndex(runs.all.index(runs.shown) if runs.shown in runs.all else -1)
         self.setEnabled(runs.shown is not None)
         self._show_cutoff()
@@ -95,6 +102,13 @@ class RunControls(QWidget):
                 self.slider.setValue(round(share * _SLIDER_STEPS))
                 self.number.setSingleStep(max(0.01, round(span / 100, 2)))
                 self.number.setValue(self._runs.cutoff)
+
+
+def _about(run: Run) -> str:
+    if not isinstance(run, DetectedRun):
+        return tooltip(run.name)
+    made = [f"Method: {run.settings.method_name}", *differences(run.settings)]
+    return tooltip(f"{run.name}\n{', '.join(made)}")
 
 
 class DetectionStatus(QWidget):

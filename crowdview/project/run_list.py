@@ -42,6 +42,11 @@ class RunList:
             self._store.write({entry: data}, durable=False)
         return self._list(number, {"name": name})
 
+    def rename(self, run: StoredRun, name: str) -> None:
+        settings = {"settings": run.settings} if isinstance(run, StoredDetection) else {}
+        self._store.write({("run", run.id): to_bytes({"name": name} | settings)})
+        run.name = name
+
     def remove(self, run: StoredRun) -> None:
         """For good: runs are outside the undo history."""
         self._runs.pop(run.id, None)

@@ -3,10 +3,10 @@ import json
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QInputDialog
 
 from crowdview.evaluate.protocols import choose_protocol
 from crowdview.evaluate.study import Study
@@ -15,6 +15,7 @@ from crowdview.gui.scoring.report.window import ReportWindow
 from crowdview.jobs.settings import Settings
 from crowdview.project import commands
 from crowdview.scan.heights import Heights
+from tests.gui.debug.support import click_crop, open_page
 from tests.gui.labels import FOUND, FRAMES, MISSED, STRAY, WEAK, write_mot, write_truth
 from tests.gui.user import LEFT
 
@@ -35,24 +36,9 @@ def side_plot(user):
     return curves.plot
 
 
-def open_page(user, title):
-    user.press("F4")
-    tabs = user.shown(ReportWindow).tabs
-    index = [tabs.tabText(n) for n in range(tabs.count())].index(title)
-    QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(index).center())
-    user.settle()
-    return tabs.currentWidget()
-
-
 def cells(table):
     items = map(table.topLevelItem, range(table.topLevelItemCount()))
     return [[item.text(n) for n in range(item.columnCount())] for item in items]
-
-
-def click_crop(user, gallery, row):
-    place = gallery.visualRect(gallery.model().index(row, 0)).center()
-    QTest.mouseClick(gallery.viewport(), LEFT, pos=place)
-    user.settle()
 
 
 def selected(session):
@@ -64,10 +50,8 @@ def selected(session):
 def export(user, text, path):
     window = user.shown(ReportWindow)
     next(action for action in window.export.menu().actions() if action.text() == text).trigger()
-    dialog = user.shown(QFileDialog)
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    dialog.accept()
-    user.settle()
+    user.choose(path)
+    assert window.notes.all[-1] == f"Saved {path}."
     return path
 
 
@@ -123,6 +107,8 @@ def test_the_gallery_says_what_errors_cost_and_a_click_opens_one(user, scored):
         "120 background\ncosts 0.000 AP",
     ]
     gallery = page.gallery
+    assert (gallery.model().rowCount(), gallery.crop(0).caption) == (1, "120 frames")
+    user.pick(page.order, "Every frame")
     user.wait(lambda: gallery.crops.picture(gallery.crop(4)))
     click_crop(user, gallery, 4)
     assert selected(scored) == (5, "missed", MISSED)
@@ -160,10 +146,11 @@ def test_comparing_shows_who_is_gained_and_lost(user, two_runs):
     assert page.difference.text() == "AP +0.000"
     assert "could be chance" in page.verdict.text()
     assert page.scope.text().startswith("paper protocol, IoU 0.5, frames 1 to 120.")
+    assert page.scope.text().endswith("have 0 and 120 false alarms.")
     assert [card.text()[:7] for card in page.cards.buttons] == ["60 gain", "60 lost"]
     QTest.mouseClick(page.cards.buttons[1], LEFT)
     click_crop(user, page.gallery, 0)
-    assert selected(two_runs) == (61, "missed", FOUND)
+    assert selected(two_runs) == (91, "missed", FOUND)
     two_runs.runs.remove(two_runs.runs.all[0])
     user.wait(lambda: page.hint.isVisible() and "add a second run" in page.hint.text())
 
@@ -190,6 +177,32 @@ def test_exports_hold_the_figures_of_the_command_line(user, two_runs, tmp_path):
     assert all(text in drawn for text in ("old.txt", "new.txt", "paper protocol, IoU 0.5"))
     assert QImage(str(export(user, "Plot as PNG…", tmp_path / "out.png"))).width() == 3000
     assert export(user, "Plot as PDF…", tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_renamed_run_keeps_its_name_in_the_legend_and_the_project(user, two_runs, tmp_path):
+    plot = side_plot(user)
+    user.menu("Rename this run…")
+    field = user.shown(QInputDialog).focusWidget()
+    QTest.keyClicks(field, " <i>Ours ")
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    user.wait(lambda: "<i>Ours, AP" in plot.legend.toPlainText())
+    assert user.desk.top_bar.runs.choice.currentText() == "<i>Ours"
+    user.press("Ctrl+S")
+    user.choose(tmp_path / "kept.crowdview")
+    user.window.shut_desk()
+    runs = user.open(tmp_path / "kept.crowdview").runs
+    user.wait(lambda: [run.name for run in runs.all] == ["<b>old.txt", "<i>Ours"])
+
+
+def test_an_unfinished_run_is_marked_wherever_it_is_scored(user, two_runs, tmp_path):
+    plot, panel = side_plot(user), user.shown(CurvePanel)
+    assert not panel.unfinished.isVisible()
+    two_runs.runs.shown.finished = False
+    two_runs.score.changed.emit()
+    user.wait(lambda: "new.txt (unfinished)" in plot.legend.toPlainText())
+    user.wait(panel.unfinished.isVisible)
+    assert "A run is unfinished" in open_page(user, "Compare").verdict.text()
+    assert "(unfinished)" in export(user, "Plot as SVG…", tmp_path / "out.svg").read_text()
 
 
 def test_the_original_truth_s_curve_stays_beside_the_corrected_one(user, scored):

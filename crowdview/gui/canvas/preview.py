@@ -10,6 +10,8 @@ from crowdview.draw.scene import Scene
 from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 
+_MARGIN = 0.1
+
 
 class Preview(QWidget):
     def __init__(self, *overlays: Overlay) -> None:
@@ -20,9 +22,10 @@ class Preview(QWidget):
         self._part: Boxes | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def display(self, picture: QImage, scene: Scene, part: Boxes | None = None) -> None:
-        """The whole picture, or the part of it in a box."""
-        self._picture, self.scene, self._part = picture, scene, part
+    def display(self, picture: QImage, scene: Scene, box: Boxes | None = None) -> None:
+        """The whole picture, or a box of it with a margin."""
+        self._picture, self.scene = picture, scene
+        self._part = None if box is None else box + _MARGIN * np.append(-box[2:], 2 * box[2:])
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

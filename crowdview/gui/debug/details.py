@@ -30,8 +30,7 @@ class Details(QFrame):
         if selected:
             pick, index = selected[0]
             box = scene.table(pick).box[index]
-            around = box + 0.08 * np.concatenate([-box[2:], 2 * box[2:]])
-            self._close_up.display(picture, scene, around)
+            self._close_up.display(picture, scene, box)
             words = (scene.name(pick, index), scene.outcome(pick, index))
             self.title.setText(" · ".join(filter(None, words)))
             facts = _of_truth if pick.kind == "truth" else _of_detection

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox
@@ -103,8 +102,7 @@ class Inspector(TracePanel):
             self._forcing[accepted].setText("Let go" if hypothesis in ids else f"Force {word}")
             self._forcing[accepted].setEnabled(not filled)
 
-        around = box + 0.1 * np.concatenate([-box[2:], 2 * box[2:]])
-        self._crop.display(self._session.playhead.still.picture, Scene(1), around)
+        self._crop.display(self._session.playhead.still.picture, Scene(1), box)
         self._no_parts.setVisible(not has_parts)
         for widget in self._of_parts:
             widget.setVisible(has_parts)

@@ -126,7 +126,7 @@ class Stepper(QObject):
             return
         if centre := self._chosen or self.step.subject:
             box = self._trace.hypotheses.box[self._trace.hypotheses.rows_of(centre)]
-            self._session.camera.look_at(box, _SHARE_OF_VIEW)
+            self._session.camera.close_in_on(box, _SHARE_OF_VIEW)
         else:
             self._session.camera.fit()
 

@@ -118,7 +118,7 @@ class Totals(QTreeWidget):
             case = self.cases[cause.text(0)][cause.indexOfChild(item)]
             self._session.playhead.seek(case.frame)
             self._session.view.select([Pick("truth" if case.missed else "detection", case.id)])
-            self._session.camera.look_at(case.box, 0.35)
+            self._session.camera.close_in_on(case.box, 0.35)
 
 
 def _next_batch(counting: _Cases) -> tuple[list[list[Case]], bool]:

@@ -19,14 +19,23 @@ from crowdview.jobs.runs import DetectedRun
 
 
 class _Number(QDoubleSpinBox):
-    def __init__(self, constant: Constant) -> None:
+    def __init__(self, constant: Constant, default: float) -> None:
         super().__init__(minimum=constant.lowest, maximum=constant.highest)
         self.setSingleStep(constant.step)
         self.setDecimals(0 if constant.step >= 1 else 3 if constant.step < 0.02 else 2)
-        self.setToolTip(tooltip(constant.help))
+        self.setToolTip(tooltip(f"{constant.help}\nThe default is {default:g}."))
+        self.label = label(constant.label)
+        self.label.setToolTip(self.toolTip())
         self.setAccessibleName(constant.label)
-        self.setStyleSheet("padding: 1px 6px")
         give_back_keys(self)
+
+    def display(self, value: float, in_run: float) -> None:
+        """One that differs from the run's is marked, with the way back."""
+        if self.value() != value:
+            with QSignalBlocker(self):
+                self.setValue(value)
+        self.label.setText(self.accessibleName() + f" (was {in_run:g})" * (value != in_run))
+        self.setStyleSheet("padding: 1px 6px;" + "font-weight: 600" * (value != in_run))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling through the list must not change what passes under the pointer.
@@ -39,17 +48,20 @@ class _Number(QDoubleSpinBox):
 class WhatIfPanel(TracePanel):
     def __init__(self, session: Session, bench: Bench) -> None:
         super().__init__(bench)
+        self._session = session
         self.numbers: dict[str, _Number] = {}
         self.switches: dict[Detector, QCheckBox] = {}
         self.summary = label(role="strong", wrap=True)
         self.summary.setContentsMargins(8, 0, 8, 3)
+        self._caveat = label("Tracks from nearby frames can hide a change.", "muted", wrap=True)
+        self._caveat.setContentsMargins(8, 0, 8, 0)
         self._run: DetectedRun | None = None
         self._form, self._prior = QScrollArea(), QCheckBox()
         self._reset = small_button("Reset", bench.reset)
         self._run_all = small_button("Run on all frames", partial(outputs.run_all, session, bench))
         save = small_button("Save…", partial(outputs.save_settings, session, bench, self))
         buttons = row(self._reset, save, STRETCH, self._run_all, margin=4)
-        self._layout = column(self.summary, self._form, buttons, spacing=0)
+        self._layout = column(self.summary, self._form, self._caveat, buttons, spacing=0)
         self.content.setLayout(self._layout)
         session.runs.cutoff_changed.connect(self.refresh)
 
@@ -60,15 +72,13 @@ class WhatIfPanel(TracePanel):
         if bench.run is not self._run:
             self._build(bench.run)
         for name, box in self.numbers.items():
-            value = getattr(settings.constants, name)
-            if box.value() != value:
-                with QSignalBlocker(box):
-                    box.setValue(value)
+            box.display(*(getattr(each.constants, name) for each in (settings, bench.run.settings)))
         for detector, switch in self.switches.items():
             switch.setChecked(detector not in settings.switched_off)
         self._prior.setChecked(bench.shows_prior)
         self._reset.setEnabled(bench.supposing)
         self._run_all.setEnabled(settings != bench.run.settings)
+        self._caveat.setVisible(bench.supposing and settings.method.uses_time)
         self.summary.setText(self._summary())
         return ""
 
@@ -76,17 +86,27 @@ class WhatIfPanel(TracePanel):
         if self.bench.trace is None:
             return self.bench.waiting_for
         if changes := self.bench.changes():
-            return f"On this frame: {changes.summary}."
+            return f"On this frame: {changes.summary}.{self._errors()}"
         return "Change anything to decide this frame again."
+
+    def _errors(self) -> str:
+        """Whether the change helped, where there is truth to tell."""
+        before, after = self._session.scene(), self.bench.scene()
+        counts = {
+            "Misses": (before.missed.sum(), after.missed.sum()),
+            "False alarms": (before.false_alarms.sum(), after.false_alarms.sum()),
+        }
+        return "".join(f" {what} {a} → {b}." for what, (a, b) in counts.items() if a != b)
 
     def _build(self, run: DetectedRun) -> None:
         self._run, method, grid = run, run.settings.method, QGridLayout()
         grid.setVerticalSpacing(3)
+        grid.setColumnStretch(0, 1)
         self.numbers, self.switches = {}, {}
         for place, (name, constant) in enumerate(method.defaults.described().items()):
-            self.numbers[name] = box = _Number(constant)
+            self.numbers[name] = box = _Number(constant, getattr(method.defaults, name))
             box.valueChanged.connect(partial(self._set_constant, name))
-            grid.addWidget(label(constant.label), place, 0)
+            grid.addWidget(box.label, place, 0)
             grid.addWidget(box, place, 1)
         first = grid.rowCount()
         detectors = [detector for detector in method.detectors if detector in run.model.detectors]

@@ -30,10 +30,13 @@ class WhyPanel(TracePanel):
         ]
         self.totals = Totals(session)
         page = column(self.title, self.sentence, self.figures, STRETCH, spacing=3)
-        page.setContentsMargins(8, 2, 8, 0)
+        page.setContentsMargins(8, 4, 8, 0)
         links = row(*self._links, STRETCH, self.totals.button)
         links.setContentsMargins(8, 3, 8, 4)
-        self.content.setLayout(column(scrolling(page), links, self.totals, spacing=0))
+        layout = column(words := scrolling(page), links, self.totals, spacing=0)
+        layout.setStretchFactor(words, 2)
+        layout.setStretchFactor(self.totals, 3)
+        self.content.setLayout(layout)
         session.changed.connect(Throttle(self, 100, self.refresh).ask)
         session.view.selected.connect(self.refresh)
 
@@ -53,10 +56,10 @@ class WhyPanel(TracePanel):
             verdict = trace.verdict(hypothesis).sentence
             details = [*figures(trace, hypothesis), support(trace, hypothesis)]
             if name(trace, hypothesis) in cause.sentence:
-                self._say(title, f"{cause.sentence} {verdict}", " ".join(details))
+                self._say(title, f"{cause.sentence} {verdict}", "\n".join(details).strip())
             else:
-                story = [f"It is {name(trace, hypothesis)}.", verdict, *details]
-                self._say(title, cause.sentence, " ".join(story))
+                story = [f"It is {name(trace, hypothesis)}. {verdict}", *details]
+                self._say(title, cause.sentence, "\n".join(story).strip())
         elif bench.run and not trace and cause.label == NOT_DETECTED:
             self._say(what, cause.sentence, bench.waiting_for)
         else:

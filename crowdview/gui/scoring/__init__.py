@@ -15,6 +15,7 @@ from crowdview.gui.workspace import Panel, Workspace
 def build(session: Session, parent: QWidget) -> Workspace:
     """Of this record, the panels, actions and lanes are used."""
     score, errors = session.score, ErrorLane(session)
+    session.detection.finished.connect(score.changed)  # Its figures are no longer provisional.
 
     @cache
     def report() -> QWidget:

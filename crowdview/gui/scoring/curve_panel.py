@@ -20,6 +20,8 @@ class CurvePanel(QWidget):
         self._session = session
         self.ap, self.point = label(role="figure"), label(wrap=True)
         self.scope, self.hint = label(role="muted", wrap=True), hint()
+        self.unfinished = label("so far", "muted")
+        self.unfinished.setToolTip("The run is unfinished, and its boxes may still improve")
         self.rules, self.curves = RulesBar(session.score), LivePlot(session, 400)
         best = _link(
             "Best F1", "Go to the cut-off with the best F1", partial(go_to_best_f1, session)
@@ -27,7 +29,7 @@ class CurvePanel(QWidget):
         report = _link("Report…", "Errors, breakdowns, comparison and export", open_report)
         operating = row(self.point, best, report, spacing=0)
         operating.setStretchFactor(self.point, 1)
-        heading = row(self.ap, STRETCH, self.rules)
+        heading = row(self.ap, self.unfinished, STRETCH, self.rules, spacing=4)
         body = column(heading, self.curves, operating, self.scope, margin=8, spacing=2)
         body.setStretchFactor(self.curves, 1)
         figures = QWidget()
@@ -50,6 +52,7 @@ class CurvePanel(QWidget):
         elif evaluation := score.evaluation(session.runs.shown):
             self._pages.setCurrentIndex(1)
             self.ap.setText(headline(evaluation, score.by_miss_rate))
+            self.unfinished.setVisible(not (session.runs.shown and session.runs.shown.finished))
             self.ap.setToolTip(
                 "Log-average miss rate" if score.by_miss_rate else "Average precision"
             )

@@ -17,7 +17,8 @@ from crowdview.gui import theme
 from crowdview.gui.scoring.curves import NamedCurve, headline
 from crowdview.gui.widgets import column
 
-_LONGEST_NAME = 22
+_BESIDE_NAME = 16
+"""The letters that the axis and the figure take from a row of the legend."""
 
 
 class CurvePlot(QWidget):
@@ -71,7 +72,7 @@ class CurvePlot(QWidget):
             line.setFillLevel(0 if each.shown and not miss_rate else None)
             line.setBrush(faded(each.colour, 0.1))
             line.setZValue(each.shown)
-        rows = [_legend_row(each, miss_rate) for each in curves] if len(curves) > 1 else []
+        rows = [self._legend_row(each) for each in curves] if len(curves) > 1 else []
         self.legend.setHtml("<br>".join(rows))
 
     def show_point(self, point: OperatingPoint) -> None:
@@ -116,12 +117,12 @@ class CurvePlot(QWidget):
         self.point.setPen(colours.panel, width=2)
         self.point.setBrush(colours.text)
 
-
-def _legend_row(curve: NamedCurve, miss_rate: bool) -> str:
-    name = "original truth" if curve.original else curve.name
-    name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
-    text = html.escape(f"{name}, {headline(curve.evaluation, miss_rate)}")
-    return (
-        f"<b style='color:{curve.colour}'>{'- -' if curve.original else '—'}</b> "
-        f"<small style='color:{theme.current().text}'>{text}</small>"
-    )
+    def _legend_row(self, curve: NamedCurve) -> str:
+        name = "original truth" if curve.original else curve.name
+        room = self.width() - _BESIDE_NAME * self.fontMetrics().averageCharWidth()
+        name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room)
+        text = html.escape(f"{name}, {headline(curve.evaluation, self._miss_rate)}")
+        return (
+            f"<b style='color:{curve.colour}'>{'- -' if curve.original else '—'}</b> "
+            f"<small style='color:{theme.current().text}'>{text}</small>"
+        )

@@ -6,6 +6,7 @@ from crowdview.draw.plots import curve_colour
 from crowdview.evaluate import Evaluation
 from crowdview.gui import theme
 from crowdview.gui.session import Session
+from crowdview.jobs.runs import Run
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,16 @@ def session_curves(session: Session) -> list[NamedCurve]:
     for index, run in enumerate(session.runs.all):
         colour = curve_colour(index) if index else theme.current().accent
         shown = run is session.runs.shown
-        if evaluation := session.score.evaluation(run):
-            curves.append(NamedCurve(run.name, evaluation, colour, shown))
+        if (evaluation := session.score.evaluation(run)) and len(evaluation.frames):
+            curves.append(NamedCurve(run_title(run), evaluation, colour, shown))
         if shown and (before := session.score.evaluation(run, original=True)):
             curves.append(NamedCurve(f"{run.name}, original truth", before, colour, original=True))
     return curves
+
+
+def run_title(run: Run) -> str:
+    """Until a run ends it covers fewer frames, and the tracker has yet to improve its boxes."""
+    return run.name if run.finished else f"{run.name} (unfinished)"
 
 
 def headline(evaluation: Evaluation, miss_rate: bool) -> str:

@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.scoring.curves import session_curves
@@ -39,12 +39,16 @@ class LivePlot(QWidget):
             self._loader.submit(lambda: importlib.import_module(_PLOT_MODULE), self._add_plot)
         self._show_curves()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._redraw.ask()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.plot:
             self._redraw.ask()
 
     def _add_plot(self, module: ModuleType) -> None:
         self.plot = plot = module.CurvePlot(self._points)
+        plot.resize(self.size())  # The legend is fitted to it before the layout has run.
         plot.dragged.connect(self._session.runs.set_cutoff)
         self._layout.addWidget(plot)
         self._show_curves()

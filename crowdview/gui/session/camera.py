@@ -58,6 +58,14 @@ class Camera(QObject):
             zoom = self._allowed(share * (self._view / np.maximum(box[2:], 1)).min() / self._fit())
         self._place(zoom, (box[:2] + box[2:] / 2) / self._frame())
 
+    def close_in_on(self, box: Boxes, share: float) -> None:
+        """As `look_at`, but off centre where that keeps the view filled with the picture."""
+        self.look_at(box, share)
+        half = np.minimum(self._view / (2 * self._frame() * self._fit() * self.zoom), 0.5)
+        low = np.minimum(box[:2] / self._frame(), 0)
+        high = np.maximum((box[:2] + box[2:]) / self._frame(), 1)
+        self._place(self.zoom, self._centre.clip(low + half, high - half))
+
     def _frame(self) -> Floats:
         return np.array(self._playhead.still.image.shape[1::-1], float)
 

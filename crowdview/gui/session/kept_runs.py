@@ -18,9 +18,11 @@ class KeptRuns(QObject):
         self._file, self._runs, self._notes = file, runs, notes
         self._reader, self._writer = Task(self), Task(self)
         self._known: set[Run] = set()
+        self._renamed: set[Run] = set()
         self._lock = threading.Lock()
         runs.listed.connect(self.save_soon)
         runs.filled.connect(self.save_soon)
+        runs.renamed.connect(self._save_name)
 
     def restore(self, then: Callable[[], object]) -> None:
         """Add the runs that the project came with. One that is damaged is left in the file."""
@@ -58,3 +60,10 @@ class KeptRuns(QObject):
                     run.stored = None
             for run in runs:
                 run.save(self._file.runs)
+                if run.stored and run in self._renamed:
+                    self._renamed.remove(run)
+                    self._file.runs.rename(run.stored, run.name)
+
+    def _save_name(self, run: Run) -> None:
+        self._renamed.add(run)
+        self.save_soon()

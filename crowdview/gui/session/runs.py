@@ -8,6 +8,7 @@ from crowdview.jobs.runs import Run
 class Runs(QObject):
     listed = Signal()
     """A run was added or removed."""
+    renamed = Signal(object)
     shown_changed = Signal()
     cutoff_changed = Signal()
     filled = Signal(object, object)
@@ -34,14 +35,15 @@ class Runs(QObject):
 
     def add(self, run: Run) -> None:
         """And show it."""
-        taken, wanted, number = {other.name for other in self.all}, run.name, 1
-        while run.name in taken:
-            number += 1
-            run.name = f"{wanted} {number}"
+        self._name(run, run.name)
         self.all.append(run)
         self._cutoffs[run] = run.scores.cutoff
         self.listed.emit()
         self.show(run)
+
+    def rename(self, run: Run, name: str) -> None:
+        self._name(run, name)
+        self.renamed.emit(run)
 
     def remove(self, run: Run) -> None:
         self.all.remove(run)
@@ -54,3 +56,10 @@ class Runs(QObject):
         if run is not self.shown:
             self.shown = run
             self.shown_changed.emit()
+
+    def _name(self, run: Run, wanted: str) -> None:
+        taken, name, number = {other.name for other in self.all if other is not run}, wanted, 1
+        while name in taken:
+            number += 1
+            name = f"{wanted} ({number})" if wanted[-1].isdigit() else f"{wanted} {number}"
+        run.name = name

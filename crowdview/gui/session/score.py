@@ -51,6 +51,7 @@ class Score(QObject):
         truth.replaced.connect(self._start_over)
         truth.edited.connect(self._follow_edit)
         runs.listed.connect(self._follow_runs)
+        runs.renamed.connect(self.changed)
         runs.filled.connect(self._follow_results)
 
     def set_rules(self, protocol: str, iou: float | None = None) -> None:

@@ -1,6 +1,7 @@
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QTabBar
+from PySide6.QtWidgets import QTabBar
 
+from crowdview.gui.scoring.report.window import ReportWindow
 from tests.gui.user import LEFT
 
 
@@ -12,10 +13,21 @@ def open_tab(user, title):
     user.settle()
 
 
+def open_page(user, title):
+    """Of the report."""
+    user.press("F4")
+    open_tab(user, title)
+    return user.shown(ReportWindow).tabs.currentWidget()
+
+
+def click_crop(user, gallery, row):
+    place = gallery.visualRect(gallery.model().index(row, 0)).center()
+    QTest.mouseClick(gallery.viewport(), LEFT, pos=place)
+    user.settle()
+
+
 def save_as(user, path):
-    dialog = user.shown(QFileDialog)
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    dialog.accept()
+    user.choose(path)
     user.wait(path.exists)
     user.settle()
 

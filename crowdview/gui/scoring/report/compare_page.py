@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from crowdview.diagnose.stretches import longest_first
 from crowdview.evaluate.comparison import CONFIDENCE, Comparison
 from crowdview.gui.scoring.report.cards import Cards
-from crowdview.gui.scoring.report.gallery import Exhibits, Gallery
+from crowdview.gui.scoring.report.gallery import Gallery
 from crowdview.gui.scoring.report.page import Page
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.scoring.rules_bar import choice
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row
-from crowdview.jobs.runs import Run
+from crowdview.jobs.runs import DetectedRun, Run
 
 
 class ComparePage(Page):
@@ -19,6 +20,7 @@ class ComparePage(Page):
         super().__init__(session)
         self._chosen: Run | None = None
         self._comparison: Comparison | None = None
+        self._unfinished = False
         self.baselines, self.cards, self.gallery = choice("Baseline"), Cards(2), Gallery(session)
         self.difference, self.verdict = label(role="figure"), label(wrap=True)
         self.scope = label(role="muted", wrap=True)
@@ -31,8 +33,11 @@ class ComparePage(Page):
         self.cards.group.idClicked.connect(self._show_people)
 
     def baseline(self) -> Run | None:
-        others = self._others()
-        return self._chosen if self._chosen in others else next(iter(others), None)
+        """Until one is chosen it is the first other run, and of the same method if possible."""
+        others, method = self._others(), _method(self.session.runs.shown)
+        if self._chosen in others:
+            return self._chosen
+        return min(others, key=lambda run: _method(run) != method, default=None)
 
     def prepare(self, snapshot: Snapshot) -> Callable[[], Comparison] | str:
         baseline = Snapshot.of(self.session, self.baseline())
@@ -43,21 +48,23 @@ class ComparePage(Page):
             box.clear()
             box.addItems(names)
         box.setCurrentText(baseline.run.name)
+        self._unfinished = not (snapshot.run.finished and baseline.run.finished)
         return partial(snapshot.against, baseline)
 
     def present(self, result: Comparison) -> None:
         self._comparison = result
         scored = result.difference is not None
         self.difference.setText(f"AP {result.difference:+.3f}" if scored else "No truth")
-        self.verdict.setText(_verdict(result) if scored else "")
+        self.verdict.setText(_verdict(result, self._unfinished) if scored else "")
         ours, theirs = result.cutoffs
         self.scope.setText(
-            f"{result.run.description}. People are counted at each run's cut-off: "
-            f"{ours:.3g} and {theirs:.3g}."
+            f"{result.run.description}. At their cut-offs, {ours:.3g} and {theirs:.3g}, the runs "
+            f"have {result.run.at(ours).false_positives:,} and "
+            f"{result.baseline.at(theirs).false_positives:,} false alarms."
         )
         gained, lost = self.cards.buttons
-        gained.setText(f"{len(result.gained):,} gained\nfound only by this run")
-        lost.setText(f"{len(result.lost):,} lost\nfound only by the other")
+        gained.setText(f"{len(result.gained):,} gained\nboxes found only by this run")
+        lost.setText(f"{len(result.lost):,} lost\nboxes found only by the other")
         self._show_people()
 
     def _others(self) -> list[Run]:
@@ -71,13 +78,17 @@ class ComparePage(Page):
     def _show_people(self) -> None:
         if comparison := self._comparison:
             people = (comparison.gained, comparison.lost)[self.cards.chosen]
-            self.gallery.exhibit(
-                "truth", Exhibits(people.frame, people.id, people.box, people.score)
-            )
+            self.gallery.exhibit("truth", longest_first(people, comparison.run.frames))
 
 
-def _verdict(comparison: Comparison) -> str:
+def _method(run: Run | None) -> str:
+    return run.settings.method_name if isinstance(run, DetectedRun) else ""
+
+
+def _verdict(comparison: Comparison, unfinished: bool) -> str:
     aps = f"{comparison.run.ap:.3f} against {comparison.baseline.ap:.3f}"
+    if unfinished:
+        return f"{aps} so far. A run is unfinished, and its boxes may still improve."
     if comparison.interval is None:
         return f"{aps}. There are too few frames for an interval."
     low, high = comparison.interval

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from crowdview.evaluate.notices import caveats
 from crowdview.evaluate.report import Row, summary_row
+from crowdview.gui.scoring.curves import run_title
 from crowdview.gui.scoring.live_plot import LivePlot
 from crowdview.gui.scoring.report.page import Page
 from crowdview.gui.scoring.report.snapshot import Snapshot
@@ -52,7 +53,8 @@ class CurvesPage(Page):
 
         def work() -> tuple[list[Row], list[str]]:
             rows = [
-                {"run": each.run.name} | summary_row(each.matches, each.truth.classes, each.cutoff)
+                {"run": run_title(each.run)}
+                | summary_row(each.matches, each.truth.classes, each.cutoff)
                 for each in snapshots
                 if each
             ]

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from crowdview.diagnose.stretches import frame_by_frame, longest_first, surest_first
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind, Errors
 from crowdview.gui.scoring.report.cards import Cards
-from crowdview.gui.scoring.report.gallery import Exhibits, Gallery
+from crowdview.gui.scoring.report.gallery import Gallery
 from crowdview.gui.scoring.report.page import Page
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.scoring.rules_bar import choice
@@ -28,9 +29,10 @@ class ErrorsPage(Page):
         super().__init__(session)
         self._result: _Result | None = None
         self.kinds, self.gallery = Cards(len(ErrorKind)), Gallery(session)
-        self.order = choice("Order", "Worst first", "By frame")
+        self.order = choice("Order", "Worst first", "Every frame")
         self.order.setToolTip(
-            "The worst are the surest false alarms, and the tallest people missed"
+            "Worst first has one crop for each stretch: the longest misses, and the surest false "
+            "alarms"
         )
         self.meaning = label(role="muted", wrap=True)
         heading = row(self.meaning, self.order)
@@ -61,14 +63,15 @@ class ErrorsPage(Page):
             return
         snapshot, errors, _ = self._result
         kind = ErrorKind(self.kinds.chosen)
-        errors, missed = errors.take(errors.kind == kind), kind is ErrorKind.MISSED
+        matches, missed = snapshot.matches, kind is ErrorKind.MISSED
+        boxes = matches.truth if missed else matches.detections
+        boxes = boxes.take(np.isin(boxes.id, errors.id[errors.kind == kind]))
         if self.order.currentIndex() == 0:
-            badness = errors.box[:, 3] if missed else errors.score
-            errors = errors.take(np.argsort(-badness, kind="stable"))
-        scores = np.full(len(errors), np.nan) if missed else errors.score
-        exhibits = Exhibits(errors.frame, errors.id, errors.box, scores)
+            exhibits = (longest_first if missed else surest_first)(boxes, matches.frames)
+        else:
+            exhibits = frame_by_frame(boxes)
         self.gallery.exhibit("truth" if missed else "detection", exhibits)
         iou, cutoff = snapshot.rules.ious[0], snapshot.cutoff
         scope = f"At IoU {iou:g}, counts are for the cut-off of {cutoff:.3g}"
-        ending = "Click one to open it." if len(errors) else "There are none."
+        ending = "Click one to open it." if len(boxes) else "There are none."
         self.meaning.setText(f"{_MEANINGS[kind]} {ending}\n{scope}, and costs for the whole curve.")

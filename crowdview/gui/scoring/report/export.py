@@ -13,21 +13,23 @@ from crowdview.gui.files.choosing import choose_output
 from crowdview.gui.scoring.curves import adoption_note, session_curves
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.session import Session
+from crowdview.gui.session.notes import Notes
 from crowdview.gui.tasks import Task
-from crowdview.gui.widgets import show_error
 from crowdview.jobs.runs import Run
 
 
-def export_plot(session: Session, parent: QWidget, suffix: str) -> None:
+def export_plot(session: Session, parent: QWidget, notes: Notes, suffix: str) -> None:
     def prepare() -> Callable[[Path], None]:
         curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
         miss_rate, note = session.score.by_miss_rate, adoption_note(session)
         return lambda path: save_curves(path, curves, miss_rate=miss_rate, note=note)
 
-    _export(session, parent, "Save the plot", f"curves{suffix}", prepare)
+    _export(session, parent, notes, "Save the plot", f"curves{suffix}", prepare)
 
 
-def export_tables(session: Session, parent: QWidget, suffix: str, baseline: Run | None) -> None:
+def export_tables(
+    session: Session, parent: QWidget, notes: Notes, suffix: str, baseline: Run | None
+) -> None:
     """Those of the run shown, as `crowdview eval` writes them."""
     snapshot, other = Snapshot.of(session, session.runs.shown), Snapshot.of(session, baseline)
     if snapshot is None:
@@ -47,12 +49,13 @@ def export_tables(session: Session, parent: QWidget, suffix: str, baseline: Run 
         else:
             path.write_text(tables.as_json(report) + "\n", "utf-8")
 
-    _export(session, parent, "Save the tables", f"figures{suffix}", lambda: write)
+    _export(session, parent, notes, "Save the tables", f"figures{suffix}", lambda: write)
 
 
 def _export(
     session: Session,
     parent: QWidget,
+    notes: Notes,
     title: str,
     ending: str,
     prepare: Callable[[], Callable[[Path], None]],
@@ -65,6 +68,6 @@ def _export(
                 write(scratch)
             return f"Saved {path}."
 
-        Task(parent).submit(work, session.notes.say, lambda error: show_error(parent, str(error)))
+        Task(parent).submit(work, notes.say, notes.fail)
 
     choose_output(parent, title, save, f"{session.footage.path.resolve().stem}-{ending}")

@@ -1,15 +1,13 @@
 """A grid of crops, any of which opens its frame."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QStandardItemModel
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
-from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.core.columns import Columns
+from crowdview.core.table import BoxTable
+from crowdview.diagnose.stretches import Stretches, frame_by_frame
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.scene import Kind, Pick
@@ -22,21 +20,12 @@ from crowdview.jobs.runs import DetectedRun
 _GAP = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Exhibits(Columns):
-    frame: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    id: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    box: Boxes = field(default_factory=lambda: np.zeros((0, 4)))
-    score: Floats = field(default_factory=lambda: np.zeros(0))
-    """NaN where there is none to show."""
-
-
 class Gallery(QListView):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._kind: Kind = "truth"
-        self._exhibits = Exhibits()
+        self._exhibits = frame_by_frame(BoxTable.build())
         self.crops = Crops(self, session)
         # Empty rows in Qt's own model: laying out a Python one calls back for every row.
         self._model = QStandardItemModel(0, 1, self)
@@ -52,10 +41,10 @@ class Gallery(QListView):
         self.crops.arrived.connect(self.viewport().update)
         self.clicked.connect(self._open)
 
-    def exhibit(self, kind: Kind, exhibits: Exhibits) -> None:
+    def exhibit(self, kind: Kind, exhibits: Stretches) -> None:
         """The place in the list is kept, so that work on one error does not lose the next."""
         self._kind, self._exhibits = kind, exhibits
-        self._model.setRowCount(len(exhibits))
+        self._model.setRowCount(len(exhibits.boxes))
         self.viewport().update()
 
     def rewind(self) -> None:
@@ -63,9 +52,13 @@ class Gallery(QListView):
         self.scrollToTop()
 
     def crop(self, row: int) -> Crop:
-        shown = self._exhibits
-        frame, score = int(shown.frame[row]), shown.score[row]
-        caption = f"frame {frame}" if np.isnan(score) else f"fr {frame} · {score:.2f}"
+        shown, length = self._exhibits.boxes, self._exhibits.lengths[row]
+        frame = int(shown.frame[row])
+        if self._kind == "truth":
+            caption = f"{length:,} frames" if length > 1 else f"frame {frame}"
+        else:
+            caption = f"{length:,} fr" if length > 1 else f"fr {frame}"
+            caption += f" · {shown.score[row]:.2f}"
         pick = Pick(self._kind, int(shown.id[row]))
         return Crop(frame, tuple(shown.box[row].tolist()), pick, caption)
 

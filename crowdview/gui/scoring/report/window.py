@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from crowdview.draw.page import SUFFIXES
+from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.scoring.curves import adoption_note, go_to_best_f1
 from crowdview.gui.scoring.report.breakdown_page import BreakdownPage
 from crowdview.gui.scoring.report.compare_page import ComparePage
@@ -15,8 +16,9 @@ from crowdview.gui.scoring.report.errors_page import ErrorsPage
 from crowdview.gui.scoring.report.export import export_plot, export_tables
 from crowdview.gui.scoring.rules_bar import RulesBar
 from crowdview.gui.session import Session
+from crowdview.gui.session.notes import Notes
 from crowdview.gui.top_bar import RunControls
-from crowdview.gui.widgets import STRETCH, button, column, label, row
+from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
 
 _USUAL_SIZE = QSize(940, 660)
 
@@ -25,6 +27,8 @@ class ReportWindow(QWidget):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self._session = session
+        self.notes = Notes(self)
+        """Its own, since it covers those of the main window."""
         self.setWindowTitle(f"Report on {session.footage.name} - crowdview")
         self.tabs, self.compare = QTabWidget(), ComparePage(session)
         self.tabs.addTab(CurvesPage(session), "Curves")
@@ -41,6 +45,8 @@ class ReportWindow(QWidget):
         self.setLayout(column(top, self.tabs, bottom, spacing=0))
         self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize()))
         self.tabs.setFocus()
+        self.notes.failed.connect(partial(show_error, self))
+        Toasts(self.tabs, self.notes)
 
         for key in ("Esc", "F4", "Ctrl+W"):
             QShortcut(QKeySequence(key), self).activated.connect(self.close)
@@ -52,7 +58,7 @@ class ReportWindow(QWidget):
     def _export_menu(self) -> QMenu:
         menu = QMenu(self)
         for suffix in SUFFIXES:
-            save = partial(export_plot, self._session, self, suffix)
+            save = partial(export_plot, self._session, self, self.notes, suffix)
             menu.addAction(f"Plot as {suffix[1:].upper()}…", save)
         menu.addSeparator()
         for suffix in (".csv", ".json"):
@@ -60,7 +66,7 @@ class ReportWindow(QWidget):
         return menu
 
     def _export_tables(self, suffix: str) -> None:
-        export_tables(self._session, self, suffix, self.compare.baseline())
+        export_tables(self._session, self, self.notes, suffix, self.compare.baseline())
 
     def _show_scope(self) -> None:
         evaluation = self._session.score.evaluation(self._session.runs.shown)

@@ -1,0 +1,25 @@
+from dataclasses import replace
+from pathlib import Path
+
+from crowdview.core.detectors import Detector
+from crowdview.diagnose.naming import differences, name_among
+from crowdview.jobs.runs import DetectedRun
+from crowdview.jobs.settings import Settings
+from crowdview.scan.heights import Heights
+
+
+def test_a_run_is_named_by_what_sets_it_apart_from_the_first_of_its_method():
+    first = Settings("crowd", heights=Heights(56))
+    runs = [DetectedRun.prepare(first)]
+    assert name_among(first.with_method("paper"), runs) == "paper"
+    changed = first.with_constants(hidden_cost=0.2, threshold=first.constants.threshold)
+    assert name_among(changed, runs) == "crowd, cost of being hidden 0.2"
+    assert name_among(Settings("crowd"), runs) == "crowd, usual smallest size"
+
+
+def test_differences_from_the_defaults_name_a_model_without_its_folder():
+    usual = Settings("paper")
+    assert differences(usual) == []
+    off = frozenset({Detector.LOWER_BODY})
+    other = replace(usual, model=Path("private/mine.npz"), exact=True, switched_off=off)
+    assert differences(other) == ["without lower body", "mine.npz", "exact scan"]
