@@ -44,7 +44,7 @@ def audit(
     with load_footage(source) as footage:
         labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
         runs = [
-            load_labels(path, footage, person, role="detections", like=labels)
+            load_labels(path, footage, person, role="detections", like=labels, allow_empty=True)
             for path in dict.fromkeys(detections or ())
         ]
         if not runs or detector.any_given:

@@ -81,10 +81,10 @@ def _is_folder(output: Path, inputs: list[Path]) -> bool:
 
 
 def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry]":
-    from crowdview.jobs.archive import Entry, entries_of, entries_under
+    from crowdview.jobs.archive import Entry, as_given, entries_of, entries_under
 
     if not into_folder:
-        return [Entry(inputs[0], output, inputs[0].resolve().name)]
+        return [Entry(inputs[0], output, as_given(inputs[0]).name)]
     if len(inputs) == 1 and not inputs[0].exists():
         raise CrowdviewError(f"{inputs[0]} does not exist. Give a video or a folder.")
     if len(inputs) == 1 and inputs[0].is_dir():

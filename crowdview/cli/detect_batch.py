@@ -98,7 +98,8 @@ class Batch:
                 write(result)
                 boxes += len(result.detections)
         self._written += 1
-        say(f"Wrote {boxes:,} detections on {len(begun.frames):,} frames to {target}.")
+        frames = counted(len(begun.frames), "frame")
+        say(f"Wrote {counted(boxes, 'detection')} on {frames} to {target}.")
 
     @property
     def _settled(self) -> int:

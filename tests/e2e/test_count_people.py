@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from crowdview.core.errors import CrowdviewError
 from tests.gui.labels import write_mot
+from tests.jobs.commands import run_command
+from tests.jobs.stage import walk
 
 ZONES = {
     "lines": [{"name": "door", "points": [[96, 96], [96, 0]]}],
@@ -33,16 +36,26 @@ def test_true_tracks_give_exact_counts_and_reports(crowdview, numbered_clip, zon
     assert "<td>door</td><td>2</td><td>1</td><td>to the right</td>" in page.read_text("utf-8")
 
 
-def test_boxes_without_tracks_are_refused(crowdview, numbered_clip, zones, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--csv", "counts.csv"], "det.txt: Its boxes are not linked into tracks"),
+        (["--csv", "counts.csv", "--events", "counts.csv"], "given for two outputs"),
+        (["--html", "zones.json", "--force"], "one of the inputs"),
+        (["--cutoff", "nan"], "finite"),
+        (["--min-height", "60"], "Leave out the detector options"),
+    ],
+)
+def test_bad_input_writes_nothing(numbered_clip, zones, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
     loose = write_mot(tmp_path / "det.txt", [(f, -1, (f, 40, 16, 40), 0.9) for f in range(1, 121)])
-    table = tmp_path / "counts.csv"
-    done = crowdview("count", numbered_clip, "--zones", zones, "--tracks", loose, "--csv", table)
-    assert (done.returncode, done.stdout, table.exists()) == (1, "", False)
-    assert "det.txt: Its boxes are not linked into tracks" in done.stderr
+    with pytest.raises(CrowdviewError, match=message):
+        run_command("count", numbered_clip, "--zones", zones, "--tracks", loose, *options)
+    assert sorted(tmp_path.iterdir()) == [loose, zones]
 
 
-def test_people_are_found_in_the_footage_alone(crowdview, short_demo, zones):
-    everywhere = [[-99, -99], [9999, -99], [9999, 9999], [-99, 9999]]
-    zones.write_text(json.dumps({"zones": [{"name": "all", "points": everywhere}]}))
-    done = crowdview("count", short_demo.video, "--zones", zones, "--json")
-    assert json.loads(done.stdout)["zones"]["all"]["peak"] > 0
+def test_people_are_found_in_the_footage_alone(zones, tmp_path, capsys):
+    zones.write_text(json.dumps({"lines": [{"name": "door", "points": [[50, 0], [50, 176]]}]}))
+    clip = walk(tmp_path / "walk.mp4", 12)
+    run_command("count", clip, "--zones", zones, "--json", "--min-height", 70)
+    assert json.loads(capsys.readouterr().out)["lines"]["door"] == {"forward": 1, "backward": 0}

@@ -4,7 +4,7 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
-from crowdview.jobs.archive import entries_under
+from crowdview.jobs.archive import entries_of, entries_under
 from tests.jobs.commands import files_in, run_detect
 from tests.jobs.stage import picture, walk
 
@@ -73,6 +73,41 @@ def test_every_recording_has_a_name_of_its_own(tmp_path):
     (tmp_path / "z/up").symlink_to(tmp_path)
     names = [str(entry.target.relative_to(tmp_path)) for entry in entries_under(tmp_path, tmp_path)]
     assert names == ["a.mkv.txt", "a.mp4.txt", "b.txt", "stills.txt", "z/c.txt"]
+
+
+def test_inputs_are_named_as_they_were_given(tmp_path):
+    inputs = [tmp_path / name for name in ("2026.03.14", "2026.03.15", "gate.mp4", "loop.mp4")]
+    for folder in inputs[:2]:
+        folder.mkdir()
+    inputs[2].symlink_to(tmp_path / "5f3a.mp4")
+    inputs[3].symlink_to(inputs[3])
+    names = [entry.target.name for entry in entries_of(inputs, tmp_path)]
+    assert names == ["2026.03.14.txt", "2026.03.15.txt", "gate.txt", "loop.txt"]
+
+
+def test_links_to_a_disk_that_is_not_there_are_reported(archive, tmp_path):
+    for name in ("sunday", "0900.mp4"):
+        (archive / "hall" / name).symlink_to(tmp_path / "unmounted" / name)
+    with pytest.raises(CrowdviewError, match=r"2 of 3 inputs failed.\n.*0900.mp4.*\n.*sunday"):
+        run_detect(archive / "hall", "-o", tmp_path / "out", *QUICK)
+
+
+def test_a_slash_makes_a_folder_and_several_inputs_need_one(archive, tmp_path):
+    run_detect(archive / "gate/9.mp4", "-o", f"{tmp_path}/out/", *QUICK)
+    assert list(files_in(tmp_path / "out")) == ["9.txt"]
+    with pytest.raises(CrowdviewError, match="give a folder"):
+        run_detect(archive / "gate", archive / "hall", "-o", tmp_path / "both.txt")
+
+
+@pytest.mark.parametrize("name", ["one.txt", "one.crowdview"])
+def test_a_single_output_needs_force_even_when_it_is_up_to_date(archive, tmp_path, name):
+    command = archive / "gate/9.mp4", "-o", tmp_path / name, *QUICK
+    run_detect(*command)
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(CrowdviewError, match="--force"):
+        run_detect(*command)
+    assert (tmp_path / name).read_bytes() == before
+    assert "Wrote" in run_detect(*command, "--force")
 
 
 def test_an_empty_archive_and_an_unknown_format_are_refused(tmp_path):

@@ -13,7 +13,7 @@ from crowdview.footage import open_footage
 from crowdview.jobs.cluster import connection, dispatch, piece
 from crowdview.jobs.finder import Finder
 from crowdview.jobs.settings import Settings
-from tests.jobs.commands import files_in, run_detect
+from tests.jobs.commands import files_in, run_command, run_detect
 from tests.jobs.dask_cluster import DaskCluster
 from tests.jobs.stage import walk
 
@@ -76,6 +76,12 @@ def test_results_are_one_machines_though_a_worker_cannot_see_the_footage(
     monkeypatch.setattr(connection.Client, "submit", None)
     remotely("archive", "from-stored-chunks")
     assert files_in(tmp_path / "from-stored-chunks") == expected
+
+
+def test_a_project_holds_what_one_machine_finds(expected, remotely, tmp_path):
+    remotely("archive/short.mp4", "short.crowdview")
+    run_command("convert", tmp_path / "short.crowdview", tmp_path / "short.txt")
+    assert (tmp_path / "short.txt").read_bytes() == expected["short.txt"]
 
 
 def test_footage_that_no_worker_has_fails_alone(site, expected, remotely, tmp_path):

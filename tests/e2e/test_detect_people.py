@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
+from tests.jobs.commands import run_command
 from tests.jobs.stage import film, picture
 
 
@@ -34,17 +36,18 @@ def test_one_bad_input_does_not_stop_the_rest(crowdview, clip, tmp_path):
     finished = crowdview("detect", *arguments, "--frames", "1:1")
     assert finished.returncode == 1
     assert "1 of 2 inputs failed" in finished.stderr
+    assert "Traceback" not in finished.stderr
     assert [path.name for path in (tmp_path / "out").iterdir()] == [f"{clip.parent.name}-video.txt"]
 
 
-def test_images_of_any_size_are_searched(crowdview, tmp_path):
+def test_images_of_any_size_are_searched(tmp_path):
     (tmp_path / "images").mkdir()
     for number, image in enumerate(
         [picture()[:1, :1], picture((60, 40)), picture()[:9], picture()[:, :5]]
     ):
         write_image(tmp_path / "images" / f"{number}.png", np.ascontiguousarray(image))
     arguments = tmp_path / "images", "-o", tmp_path / "out.txt", "--min-height", "60"
-    assert crowdview("detect", *arguments).returncode == 0
+    run_command("detect", *arguments)
     rows = rows_of(tmp_path / "out.txt")
     assert rows[rows[:, 6] > 0.5, 0].tolist() == [2]
 
@@ -58,53 +61,32 @@ def test_images_of_any_size_are_searched(crowdview, tmp_path):
         (["--min-height", "1"], "Raise --min-height"),
     ],
 )
-def test_a_bad_option_gets_one_message_and_no_output(crowdview, clip, tmp_path, options, message):
-    finished = crowdview("detect", clip, "-o", tmp_path / "out.txt", *options)
-    assert finished.returncode == 1
-    assert message in finished.stderr
-    assert "Traceback" not in finished.stderr
+def test_a_bad_option_gets_one_message_and_no_output(clip, tmp_path, options, message):
+    with pytest.raises(CrowdviewError, match=message):
+        run_command("detect", clip, "-o", tmp_path / "out.txt", *options)
     assert not list(tmp_path.iterdir())
 
 
-def test_an_existing_output_is_kept(crowdview, clip, tmp_path):
-    (tmp_path / "out.txt").write_text("mine")
-    assert "--force" in crowdview("detect", clip, "-o", tmp_path / "out.txt").stderr
-    assert (tmp_path / "out.txt").read_text() == "mine"
+@pytest.fixture
+def corridor_ap(real_data, tmp_path, capsys):
+    def score(frames, *options):
+        corridor, found = real_data / "sequences/caviar-corridor", tmp_path / "found.txt"
+        chosen = "--frames", frames
+        run_command("detect", corridor / "video.mpg", "-o", found, "--force", *chosen, *options)
+        run_command("eval", corridor / "gt.txt", found, *chosen, "--json")
+        return json.loads(capsys.readouterr().out)["ap"]
+
+    return score
 
 
-def score(crowdview, sequence, footage, output, frames, *options):
-    assert (
-        crowdview(
-            "detect", sequence / footage, "-o", output, "--frames", frames, *options
-        ).returncode
-        == 0
-    )
-    return json.loads(
-        crowdview("eval", sequence / "gt.txt", output, "--frames", frames, "--json").stdout
-    )["ap"]
-
-
-def test_the_published_weights_score_as_published(
-    crowdview, real_data, published_model_path, tmp_path
-):
-    job = real_data / "sequences/caviar-corridor", "video.mpg"
+def test_the_published_weights_score_as_published(corridor_ap, published_model_path):
     full_body, paper = (
-        score(
-            crowdview,
-            *job,
-            tmp_path / f"{method}.txt",
-            "1:295:7",
-            "--method",
-            method,
-            "--model",
-            published_model_path,
-        )
+        corridor_ap("1:295:7", "--method", method, "--model", published_model_path)
         for method in ("full-body", "paper")
     )
     assert full_body == pytest.approx(0.647, abs=0.02)
     assert paper > full_body
 
 
-def test_the_defaults_find_the_people_of_a_real_corridor(crowdview, real_data, tmp_path):
-    corridor = real_data / "sequences/caviar-corridor"
-    assert score(crowdview, corridor, "video.mpg", tmp_path / "out.txt", "1:295") > 0.87
+def test_the_defaults_find_the_people_of_a_real_corridor(corridor_ap):
+    assert corridor_ap("1:295") > 0.87

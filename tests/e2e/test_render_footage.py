@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
+from crowdview.core.errors import CrowdviewError
 from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
 from tests.footage.clips import number_of
 from tests.gui.labels import write_mot
+from tests.jobs.commands import run_command
 
 
 def test_each_frame_of_a_clip_has_its_own_boxes(crowdview, numbered_clip, tmp_path):
@@ -20,13 +23,14 @@ def test_each_frame_of_a_clip_has_its_own_boxes(crowdview, numbered_clip, tmp_pa
             assert abs(coloured[0] - 8 * frame) <= 3
 
 
-def test_a_still_without_labels_is_the_bare_frame(crowdview, numbered_clip, tmp_path):
+def test_a_still_without_labels_is_the_bare_frame(numbered_clip, tmp_path):
     arguments = ("render", numbered_clip, "-o", tmp_path / "still.png", "--frames")
-    assert "is a still" in crowdview(*arguments, "7:8").stderr
+    with pytest.raises(CrowdviewError, match="is a still"):
+        run_command(*arguments, "7:8")
     assert not list(tmp_path.iterdir())
-    assert crowdview(*arguments, "7").returncode == 0
-    again = crowdview(*arguments, "9")
-    assert (again.returncode, "--force" in again.stderr) == (1, True)
+    run_command(*arguments, "7")
+    with pytest.raises(CrowdviewError, match="--force"):
+        run_command(*arguments, "9")
     with open_footage(numbered_clip) as clip:
         assert np.array_equal(read_image(tmp_path / "still.png"), clip.read(7))
 
@@ -36,7 +40,8 @@ def test_pixelation_covers_labels_and_areas_and_says_where_it_found_nobody(
 ):
     labels, out = write_mot(tmp_path / "gt.txt", [(7, 1, (20, 56, 20, 30), 1)]), tmp_path / "a.png"
     arguments = ("render", numbered_clip, "-o", out, "--frames", 7, "--cover", "64,48,32,16")
-    assert "go with --pixelate" in crowdview(*arguments).stderr
+    with pytest.raises(CrowdviewError, match="go with --pixelate"):
+        run_command(*arguments)
     done = crowdview(*arguments, "--pixelate", "--truth", labels, "--no-boxes", "--clock")
     assert "look through the result" in done.stderr
     image = read_image(out)

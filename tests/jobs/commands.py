@@ -1,4 +1,4 @@
-"""`crowdview detect` in this process, which spares each test the program's start."""
+"""Commands in this process, which spares each test the program's start."""
 
 import io
 from contextlib import redirect_stderr
@@ -6,11 +6,15 @@ from contextlib import redirect_stderr
 from crowdview.cli.app import app
 
 
-def run_detect(*arguments):
-    """What it said. An error is raised."""
+def run_command(*arguments):
+    """What it said on stderr. An error is raised."""
     with redirect_stderr(io.StringIO()) as said:
-        app(["detect", "--min-height", "70", *map(str, arguments)], standalone_mode=False)
+        app(list(map(str, arguments)), standalone_mode=False)
     return said.getvalue()
+
+
+def run_detect(*arguments):
+    return run_command("detect", "--min-height", "70", *arguments)
 
 
 def files_in(folder):

@@ -120,6 +120,15 @@ def test_one_changed_byte_is_noticed_though_the_date_is_put_back(tmp_path):
     assert identity() == before
 
 
+def test_chunks_are_kept_though_the_output_is_written_beside_the_images(tmp_path):
+    write_image(tmp_path / "1.png", picture())
+    with open_footage(tmp_path) as footage, Detection(footage, Finder(QUICK), 1) as detection:
+        job = detection.job(range(1, 2))
+        (tmp_path / "out.txt").touch()
+        list(detection.tracked(job, job.numbers))
+        assert job.is_stored(1)
+
+
 def test_a_job_larger_than_the_store_keeps_its_start(tmp_path):
     store = Store("chunks", 350_000, tmp_path / "store")
     keys = [b"old", *(b"job%d" % number for number in range(5))]

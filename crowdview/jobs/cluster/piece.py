@@ -23,6 +23,7 @@ from crowdview.jobs.identity import (
 )
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.stored_chunks import pack_chunk
+from crowdview.neural.hub import NotDownloaded
 
 Order = dict[str, Any]
 Made = list[list[Any]]
@@ -103,7 +104,12 @@ def _finder(order: Order) -> Finder:
             model = Path(folder, "model")
             model.write_bytes(order["model"])
             settings = replace(settings, model=model)
-        finder = Finder(settings)
+        try:
+            finder = Finder(settings)
+        except NotDownloaded as error:
+            raise CrowdviewError(
+                f"It lacks the model {error.name}. Run 'hf download {error.name}' there."
+            ) from error
         if finder_identity(finder) != order["finder"]:
             raise CrowdviewError("Its copy of the model differs from the one here.")
     return finder
