@@ -1,5 +1,6 @@
 """The search with a part model."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -76,9 +77,11 @@ class PartSearch:
         return list(self.scanner.score_maps(image, self.settings.heights))
 
     def rehearse(self, noise: Image, context: Context) -> Responses:
+        heights = Heights(60, 70)  # At the settings' own, even this picture can take seconds.
         if self.settings.method.uses_time:
-            self.scan(noise, context, self.floors, None)
-        responses = self.scanner.scan(noise, Heights(60, 70), -np.inf)[:50]
+            search = PartSearch(replace(self.settings, heights=heights), self.scanner)
+            search.scan(noise, context, self.floors, None)
+        responses = self.scanner.scan(noise, heights, -np.inf)[:50]
         responses["block_scores"] += 1
         responses["score"] = 10
         return responses
