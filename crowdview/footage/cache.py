@@ -7,8 +7,8 @@ from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.base import Footage, Picture
 
-DEFAULT_BYTES = 384 * 2**20
-"""About 125 frames of 1080p video."""
+DEFAULT_BYTES = 192 * 2**20
+"""About 64 frames of 1080p video."""
 
 _MAX_FRAMES = 1000
 _LOOK_BEHIND = 40
