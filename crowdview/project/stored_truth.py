@@ -57,6 +57,8 @@ def load_truth(store: Store, prefix: str) -> Truth:
         if [len(boxes), len(outside)] != described["rows"]:
             raise damaged(store.path)
         original = Truth(boxes, outside, state, details)
+        if not any(store.keys(f"{prefix}edited-{part}") for part in (*_PARTS, "state")):
+            return original
         if store.keys(f"{prefix}edited-state"):
             state = State.from_json(store.json(f"{prefix}edited-state"))
         return replace(

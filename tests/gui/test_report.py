@@ -192,6 +192,8 @@ def test_a_renamed_run_keeps_its_name_in_the_legend_and_the_project(user, two_ru
     user.window.shut_desk()
     runs = user.open(tmp_path / "kept.crowdview").runs
     user.wait(lambda: [run.name for run in runs.all] == ["<b>old.txt", "<i>Ours"])
+    user.settle()
+    assert len(side_plot(user).lines) == 2  # Truth that is only reopened has no "original" curve.
 
 
 def test_an_unfinished_run_is_marked_wherever_it_is_scored(user, two_runs, tmp_path):
