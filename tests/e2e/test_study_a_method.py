@@ -50,7 +50,7 @@ def test_from_two_methods_to_a_changed_constant_and_a_figure(user, short_demo, t
     open_tab(user, "What if")
     what_if = user.shown(WhatIfPanel)
     user.type(what_if.numbers["threshold"], "1")
-    assert "lost. Misses" in what_if.summary.text()
+    assert "lost.\nMisses" in what_if.summary.text()
     user.push("Run on all frames")
     strict = finished_run(user, 3)
     aps[strict] = evaluate(truth, strict.labels()).ap

@@ -1,7 +1,6 @@
 """What leaves the Debug workspace: settings, tables, new runs and the picture of the model."""
 
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
@@ -9,9 +8,8 @@ from PySide6.QtWidgets import QDialog, QLabel, QWidget
 from crowdview.diagnose.run_table import write_run_table
 from crowdview.draw.filters import model_picture
 from crowdview.gui.debug.bench import Bench
-from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.files.writing import ask_and_write
 from crowdview.gui.session import Session
-from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import column, label, open_dialog
 
 _MODEL_CAPTION = (
@@ -32,13 +30,15 @@ def save_settings(session: Session, bench: Bench, parent: QWidget) -> None:
 
     if settings := bench.settings:
         name = f"{settings.method_name}-settings.json"
-        _save(session, parent, name, lambda path: save_settings(settings, path, replace=True))
+        write = partial(save_settings, settings, replace=True)
+        ask_and_write(parent, session.notes, "Save the settings", name, write)
 
 
 def export_table(session: Session, bench: Bench, parent: QWidget) -> None:
     if run := bench.run:
         name = f"{session.footage.path.resolve().stem}-{run.settings.method_name}.csv"
-        _save(session, parent, name, lambda path: write_run_table(run, path, replace=True))
+        write = partial(write_run_table, run, replace=True)
+        ask_and_write(parent, session.notes, "Save the table", name, write)
 
 
 def show_model(bench: Bench, parent: QWidget) -> None:
@@ -48,11 +48,3 @@ def show_model(bench: Bench, parent: QWidget) -> None:
         picture.setPixmap(QPixmap.fromImage(model_picture(run.model)))
         dialog.setLayout(column(picture, label(_MODEL_CAPTION, "muted", wrap=True), margin=12))
         open_dialog(dialog)
-
-
-def _save(session: Session, parent: QWidget, name: str, write: Callable[[Path], None]) -> None:
-    def save(path: Path) -> None:
-        notes = session.notes
-        Task(parent).submit(lambda: write(path), lambda _: notes.say(f"Saved {path}."), notes.fail)
-
-    choose_output(parent, "Save", save, name)

@@ -86,7 +86,7 @@ class WhatIfPanel(TracePanel):
         if self.bench.trace is None:
             return self.bench.waiting_for
         if changes := self.bench.changes():
-            return f"On this frame: {changes.summary}.{self._errors()}"
+            return f"On this frame: {changes.summary}.\n{self._errors()}".strip()
         return "Change anything to decide this frame again."
 
     def _errors(self) -> str:
@@ -96,7 +96,7 @@ class WhatIfPanel(TracePanel):
             "Misses": (before.missed.sum(), after.missed.sum()),
             "False alarms": (before.false_alarms.sum(), after.false_alarms.sum()),
         }
-        return "".join(f" {what} {a} → {b}." for what, (a, b) in counts.items() if a != b)
+        return " ".join(f"{what} {a} → {b}." for what, (a, b) in counts.items() if a != b)
 
     def _build(self, run: DetectedRun) -> None:
         self._run, method, grid = run, run.settings.method, QGridLayout()

@@ -19,6 +19,7 @@ class RulesBar(QWidget):
             self.protocol.setItemData(index, protocol.summary, Qt.ItemDataRole.ToolTipRole)
         self.iou = QDoubleSpinBox(prefix="IoU ", minimum=0.05, maximum=1, singleStep=0.05)
         self.iou.setAccessibleName("IoU")
+        self.iou.setFixedWidth(self.fontMetrics().horizontalAdvance("IoU 0.00") + 44)
         give_back_keys(self.iou)
         self.setLayout(row(self.protocol, self.iou))
         self.protocol.textActivated.connect(score.set_rules)

@@ -61,10 +61,11 @@ class Camera(QObject):
     def close_in_on(self, box: Boxes, share: float) -> None:
         """As `look_at`, but off centre where that keeps the view filled with the picture."""
         self.look_at(box, share)
-        half = np.minimum(self._view / (2 * self._frame() * self._fit() * self.zoom), 0.5)
+        zoom = max(self.zoom, 1)
+        half = np.minimum(self._view / (2 * self._frame() * self._fit() * zoom), 0.5)
         low = np.minimum(box[:2] / self._frame(), 0)
         high = np.maximum((box[:2] + box[2:]) / self._frame(), 1)
-        self._place(self.zoom, self._centre.clip(low + half, high - half))
+        self._place(zoom, self._centre.clip(low + half, high - half))
 
     def _frame(self) -> Floats:
         return np.array(self._playhead.still.image.shape[1::-1], float)

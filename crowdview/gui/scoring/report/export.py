@@ -1,30 +1,26 @@
 """Saving the plot for print, and the figures as tables."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from crowdview.core.files import atomic_output
 from crowdview.draw.plots import save_curves
 from crowdview.evaluate import tables
 from crowdview.evaluate.report import comparison_row
-from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.files.writing import ask_and_write
 from crowdview.gui.scoring.curves import adoption_note, session_curves
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
-from crowdview.gui.tasks import Task
 from crowdview.jobs.runs import Run
 
 
 def export_plot(session: Session, parent: QWidget, notes: Notes, suffix: str) -> None:
-    def prepare() -> Callable[[Path], None]:
-        curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
-        miss_rate, note = session.score.by_miss_rate, adoption_note(session)
-        return lambda path: save_curves(path, curves, miss_rate=miss_rate, note=note)
-
-    _export(session, parent, notes, "Save the plot", f"curves{suffix}", prepare)
+    curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
+    miss_rate, note = session.score.by_miss_rate, adoption_note(session)
+    write = partial(save_curves, curves=curves, miss_rate=miss_rate, note=note)
+    ask_and_write(parent, notes, "Save the plot", _name(session, f"curves{suffix}"), write)
 
 
 def export_tables(
@@ -49,25 +45,8 @@ def export_tables(
         else:
             path.write_text(tables.as_json(report) + "\n", "utf-8")
 
-    _export(session, parent, notes, "Save the tables", f"figures{suffix}", lambda: write)
+    ask_and_write(parent, notes, "Save the tables", _name(session, f"figures{suffix}"), write)
 
 
-def _export(
-    session: Session,
-    parent: QWidget,
-    notes: Notes,
-    title: str,
-    ending: str,
-    prepare: Callable[[], Callable[[Path], None]],
-) -> None:
-    def save(path: Path) -> None:
-        write = prepare()
-
-        def work() -> str:
-            with atomic_output(path, replace=True) as scratch:
-                write(scratch)
-            return f"Saved {path}."
-
-        Task(parent).submit(work, notes.say, notes.fail)
-
-    choose_output(parent, title, save, f"{session.footage.path.resolve().stem}-{ending}")
+def _name(session: Session, ending: str) -> str:
+    return f"{session.footage.path.resolve().stem}-{ending}"
