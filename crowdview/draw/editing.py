@@ -81,7 +81,8 @@ def paint_tags(
     rows = sheet.rows
 
     def tag(box: Boxes, text: str) -> None:
-        draw_tag(painter, viewport, viewport.rect(box).translated(0, -2), text, TRUTH_COLOUR)
+        if viewport.shows(box):
+            draw_tag(painter, viewport, viewport.rect(box).translated(0, -2), text, TRUTH_COLOUR)
 
     hovered = rows.id == (scene.hover.id if scene.hover and scene.hover.kind == "truth" else -1)
     draw_boxes(painter, viewport.boxes(rows.box[hovered & ~sheet.selected]), TRUTH_COLOUR, _HOVERED)

@@ -25,6 +25,9 @@ class Viewport:
     def rect(self, box: Boxes) -> QRectF:
         return QRectF(*self.boxes(box).tolist())
 
+    def shows(self, box: Boxes) -> bool:
+        return self.rect(box).intersects(QRectF(0, 0, self.width, self.height))
+
     def point(self, x: float, y: float) -> QPointF:
         return QPointF(self.left + x * self.scale, self.top + y * self.scale)
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QCursor, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
 from crowdview.gui import theme
+from crowdview.gui.held_key import HeldKey
 from crowdview.gui.keys import Chosen, chosen_keys, keys_text, portable
 from crowdview.gui.widgets import tooltip, unmnemonic
 
@@ -46,7 +47,7 @@ class Action:
 class ActionTable(QObject):
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._key = window, HeldKey(window)
         self._shown: list[tuple[Action, QAction]] = []
         self._menus: dict[str, QMenu] = {}
 
@@ -100,7 +101,8 @@ class ActionTable(QObject):
                     item.setIcon(theme.icon(action.checked_icon if checked else action.icon))
 
     def _run(self, action: Action, *_: object) -> None:
-        action.run()
+        if action.repeats or not self._key.is_repeating:
+            action.run()
         self.refresh()
 
     def _menu(self, path: str) -> QMenu:

@@ -36,7 +36,7 @@ def _watching(review: Review, commands: Commands, parent: QWidget) -> list[Actio
             "transport",
             checked=lambda: review.skips,
         ),
-        act("Mark reviewed and go to the next", review.mark_and_go_on, ("R",)),
+        act("Mark reviewed and go to the next", review.mark_and_go_on, ("R",), repeats=False),
         act(
             "Mark as not reviewed",
             review.unmark,

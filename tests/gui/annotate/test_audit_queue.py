@@ -190,6 +190,24 @@ def test_following_and_the_queue_take_turns(annotator, start):
     assert annotator.is_near(2, PEOPLE[2][45], 45)
 
 
+def test_an_edit_ends_the_audit_that_is_under_way(annotator, start, monkeypatch):
+    start(SHIFT)
+    audit, begun, finished = ranking.audit, [], []
+
+    def slow_at_first(*given):
+        begun.append(given)
+        for _ in range(300 if len(begun) == 1 else 1):
+            findings = audit(*given)
+        finished.append(len(begun))
+        return findings
+
+    monkeypatch.setattr(ranking, "audit", slow_at_first)
+    QTest.keySequence(annotator.window, "Ctrl+Left")
+    annotator.wait(lambda: begun)
+    QTest.keySequence(annotator.window, "Ctrl+Left")
+    assert (listed(annotator), finished) == (["Off person"], [2])
+
+
 def test_an_empty_queue_says_what_is_lacking(annotator, tmp_path):
     annotator.start()
     annotator.press("F7")

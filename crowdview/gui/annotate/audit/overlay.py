@@ -21,7 +21,8 @@ def paint_proposal(queue: Queue, painter: QPainter, viewport: Viewport, scene: S
     def tag(box: Boxes, text: str, colour: str) -> None:
         below = viewport.rect(box)
         below.moveTop(below.bottom() + painter.fontMetrics().height() + 12)
-        draw_tag(painter, viewport, below, text, colour)
+        if viewport.shows(box):
+            draw_tag(painter, viewport, below, text, colour)
 
     if not (proposal and proposal.edit):
         if entry.flag is None:

@@ -19,7 +19,7 @@ def point_at(editor: Editor, finding: Finding) -> None:
     if isinstance(finding.fix, Move):
         boxes = np.r_[boxes, finding.fix.boxes[finding.frames == finding.frame]]
     session.playhead.seek(finding.frame)
-    session.camera.look_at(with_surroundings(boxes, session.footage.height), _SHARE_OF_VIEW)
+    session.camera.close_in_on(with_surroundings(boxes, session.footage.height), _SHARE_OF_VIEW)
     if session.camera.zoom <= 1 or finding.is_of_whole_file:
         session.camera.fit()
     _select(editor, finding)

@@ -29,6 +29,6 @@ def paint_offer(follower: Follower, painter: QPainter, viewport: Viewport, scene
         painter.drawPolyline(feet)
     painter.restore()
     if scene.frame != offer.proposal.start.frame[0]:
-        for box in rows.on_frame(scene.frame).box:
+        for box in filter(viewport.shows, rows.on_frame(scene.frame).box):
             draw_boxes(painter, viewport.boxes(box[None]), _COLOUR, _PROPOSED)
             draw_tag(painter, viewport, viewport.rect(box), "Proposed", _COLOUR)
