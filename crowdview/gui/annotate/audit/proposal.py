@@ -14,7 +14,7 @@ from crowdview.gui.annotate.audit.entries import Entry
 from crowdview.project import Edit, Truth
 from crowdview.project.swap import Swap
 
-_RIVAL, _LEAST_SHOWN = 0.4, 1 / 5
+_RIVAL, _LEAST_SHOWN = 0.4, 1 / 8
 _SHARES, _AROUND = np.array([0.1, 0.5, 0.9]), np.array([-10, 0, 10])
 
 
