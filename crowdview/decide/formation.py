@@ -77,16 +77,16 @@ def end_stage(
 ) -> None:
     """Close a step that dropped some of the rows in `before`. `columns` has a value for each."""
     dropped = trace.rejected(before)
-    trace.end_step(partial(_stage, trace, kind, sentence, before, dropped, columns or {}))
+    trace.end_step(partial(_stage, kind, sentence, before, dropped, columns or {}))
 
 
 def _stage(
-    trace: Trace,
     kind: str,
     sentence: str,
     rows: Ints,
     dropped: Flags,
     columns: Mapping[str, Floats],
+    trace: Trace,
 ) -> Step:
     ids = trace.hypotheses.id[rows]
     return Step(

@@ -87,7 +87,7 @@ class Trace:
         self.step_index = np.zeros(len(hypotheses), np.int32)
         self._by = np.full(len(hypotheses), NOBODY, np.int64)
         self._amount = np.zeros(len(hypotheses))
-        self._steps: list[Callable[[], Step]] = []
+        self._steps: list[Callable[[Trace], Step]] = []
 
     def decide(
         self,
@@ -117,7 +117,8 @@ class Trace:
         self.step_index = np.pad(self.step_index, more)
         self._by, self._amount = np.pad(self._by, more), np.pad(self._amount, more)
 
-    def end_step(self, describe: Callable[[], Step]) -> None:
+    def end_step(self, describe: Callable[["Trace"], Step]) -> None:
+        """`describe` must not hold the trace: in a cycle, it would keep its pictures in memory."""
         self._steps.append(describe)
 
     def undecided(self) -> Ints:
@@ -141,7 +142,7 @@ class Trace:
         return len(self._steps)
 
     def step(self, index: int) -> Step:
-        return self._steps[index]()
+        return self._steps[index](self)
 
     def verdict(self, hypothesis_id: int) -> Verdict:
         row = self.hypotheses.rows_of(hypothesis_id)

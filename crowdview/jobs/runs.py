@@ -75,8 +75,8 @@ class ImportedRun(Run):
         self.scores = score_range(score)
 
     def repeats(self, other: Run) -> bool:
-        """Whether it is the same file, read in the same way, as when a project is opened again."""
-        if not (isinstance(other, ImportedRun) and other.name.startswith(self.name)):
+        """Whether it has the same boxes, under any name, as when a project is opened again."""
+        if not isinstance(other, ImportedRun):
             return False
         mine, theirs = self._labels, other._labels
         return mine.person_classes == theirs.person_classes and all(

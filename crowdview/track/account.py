@@ -51,4 +51,4 @@ def write_tracking(trace: Trace, tracking: Tracking, place: int) -> None:
         remarks=dict.fromkeys(after.id[~linked].tolist(), "no track")
         | dict.fromkeys(filled.tolist(), "filled in"),
     )
-    trace.end_step(lambda: step)
+    trace.end_step(lambda _: step)

@@ -69,7 +69,7 @@ class Choice:
         overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
         return Step(
             "person",
-            f"Person {rank + 1}",
+            f"Choice {rank + 1}",
             f"#{subject} ({detector.label}) adds {self.gains[member]:.2f} to the frame: {reasons}, "
             f"occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
             groups={"accepted": ids[earlier], "group": ids[rivals], "choice": ids[[member]]},

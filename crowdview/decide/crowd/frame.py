@@ -38,6 +38,12 @@ TOO_WEAK = Outcome(
     "Rejected: it would add {amount:.2f}, and {constants.least_gain:g} is needed.",
 )
 ACCEPTED = Outcome("accepted", "Accepted", "Accepted: it adds {amount:.2f}.", accepted=True)
+KEPT_WEAK = Outcome(
+    "accepted",
+    "Accepted",
+    "Kept for tracks and curves, though it adds only {amount:.2f}.",
+    accepted=True,
+)
 
 SURE_GAIN, CERTAIN_GAIN = 0.0, 1.0
 """By appearance alone: enough to learn the size prior from, and enough to overrule it."""
@@ -166,6 +172,9 @@ def _write_steps(trace: Trace, rows: Ints, choice: Choice, overlap: Floats) -> N
         trace.decide(
             rows[which], outcome, ids[choice.members[winners]], amounts[which], step_of[winners]
         )
-    trace.decide(rows[choice.members], ACCEPTED, NOBODY, gains[choice.members], step_of)
+    is_weak = gains[choice.members] <= choice.person_cost
+    for outcome, which in ((ACCEPTED, ~is_weak), (KEPT_WEAK, is_weak)):
+        members = choice.members[which]
+        trace.decide(rows[members], outcome, NOBODY, gains[members], step_of[which])
     for rank in range(len(choice.members)):
-        trace.end_step(partial(choice.describe, trace, rank))
+        trace.end_step(partial(choice.describe, rank=rank))

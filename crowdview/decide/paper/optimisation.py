@@ -69,7 +69,7 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
             hidden_by=cover.by[choice],
             accepted_before=len(accepted),
         )
-        trace.end_step(partial(iteration.describe, trace, listed, accepted))
+        trace.end_step(partial(iteration.describe, listed=listed, all_accepted=accepted))
 
         undecided = undecided[undecided != choice]
         if outcome.accepted:
