@@ -59,7 +59,7 @@ def audit(
 def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
     from crowdview.core.labels import Labels
     from crowdview.core.table import BoxTable
-    from crowdview.jobs.finding import find_boxes
+    from crowdview.jobs.detect.finding import find_boxes
 
     with progress_bar() as report:
         found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)

@@ -24,8 +24,8 @@ def demo(save: Save = None, force: Force = False) -> None:
         say(f"The scene is in {files.video} and its truth in {files.truth}.")
         return
 
-    from crowdview.gui.display import prepare_display
-    from crowdview.gui.launch import Request, launch
+    from crowdview.gui.shell.display import prepare_display
+    from crowdview.gui.shell.launch import Request, launch
 
     prepare_display()  # Before the scene is rendered for nothing.
     with progress_bar() as report:

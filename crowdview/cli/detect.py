@@ -14,9 +14,9 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
 
 if TYPE_CHECKING:
-    from crowdview.jobs.archive import Entry
-    from crowdview.jobs.finder import Finder
-    from crowdview.jobs.runner import Runner
+    from crowdview.jobs.batch.archive import Entry
+    from crowdview.jobs.batch.runner import Runner
+    from crowdview.jobs.search.finder import Finder
 
 Inputs = Annotated[
     list[Path],
@@ -50,7 +50,7 @@ def detect(
     recording in it, at any depth, gives one file. Run a command again to resume it.
     """
     from crowdview.cli.detect_batch import Batch
-    from crowdview.jobs.finder import Finder
+    from crowdview.jobs.search.finder import Finder
 
     wanted, output = chosen_frames(frames), Path(destination)
     into_folder = destination.endswith(("/", os.sep)) or _is_folder(output, inputs)
@@ -81,7 +81,7 @@ def _is_folder(output: Path, inputs: list[Path]) -> bool:
 
 
 def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry]":
-    from crowdview.jobs.archive import Entry, as_given, entries_of, entries_under
+    from crowdview.jobs.batch.archive import Entry, as_given, entries_of, entries_under
 
     if not into_folder:
         return [Entry(inputs[0], output, as_given(inputs[0]).name)]
@@ -93,7 +93,7 @@ def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry
 
 
 def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: bool) -> "Runner":
-    from crowdview.jobs.runner import ThisMachine
+    from crowdview.jobs.batch.runner import ThisMachine
 
     if address is None:
         return ThisMachine(finder, workers, reuse)
@@ -104,6 +104,6 @@ def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: b
         )
     if not address.strip():
         raise CrowdviewError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
-    from crowdview.jobs.cluster.runner import Cluster
+    from crowdview.jobs.batch.cluster.runner import Cluster
 
     return Cluster(address, finder, workers, reuse)

@@ -13,10 +13,10 @@ from crowdview.core.frames import within_footage
 from crowdview.footage import Footage, open_footage
 from crowdview.footage.recording import Recording
 from crowdview.formats.values import counted
-from crowdview.jobs.archive import Entry
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.receipts import Receipt
-from crowdview.jobs.runner import Results, Runner, RunnerLost
+from crowdview.jobs.batch.archive import Entry
+from crowdview.jobs.batch.runner import Results, Runner, RunnerLost
+from crowdview.jobs.reuse.receipts import Receipt
+from crowdview.jobs.search.finder import Finder
 
 
 @dataclass(frozen=True)

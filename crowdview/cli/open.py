@@ -31,10 +31,10 @@ def open_window(
 ) -> None:
     """Open footage or a project in the window, and find its people."""
     from crowdview.gui.files.request import usual_settings
-    from crowdview.gui.launch import Request, launch
+    from crowdview.gui.shell.launch import Request, launch
 
     if detector.model:
-        from crowdview.jobs.finder import Finder
+        from crowdview.jobs.search.finder import Finder
         from crowdview.neural.hub import NotDownloaded
 
         # A wrong model is reported before a window appears. The window asks before it downloads.
@@ -55,13 +55,13 @@ def open_window(
 
 def desktop(paths: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
     """For a menu or file manager: as if the files were dropped, so that errors get a dialog."""
-    from crowdview.gui.launch import launch_with_dropped
+    from crowdview.gui.shell.launch import launch_with_dropped
 
     launch_with_dropped(paths or [])
 
 
 def welcome(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
-        from crowdview.gui.launch import launch
+        from crowdview.gui.shell.launch import launch
 
         launch()

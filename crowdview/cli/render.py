@@ -98,7 +98,7 @@ def render(
 
 
 def _stamp(clock: "Clock", footage: "Footage") -> "Decorate":
-    from crowdview.gui.display import prepare_drawing
+    from crowdview.gui.shell.display import prepare_drawing
 
     prepare_drawing()
     from crowdview.draw.stamp import ClockStamp
@@ -109,7 +109,7 @@ def _stamp(clock: "Clock", footage: "Footage") -> "Decorate":
 def _painter(
     truth: "Labels | None", detections: "Labels | None", cutoff: float | None
 ) -> "Decorate":
-    from crowdview.gui.display import prepare_drawing
+    from crowdview.gui.shell.display import prepare_drawing
 
     prepare_drawing()
     from crowdview.draw.labelled import LabelPainter

@@ -10,11 +10,11 @@ from crowdview.diagnose.account import as_data
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage
 from crowdview.formats import Imported
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.detect.study import FrameStudy
 from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.study import FrameStudy
 
 
 def detect(

@@ -42,8 +42,8 @@ def cases_by_frame(
 def _tracer(path: Path, run: DetectedRun, stack: ExitStack) -> Callable[[int, Evidence], Evidence]:
     """From stored scans and without tracking, whose result is in the run's own boxes."""
     from crowdview.decide.scene import thumbnail
-    from crowdview.jobs.detection import Detection
-    from crowdview.jobs.finder import Finder
+    from crowdview.jobs.detect.detection import Detection
+    from crowdview.jobs.search.finder import Finder
 
     footage, finder = stack.enter_context(open_footage(path)), Finder(run.settings, run.model)
     detection = stack.enter_context(Detection(footage, finder, workers=1))

@@ -10,11 +10,11 @@ from crowdview.decide.trace import Trace
 from crowdview.diagnose.pins import Pin
 from crowdview.diagnose.reading import neighbours
 from crowdview.footage import Footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.detect.study import FrameStudy
 from crowdview.jobs.runs import DetectedRun
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.study import FrameStudy
 
 
 class Laboratory:

@@ -14,9 +14,9 @@ from crowdview.core.table import BoxTable
 from crowdview.decide.scene import Context
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.part_search import PartSearch
 from crowdview.jobs.results import FrameResult
+from crowdview.jobs.search.finder import Finder
+from crowdview.jobs.search.parts import PartSearch
 from crowdview.jobs.settings import Settings
 from crowdview.scan.model import Model
 from crowdview.scan.scanner import Scanner

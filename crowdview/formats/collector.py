@@ -41,7 +41,7 @@ class Collector:
 
     def labels(self, notes: list[str]) -> Labels:
         if self.left_out:
-            kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.left_out.most_common(9))
+            kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.left_out.most_common(9))
             notes.append(f"Left out what is not an upright box: {kinds}.")
         # Built on one frame, so that rows keep their places until every column is filled.
         table = BoxTable.build(0, np.array(self._boxes))

@@ -46,7 +46,7 @@ def count_footage(
     cutoff: float | None,
     report: Report,
 ) -> Counts:
-    from crowdview.jobs.finding import find_boxes
+    from crowdview.jobs.detect.finding import find_boxes
 
     if not settings.method.uses_time:
         raise CrowdviewError(

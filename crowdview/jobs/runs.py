@@ -210,7 +210,7 @@ class DetectedRun(FrameByFrameRun):
     @classmethod
     def prepare(cls, settings: "Settings", footage_fingerprint: str = "") -> "DetectedRun":
         """An empty run. It loads and checks the model, so call it off the interface thread."""
-        from crowdview.jobs.finder import Finder
+        from crowdview.jobs.search.finder import Finder
 
         return cls(settings, Finder(settings).model, footage_fingerprint)
 

@@ -14,8 +14,8 @@ from crowdview.evaluate import Outcome, evaluate, match_labels
 from crowdview.evaluate.tracking import score_tracks
 from crowdview.footage import VideoWriter, open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.scan.heights import Heights
 from tests.benchmarks.peer import PUBLISHED, SEQUENCES, footage_path, truth_path

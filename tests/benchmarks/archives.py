@@ -11,10 +11,10 @@ import psutil
 
 from crowdview.cli.app import app
 from crowdview.footage import open_footage
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.job import Job
+from crowdview.jobs.detect.job import Job
+from crowdview.jobs.reuse.chunks import chunk_store, pack_chunk
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.stored_chunks import chunk_store, pack_chunk
 from tests.benchmarks.detection import line
 from tests.benchmarks.peer import footage_path
 from tests.jobs.dask_cluster import DaskCluster

@@ -22,7 +22,7 @@ from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.jobs.counting import count_labels
-from crowdview.jobs.finding import find_boxes
+from crowdview.jobs.detect.finding import find_boxes
 from crowdview.jobs.settings import Settings
 from tests.conftest import REAL_DATA
 

@@ -13,7 +13,7 @@ import numpy as np
 from crowdview.decide.scene import Context
 from crowdview.footage import open_footage
 from crowdview.footage.images import write_image
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.scan.filtering import FilterBank, correlate, empty_features
 from crowdview.scan.heights import Heights

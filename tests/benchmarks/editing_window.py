@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication
 
 from crowdview.draw.scene import Pick
 from crowdview.footage import open_footage
-from crowdview.gui.application import dress
 from crowdview.gui.files.request import Opened, Request
-from crowdview.gui.housekeeping import Housekeeping
+from crowdview.gui.shell.application import dress
+from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.gui.window import MainWindow
 from crowdview.jobs.runs import ImportedRun
 from crowdview.project import Project
 

@@ -19,11 +19,11 @@ from crowdview.demo.scene import Scene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
 from crowdview.formats import FORMATS, write_labels
-from crowdview.gui.application import dress
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.files.export import Export
 from crowdview.gui.files.request import Request
-from crowdview.gui.housekeeping import Housekeeping
+from crowdview.gui.shell.application import dress
+from crowdview.gui.shell.housekeeping import Housekeeping
 from tests.benchmarks.editing import PER_FRAME, crowd
 from tests.benchmarks.editing_window import full_hd_footage
 from tests.benchmarks.stepping import Waiter, timed

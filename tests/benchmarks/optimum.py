@@ -10,8 +10,8 @@ from crowdview.core.boxes import iou
 from crowdview.decide.crowd import frame as crowd
 from crowdview.decide.crowd.search import POINTS, Problem, points_hidden, search
 from crowdview.footage import open_footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from tests.benchmarks.peer import footage_path
 

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 import crowdview
-from crowdview.gui.application import dress
 from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.shell.application import dress
 from tests.conftest import REAL_DATA
 from tests.gui.user import User
 

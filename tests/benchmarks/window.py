@@ -15,11 +15,11 @@ from PySide6.QtWidgets import QApplication
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
-from crowdview.gui.application import dress
 from crowdview.gui.files.request import Request, open_request, usual_settings
-from crowdview.gui.housekeeping import Housekeeping
+from crowdview.gui.shell.application import dress
+from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.gui.window import MainWindow
 from crowdview.jobs.results import FrameResult
 from crowdview.jobs.runs import DetectedRun
 from crowdview.project import Project, commands

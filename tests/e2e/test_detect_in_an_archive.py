@@ -4,7 +4,7 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
-from crowdview.jobs.archive import entries_of, entries_under
+from crowdview.jobs.batch.archive import entries_of, entries_under
 from tests.jobs.commands import files_in, run_detect
 from tests.jobs.stage import picture, walk
 

@@ -10,8 +10,8 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.footage import open_footage
-from crowdview.jobs.cluster import connection, dispatch, piece
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.batch.cluster import connection, dispatch, piece
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from tests.jobs.commands import files_in, run_command, run_detect
 from tests.jobs.dask_cluster import DaskCluster
@@ -21,7 +21,7 @@ OWN_DISK = Path("/proc/self/cwd")
 """One path that leads each process to its own folder, as on machines with their own disks."""
 DIES_PART_WAY = """
 import os, signal
-from crowdview.jobs.stored_chunks import StoredChunks
+from crowdview.jobs.reuse.chunks import StoredChunks
 StoredChunks.put = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 """
 
@@ -120,7 +120,9 @@ def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
 def test_the_work_of_a_killed_worker_is_done_by_another(
     cluster, site, expected, remotely, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("crowdview.jobs.cluster.runner._FEWEST_CHUNKS", 1)  # One for each worker.
+    monkeypatch.setattr(
+        "crowdview.jobs.batch.cluster.runner._FEWEST_CHUNKS", 1
+    )  # One for each worker.
     shutil.copytree(site / "client", site / "doomed")
     (site / "dies.py").write_text(DIES_PART_WAY)
     doomed = cluster.add_worker(site / "doomed", "--preload", site / "dies.py")

@@ -8,8 +8,8 @@ import cv2
 import pytest
 
 from crowdview.cli.app import app
-from crowdview.gui import display
 from crowdview.gui.scoring.curve_panel import CurvePanel
+from crowdview.gui.shell import display
 from tests.footage.clips import copy_packets
 from tests.gui.labels import write_detections, write_truth
 
@@ -19,7 +19,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs X and /proc
 @pytest.fixture
 def command(user, monkeypatch):
     """Runs a command line, with the test's window in place of a new application."""
-    monkeypatch.setattr("crowdview.gui.application.run_window", user.window.show_footage)
+    monkeypatch.setattr("crowdview.gui.shell.application.run_window", user.window.show_footage)
 
     def run(*arguments):
         app(list(map(str, arguments)), standalone_mode=False)

@@ -8,8 +8,8 @@ from crowdview.formats import read_labels
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
-from crowdview.gui.detect_dialog import DetectDialog
 from crowdview.gui.scoring.report.window import ReportWindow
+from crowdview.gui.shell.detect_dialog import DetectDialog
 from crowdview.jobs.settings import Settings
 from crowdview.scan.heights import Heights
 from tests.gui.debug.support import click_crop, open_page, open_tab, save_as

@@ -5,7 +5,7 @@ from crowdview.core.detectors import Detector
 from crowdview.experiments import data
 from crowdview.experiments.roc import Roc, measure_rocs
 from crowdview.experiments.trials import lean_finder
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.scan.heights import Heights
 from crowdview.scan.model_file import load_model

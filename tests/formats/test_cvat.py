@@ -30,7 +30,7 @@ def test_start_and_step_are_in_source_frames(tmp_path):
     points = '<track id="5" label="II"><points frame="10" points="1,2"/></track>'
     text = video(mark(10) + mark(13, outside=1), meta, "II", points)
     imported = read(tmp_path / "a.xml", text, person="ii")
-    assert any("1 points" in note for note in imported.notes)
+    assert any("points (1)" in note for note in imported.notes)
     for labels in (imported.labels, round_trip(imported.labels, tmp_path, "cvat")):
         assert (labels.boxes.frame.tolist(), class_names(labels)) == ([11], ["II"])
         assert labels.covered.tolist() == [11, 14, 17, 20]

@@ -20,7 +20,7 @@ def test_boxes_are_centred_and_groups_are_not_people(tmp_path):
     boxes = imported.labels.boxes
     assert boxes.box.tolist() == [[15, 25, 10, 30]] * 2
     assert (boxes.frame.tolist(), boxes.track[0], boxes.score[0]) == ([1, 2], 0, 0.5)
-    assert any("2 group" in note for note in imported.notes)
+    assert any("group (2)" in note for note in imported.notes)
     assert not imported.ambiguous
 
 

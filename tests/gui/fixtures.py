@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent
 
 @pytest.fixture(scope="session")
 def dressed_application(qapp, _private_user_folders):
-    from crowdview.gui.application import dress
+    from crowdview.gui.shell.application import dress
 
     dress(qapp)
     return qapp

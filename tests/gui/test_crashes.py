@@ -4,7 +4,7 @@ import threading
 
 from PySide6.QtWidgets import QMessageBox
 
-from crowdview.gui.crashes import log_path, report_exceptions
+from crowdview.gui.shell.crashes import log_path, report_exceptions
 from crowdview.gui.tasks import Task
 from crowdview.project import commands, unnamed_projects
 
@@ -30,7 +30,7 @@ def test_errors_on_other_threads_are_shown_and_logged_and_the_work_is_safe(user,
 
 
 def test_an_error_is_shown_again_after_a_quiet_while(user, scored, monkeypatch):
-    monkeypatch.setattr("crowdview.gui.crashes._QUIET_SECONDS", 0)
+    monkeypatch.setattr("crowdview.gui.shell.crashes._QUIET_SECONDS", 0)
     monkeypatch.setattr(scored.playhead, "play", lambda: 1 / 0)
     with report_exceptions(user.window):
         for _ in range(2):
@@ -44,7 +44,7 @@ def test_a_failure_of_the_detector_is_logged(user, scored):
 
 
 def test_a_crash_in_compiled_code_is_logged():
-    code = "import os, crowdview.gui.crashes as c\nwith c.log_hard_crashes(): os.abort()"
+    code = "import os, crowdview.gui.shell.crashes as c\nwith c.log_hard_crashes(): os.abort()"
     assert subprocess.run([sys.executable, "-c", code]).returncode
     assert "Fatal Python error" in log_path().read_text()
 

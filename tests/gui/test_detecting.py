@@ -10,12 +10,12 @@ from crowdview.core.detectors import Detector
 from crowdview.evaluate import evaluate
 from crowdview.footage import open_footage
 from crowdview.gui.debug.frame_panel import FramePanel
-from crowdview.gui.detect_dialog import DetectDialog
 from crowdview.gui.session.detection import COMPILING
-from crowdview.jobs.background import BackgroundDetection, Compiling
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.gui.shell.detect_dialog import DetectDialog
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.live.background import BackgroundDetection, Compiling
 from crowdview.jobs.runs import DetectedRun
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.scan.heights import Heights
 from tests.footage.clips import copy_packets

@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from crowdview.gui.help import KeysDialog
+from crowdview.gui.shell.help import KeysDialog
 from tests.gui.user import LEFT, NO_KEYS
 
 

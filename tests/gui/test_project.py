@@ -27,7 +27,7 @@ import os, signal, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
 from crowdview.gui.files.request import Request, open_request
-from crowdview.gui.window import MainWindow
+from crowdview.gui.shell.window import MainWindow
 from crowdview.project import commands
 
 application, window = QApplication([]), MainWindow()

@@ -20,7 +20,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from crowdview.gui.files.request import Request, open_request
-from crowdview.gui.window import MainWindow
+from crowdview.gui.shell.window import MainWindow
 
 application, window = QApplication([]), MainWindow()
 window.show_footage(open_request(Request(Path(sys.argv[1]), settings=None)))

@@ -109,7 +109,7 @@ def test_the_gallery_says_what_errors_cost_and_a_click_opens_one(user, scored):
     gallery = page.gallery
     assert (gallery.model().rowCount(), gallery.crop(0).caption) == (1, "120 frames")
     user.pick(page.order, "Every frame")
-    user.wait(lambda: gallery.crops.picture(gallery.crop(4)))
+    user.wait(lambda: gallery.picture(gallery.crop(4)) is not None)
     click_crop(user, gallery, 4)
     assert selected(scored) == (5, "missed", MISSED)
     user.push("Imported")

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QLabel, QMessageBox
 from crowdview.gui import debug, theme, workspaces
 from crowdview.gui.actions import Action
 from crowdview.gui.canvas.tool import Tool
-from crowdview.gui.crashes import log_path, report_exceptions
-from crowdview.gui.desk_actions import desk_actions
-from crowdview.gui.help import KeysDialog
 from crowdview.gui.preferences import preferences
 from crowdview.gui.scoring.curve_panel import CurvePanel
+from crowdview.gui.shell.crashes import log_path, report_exceptions
+from crowdview.gui.shell.desk_actions import desk_actions
+from crowdview.gui.shell.help import KeysDialog
 from crowdview.gui.timeline.lane import Lane
 from crowdview.gui.workspace import Panel, Workspace
 from tests.gui.user import LEFT
@@ -162,6 +162,6 @@ def test_an_unexpected_exception_is_shown_once_and_logged(user, scored, monkeypa
 
 
 def test_the_slow_libraries_are_not_imported_before_the_first_frame():
-    code = "import sys, crowdview.cli.app, crowdview.gui.application; print(*sys.modules)"
+    code = "import sys, crowdview.cli.app, crowdview.gui.shell.application; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "scipy", "pyqtgraph"} & set(loaded)

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.gui.files.request import Request, open_request
+from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.gui.window import MainWindow
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000

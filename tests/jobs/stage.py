@@ -8,8 +8,8 @@ import numpy as np
 from crowdview.core.boxes import iou
 from crowdview.demo.scene import Scene
 from crowdview.footage import VideoWriter, open_footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 
 WIDTH, HEIGHT, FPS = 256, 176, 5

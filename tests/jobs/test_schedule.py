@@ -3,7 +3,7 @@ from itertools import islice
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdview.jobs.schedule import CHUNK, Schedule
+from crowdview.jobs.live.schedule import CHUNK, Schedule
 
 frames = st.integers(1, 100)
 

@@ -7,10 +7,10 @@ import pytest
 from crowdview.core.detectors import Detector
 from crowdview.decide.scene import Scene, thumbnail
 from crowdview.footage import open_footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.detect.study import FrameStudy
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.study import FrameStudy
 from tests.jobs.stage import best_on, detect, film, picture
 
 

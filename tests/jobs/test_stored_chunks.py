@@ -8,13 +8,13 @@ import pytest
 from crowdview.core.files import bundled
 from crowdview.footage import open_footage
 from crowdview.footage.images import write_image
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.identity import footage_identity
-from crowdview.jobs.schedule import Schedule
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.live.schedule import Schedule
+from crowdview.jobs.live.watching import detect_as_watched
+from crowdview.jobs.reuse.identity import footage_identity
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import Store
-from crowdview.jobs.watching import detect_as_watched
 from crowdview.scan.heights import Heights
 from crowdview.scan.model_file import load_model, save_model
 from tests.jobs.stage import detect, picture, walk
@@ -99,7 +99,7 @@ def test_other_settings_models_and_code_are_not_served_old_chunks(tmp_path, deco
     usual = load_model(model)
     save_model(replace(usual, components=(replace(usual.components[0], bias=0.0),)), model)
     assert is_detected(settings)
-    monkeypatch.setattr("crowdview.jobs.identity.code_identity", lambda: "edited")
+    monkeypatch.setattr("crowdview.jobs.reuse.identity.code_identity", lambda: "edited")
     assert is_detected(settings)
 
 

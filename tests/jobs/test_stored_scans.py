@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from crowdview.footage import open_footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import ScanStore
 from crowdview.scan import scanner

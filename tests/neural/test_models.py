@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.jobs.finder import Finder
 from crowdview.jobs.recipe import recipe_of
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings, load_settings, save_settings
 from crowdview.neural import extra
 from crowdview.neural.hub import NotDownloaded, download, locate

@@ -11,8 +11,8 @@ from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
-from crowdview.gui.detect_dialog import DetectDialog
 from crowdview.gui.session.detection import DOWNLOADING
+from crowdview.gui.shell.detect_dialog import DetectDialog
 from crowdview.jobs.runs import DetectedRun
 from crowdview.jobs.settings import Settings
 from tests.gui.debug.support import open_tab

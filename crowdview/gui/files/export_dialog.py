@@ -81,7 +81,7 @@ class ExportDialog(QDialog):
         labels = self._export().labels(self._session)
         name, run = self.format.currentData(), self._run()
         footage, playhead = self._session.footage, self._session.playhead
-        self.weak.setEnabled(run is not None)
+        self.weak.setVisible(run is not None)
         self._suggest_name(
             f"{footage.path.resolve().stem}-{Path(run.name).stem if run else 'truth'}"
         )

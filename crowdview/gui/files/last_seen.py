@@ -11,7 +11,7 @@ import platformdirs
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
-from crowdview.gui.desk import Desk
+from crowdview.gui.shell.desk import Desk
 from crowdview.gui.tasks import Throttle
 
 _MOST_PROJECTS = 200

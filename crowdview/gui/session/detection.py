@@ -13,8 +13,8 @@ from crowdview.diagnose.naming import name_among
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
-from crowdview.jobs.background import BackgroundDetection, Compiling, Ended, Order
 from crowdview.jobs.download import download_model
+from crowdview.jobs.live.background import BackgroundDetection, Compiling, Ended, Order
 from crowdview.jobs.runs import DetectedRun
 from crowdview.neural.hub import NotDownloaded
 

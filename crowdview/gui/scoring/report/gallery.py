@@ -1,23 +1,42 @@
 """A grid of crops, any of which opens its frame."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QStandardItemModel
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 
+from crowdview.core.arrays import Boxes, Image
 from crowdview.core.table import BoxTable
 from crowdview.diagnose.stretches import Stretches, frame_by_frame
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS
+from crowdview.draw.pictures import to_qimage
 from crowdview.draw.scene import Kind, Pick
 from crowdview.gui import theme
 from crowdview.gui.scoring.error_lane import reveal
-from crowdview.gui.scoring.report.crops import SIZE, Crop, Crops
 from crowdview.gui.session import Session
+from crowdview.gui.thumbnails import Thumbnails, view_around
 from crowdview.jobs.runs import DetectedRun
 
-_GAP = 4
+_SIZE, _GAP, _BOX_SHARE = (92, 128), 4, 0.72
+_MOST_IN_VIEW = 150
+
+
+class Crop(NamedTuple):
+    frame: int
+    box: Boxes
+    pick: Pick
+    caption: str
+
+    @property
+    def view(self) -> Boxes:
+        return view_around(self.box, _SIZE, _BOX_SHARE)
+
+    def box_within(self, tile: QRectF) -> Boxes:
+        size = self.box[2:] * tile.width() / self.view[2]
+        return np.array([[*((tile.center().x(), tile.center().y()) - size / 2), *size]])
 
 
 class Gallery(QListView):
@@ -26,7 +45,7 @@ class Gallery(QListView):
         self._session = session
         self._kind: Kind = "truth"
         self._exhibits = frame_by_frame(BoxTable.build())
-        self.crops = Crops(self, session)
+        self._thumbnails = Thumbnails(self, session, _SIZE, _MOST_IN_VIEW)
         # Empty rows in Qt's own model: laying out a Python one calls back for every row.
         self._model = QStandardItemModel(0, 1, self)
         self.setModel(self._model)
@@ -38,7 +57,7 @@ class Gallery(QListView):
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        self.crops.arrived.connect(self.viewport().update)
+        self._thumbnails.arrived.connect(self.viewport().update)
         self.clicked.connect(self._open)
 
     def exhibit(self, kind: Kind, exhibits: Stretches) -> None:
@@ -60,7 +79,10 @@ class Gallery(QListView):
             caption = f"{length:,} fr" if length > 1 else f"fr {frame}"
             caption += f" · {shown.score[row]:.2f}"
         pick = Pick(self._kind, int(shown.id[row]))
-        return Crop(frame, tuple(shown.box[row].tolist()), pick, caption)
+        return Crop(frame, shown.box[row], pick, caption)
+
+    def picture(self, crop: Crop) -> Image | None:
+        return self._thumbnails.get(crop.frame, crop.view)
 
     def colour(self, crop: Crop) -> str:
         """As on the canvas."""
@@ -99,19 +121,19 @@ class _Tile(QStyledItemDelegate):
         self._gallery = gallery
 
     def sizeHint(self, option: Any, index: Any) -> QSize:
-        return SIZE + QSize(2 * _GAP, 2 * _GAP + self._gallery.fontMetrics().height())
+        return QSize(*_SIZE) + QSize(2 * _GAP, 2 * _GAP + self._gallery.fontMetrics().height())
 
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
         gallery, colours, cell = self._gallery, theme.current(), QRectF(option.rect)
         crop = gallery.crop(index.row())
-        tile = QRectF(cell.left() + _GAP, cell.top() + _GAP, SIZE.width(), SIZE.height())
+        tile = QRectF(cell.left() + _GAP, cell.top() + _GAP, *_SIZE)
         chosen = option.state & QStyle.StateFlag.State_Selected
         if chosen:
             painter.fillRect(cell, QColor(colours.accent))
         painter.fillRect(tile, QColor(colours.raised))
-        if picture := gallery.crops.picture(crop):
+        if (picture := gallery.picture(crop)) is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(tile, picture)
+            painter.drawImage(tile, to_qimage(picture))
             stroke = strokes.MISSED if crop.pick.kind == "truth" else strokes.FALSE_ALARM
             strokes.draw_boxes(painter, crop.box_within(tile), gallery.colour(crop), stroke)
         painter.setPen(QColor(colours.on_accent if chosen else colours.muted))

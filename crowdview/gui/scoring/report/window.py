@@ -17,7 +17,7 @@ from crowdview.gui.scoring.report.export import export_plot, export_tables
 from crowdview.gui.scoring.rules_bar import RulesBar
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
-from crowdview.gui.top_bar import RunControls
+from crowdview.gui.shell.top_bar import RunControls
 from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
 
 _USUAL_SIZE = QSize(940, 660)

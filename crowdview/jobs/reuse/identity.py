@@ -13,8 +13,8 @@ import cv2
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import file_digest
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
 from crowdview.jobs.recipe import recipe_of
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.store import Store
 
 _DECIDING_PACKAGES = ("core", "footage", "scan", "neural", "decide", "track", "jobs")
@@ -35,7 +35,7 @@ def work_identity(finder: Finder, footage: bytes) -> bytes:
 @cache
 def code_identity() -> str:
     """Covers the source, as a checkout changes without a new version number."""
-    root = Path(__file__).parents[1]
+    root = Path(__file__).parents[2]
     files = [file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py")]
     files += [root / name for name in _WRITING_FILES]
     source = digest_of(*sorted(file.read_text(encoding="utf-8") for file in files))

@@ -8,10 +8,10 @@ from typing import Protocol
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.finding import reported_results
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.detect.finding import reported_results
 from crowdview.jobs.results import FrameResult
+from crowdview.jobs.search.finder import Finder
 
 Results = Callable[[str, Report], Generator[FrameResult]]
 """Given the name of the stage and where to report it, yields each frame's result in order."""

@@ -8,13 +8,13 @@ from math import ceil
 
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
-from crowdview.jobs.cluster.dispatch import Dispatch, Piece, describe
-from crowdview.jobs.cluster.piece import Refusal, finder_order, footage_order
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.job import Job
+from crowdview.jobs.batch.cluster.dispatch import Dispatch, Piece, describe
+from crowdview.jobs.batch.cluster.piece import Refusal, finder_order, footage_order
+from crowdview.jobs.batch.runner import Results
+from crowdview.jobs.detect.job import Job
 from crowdview.jobs.results import FrameResult
-from crowdview.jobs.runner import Results
-from crowdview.jobs.stored_chunks import chunk_store, unpack_chunk
+from crowdview.jobs.reuse.chunks import chunk_store, unpack_chunk
+from crowdview.jobs.search.finder import Finder
 from crowdview.track.chunks import TrackedChunk
 
 _FEWEST_CHUNKS, _MOST_CHUNKS = 2, 30

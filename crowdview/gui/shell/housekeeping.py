@@ -5,8 +5,8 @@ import sys
 
 from PySide6.QtCore import QTimer
 
+from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.gui.window import MainWindow
 
 _NEVER = 2**30
 _YOUNG_COLLECTIONS = 10

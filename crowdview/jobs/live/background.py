@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.jobs.apart import serve_parent
+from crowdview.jobs.live.schedule import Schedule
 from crowdview.jobs.results import FrameResult
-from crowdview.jobs.schedule import Schedule
 
 if TYPE_CHECKING:
     from crowdview.jobs.settings import Settings
@@ -127,10 +127,10 @@ def _work(connection: Connection) -> None:
 
 def _detect(order: Order, connection: Connection) -> None:
     from crowdview.footage import open_footage
-    from crowdview.jobs.detection import Detection
-    from crowdview.jobs.finder import Finder
+    from crowdview.jobs.detect.detection import Detection
+    from crowdview.jobs.live.watching import detect_as_watched
     from crowdview.jobs.recipe import model_hash
-    from crowdview.jobs.watching import detect_as_watched
+    from crowdview.jobs.search.finder import Finder
 
     finder = Finder(order.settings)
     if order.model_hash not in (None, model_hash(order.settings.model)):

@@ -12,9 +12,9 @@ from uuid import uuid4
 from distributed import Future, KilledWorker
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.jobs.cluster.connection import connect
-from crowdview.jobs.cluster.piece import Made, Order, Refusal, portable_task
-from crowdview.jobs.runner import RunnerLost
+from crowdview.jobs.batch.cluster.connection import connect
+from crowdview.jobs.batch.cluster.piece import Made, Order, Refusal, portable_task
+from crowdview.jobs.batch.runner import RunnerLost
 
 PATIENCE_SECONDS = 60
 """How long to wait for a worker to start, or to come back."""

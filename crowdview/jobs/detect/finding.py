@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from crowdview.analytics.found import Found
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
 from crowdview.jobs.results import FrameResult
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 
 

@@ -12,10 +12,10 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.core.signals import on_stop_request
 from crowdview.gui import theme
-from crowdview.gui.crashes import log_hard_crashes, report_exceptions
 from crowdview.gui.files.request import Opened, Request
-from crowdview.gui.housekeeping import Housekeeping
-from crowdview.gui.window import MainWindow
+from crowdview.gui.shell.crashes import log_hard_crashes, report_exceptions
+from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.shell.window import MainWindow
 
 
 def dress(application: QApplication) -> None:

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.identity import digest_of, footage_identity, stamp, work_identity
+from crowdview.jobs.reuse.identity import digest_of, footage_identity, stamp, work_identity
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.store import Store
 from crowdview.project.packing import join, pack_columns, split, unpack_columns
 from crowdview.scan.hypotheses import Hypotheses

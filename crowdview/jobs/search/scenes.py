@@ -9,7 +9,7 @@ from crowdview.core.parallel import ordered_map
 from crowdview.decide.crowd.frame import prior_from
 from crowdview.decide.scene import Scene, background_of, same_view, thumbnail
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.store import ScanStore
 
 _PROBE_SECONDS, _LEAST_PROBE_FRAMES = 2.0, 30

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
 from crowdview.jobs.results import FrameResult
+from crowdview.jobs.reuse.chunks import StoredChunks
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.store import Store
-from crowdview.jobs.stored_chunks import StoredChunks
 from crowdview.track.chunks import Chunks, TrackedChunk
 from crowdview.track.numbering import Numbering
 

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.job import Job
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.detect.job import Job
+from crowdview.jobs.live.schedule import Schedule
 from crowdview.jobs.results import FrameResult
-from crowdview.jobs.schedule import Schedule
 from crowdview.track.chunks import ChunkTracker, TrackedChunk
 from crowdview.track.numbering import Numbering
 

@@ -9,19 +9,19 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from crowdview.gui import theme
-from crowdview.gui.about import show_about
 from crowdview.gui.actions import Action, ActionTable
-from crowdview.gui.crashes import log
-from crowdview.gui.desk import Desk
-from crowdview.gui.desk_actions import desk_actions
 from crowdview.gui.files.last_seen import keep_last_seen, return_to_last_seen
 from crowdview.gui.files.opener import Opener
 from crowdview.gui.files.recovery import offer_back
 from crowdview.gui.files.request import Opened, usual_settings
-from crowdview.gui.help import KeysDialog
 from crowdview.gui.preferences import preferences, recent_footage, remember_footage
+from crowdview.gui.shell.about import show_about
+from crowdview.gui.shell.crashes import log
+from crowdview.gui.shell.desk import Desk
+from crowdview.gui.shell.desk_actions import desk_actions
+from crowdview.gui.shell.help import KeysDialog
+from crowdview.gui.shell.welcome import Welcome
 from crowdview.gui.tasks import Failed, retire
-from crowdview.gui.welcome import Welcome
 from crowdview.gui.widgets import open_dialog
 
 _USUAL_SIZE = QSize(1500, 900)

@@ -7,8 +7,8 @@ from itertools import pairwise
 from crowdview.decide.question import Forced
 from crowdview.decide.scene import Context, thumbnail
 from crowdview.decide.trace import Trace
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
 from crowdview.scan.responses import Responses
 from crowdview.scan.scores import ScoreMaps

@@ -12,17 +12,17 @@ from typing import Any
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage, open_footage
-from crowdview.jobs.detection import Detection
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.identity import (
+from crowdview.jobs.detect.detection import Detection
+from crowdview.jobs.reuse.chunks import pack_chunk
+from crowdview.jobs.reuse.identity import (
     code_identity,
     content_digest,
     finder_identity,
     footage_identity,
     outward_signs,
 )
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.stored_chunks import pack_chunk
 from crowdview.neural.hub import NotDownloaded
 
 Order = dict[str, Any]
@@ -64,7 +64,7 @@ def portable_task() -> Callable[[Order, range], Made | Refusal]:
 
         try:
             from crowdview.core.errors import CrowdviewError
-            from crowdview.jobs.cluster.piece import make
+            from crowdview.jobs.batch.cluster.piece import make
         except ImportError as error:
             return {get_worker().address: f"This crowdview is not installed there ({error})."}
         try:

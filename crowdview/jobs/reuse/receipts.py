@@ -5,8 +5,8 @@ from pathlib import Path
 
 from crowdview.core.files import file_digest
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.identity import digest_of, footage_identity, work_identity
+from crowdview.jobs.reuse.identity import digest_of, footage_identity, work_identity
+from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.store import Store
 
 _MAX_BYTES = 200_000_000

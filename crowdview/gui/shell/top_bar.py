@@ -16,10 +16,10 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.diagnose.naming import differences
-from crowdview.gui.detect_dialog import ask_to_detect
 from crowdview.gui.session import Session
 from crowdview.gui.session.detection import DETECTING
 from crowdview.gui.session.view import View
+from crowdview.gui.shell.detect_dialog import ask_to_detect
 from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row, tooltip
 from crowdview.jobs.runs import DetectedRun, Run
 

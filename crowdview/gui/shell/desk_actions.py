@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtWidgets import QAbstractSpinBox, QInputDialog, QLineEdit
 
 from crowdview.gui.actions import Action
-from crowdview.gui.desk import Desk
-from crowdview.gui.detect_dialog import ask_to_detect
 from crowdview.gui.files.picture import save_picture
-from crowdview.gui.help import NotesDialog
+from crowdview.gui.shell.desk import Desk
+from crowdview.gui.shell.detect_dialog import ask_to_detect
+from crowdview.gui.shell.help import NotesDialog
 from crowdview.gui.widgets import confirm, open_dialog
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)

@@ -11,18 +11,18 @@ from crowdview.gui.canvas.canvas import Canvas
 from crowdview.gui.canvas.legend import Legend
 from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.canvas.tool import SelectTool
-from crowdview.gui.detect_dialog import ask_to_download
 from crowdview.gui.files.exporter import Exporter
 from crowdview.gui.files.importer import Importer
 from crowdview.gui.files.saver import Saver
 from crowdview.gui.preferences import preferences
 from crowdview.gui.review import flags
 from crowdview.gui.session import Session
-from crowdview.gui.side import PanelTabs
+from crowdview.gui.shell.detect_dialog import ask_to_download
+from crowdview.gui.shell.side import PanelTabs
+from crowdview.gui.shell.top_bar import TopBar
 from crowdview.gui.tasks import retire
 from crowdview.gui.timeline.people import PeopleLane
 from crowdview.gui.timeline.transport import Transport
-from crowdview.gui.top_bar import TopBar
 from crowdview.gui.widgets import column, row, show_error
 from crowdview.gui.workspace import Workspace
 from crowdview.project import Project

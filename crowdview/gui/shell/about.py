@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from crowdview.gui.crashes import log_path
+from crowdview.gui.shell.crashes import log_path
 from crowdview.gui.widgets import open_dialog
 
 

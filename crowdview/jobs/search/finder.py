@@ -11,9 +11,9 @@ from crowdview.core.arrays import Floats, Image
 from crowdview.decide.question import Forced, Question
 from crowdview.decide.scene import Context, Scene, thumbnail
 from crowdview.decide.trace import Trace
-from crowdview.jobs.neural_search import NeuralSearch
-from crowdview.jobs.part_search import PartSearch
-from crowdview.jobs.search import Search
+from crowdview.jobs.search.neural import NeuralSearch
+from crowdview.jobs.search.parts import PartSearch
+from crowdview.jobs.search.protocol import Search
 from crowdview.jobs.settings import Settings
 from crowdview.jobs.store import ScanStore
 from crowdview.scan.model import Model

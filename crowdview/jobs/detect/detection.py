@@ -8,12 +8,12 @@ from crowdview.core.arrays import Image
 from crowdview.core.parallel import ordered_map
 from crowdview.decide.scene import Scene, thumbnail
 from crowdview.footage import Footage
-from crowdview.jobs.finder import Finder
-from crowdview.jobs.job import Job
+from crowdview.jobs.detect.job import Job
 from crowdview.jobs.results import FrameResult
-from crowdview.jobs.scenes import Scenes
+from crowdview.jobs.reuse.chunks import chunk_store
+from crowdview.jobs.search.finder import Finder
+from crowdview.jobs.search.scenes import Scenes
 from crowdview.jobs.store import ScanStore
-from crowdview.jobs.stored_chunks import chunk_store
 from crowdview.track.chunks import Chunks, ChunkTracker, TrackedChunk
 from crowdview.track.sighting import Sighting
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from crowdview.gui.display import prepare_display
 from crowdview.gui.files.request import Opened, Request, open_request
+from crowdview.gui.shell.display import prepare_display
 from crowdview.project import FootageDiffers, FootageMissing
 
 __all__ = ["Request", "launch", "launch_with_dropped"]
@@ -27,6 +27,6 @@ def launch_with_dropped(paths: list[Path]) -> None:
 def _show(opened: Opened | Request | list[Path] | None) -> None:
     prepare_display()
 
-    from crowdview.gui.application import run_window
+    from crowdview.gui.shell.application import run_window
 
     run_window(opened)

@@ -1,0 +1,1 @@
+"""Detection in many recordings, here or on a cluster."""

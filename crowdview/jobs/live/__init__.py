@@ -1,0 +1,1 @@
+"""Detection for the window, in a worker process."""

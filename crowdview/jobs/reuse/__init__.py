@@ -1,0 +1,1 @@
+"""Results kept on disk, and what must be unchanged for them to hold."""

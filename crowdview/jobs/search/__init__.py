@@ -1,0 +1,1 @@
+"""Finding people in one frame, with what the frames around it show."""
