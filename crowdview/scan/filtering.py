@@ -65,6 +65,21 @@ class FilterBank:
         return cls(places, np.ascontiguousarray(weights.transpose(0, 2, 1, 3), np.float32))
 
 
+@dataclass(frozen=True, eq=False)
+class BlockBank:
+    """Single filters of one window, end to end, so that one call applies them all."""
+
+    taps: FilterBank
+    edges: Ints
+    """Where each filter's taps begin, and where the last one's end."""
+
+    @classmethod
+    def join(cls, banks: list[FilterBank]) -> "BlockBank":
+        places = np.concatenate([bank.places for bank in banks])
+        weights = np.concatenate([bank.weights for bank in banks], axis=1)
+        return cls(FilterBank(places, weights), np.cumsum([0, *(len(b.places) for b in banks)]))
+
+
 def empty_features(rows: int, columns: int) -> Floats:
     """A map of shape (channels, rows, columns), with room after it for the last tile to read."""
     size = CHANNELS * rows * columns
@@ -73,17 +88,18 @@ def empty_features(rows: int, columns: int) -> Floats:
     return buffer[:size].reshape(CHANNELS, rows, columns)
 
 
-def correlate(features: Floats, bank: FilterBank, rows: int) -> Floats:
+def correlate(features: Floats, bank: FilterBank, rows: int, first_rows: Ints) -> Floats:
     """Shape (filters, 2, rows, columns): each filter and its mirror image at each top left cell.
 
-    `features` comes from `empty_features`, and has the cells under `rows` rows of windows.
+    Each filter is applied on `rows` rows from its entry in `first_rows`, and its other rows are
+    meaningless. `features` comes from `empty_features`, and has the cells under those windows.
     """
-    columns = features.shape[2]
-    length = rows * columns - bank.last_column
-    groups, _, group, _ = bank.weights.shape
-    out = np.empty((groups * group, 2, rows + -(-_OVERRUN // columns), columns), np.float32)
-    _correlate(features, bank.places, bank.weights, length, out.reshape(groups, 2 * group, -1))
-    return out
+    return _correlate(features, bank.places, bank.weights, rows, first_rows, bank.last_column)
+
+
+def correlate_blocks(features: Floats, bank: BlockBank, slots: Ints, out: Floats) -> None:
+    """Write each filter's response, and its mirror image's, to `out[side, slots[side, filter]]`."""
+    _correlate_blocks(features, bank.taps.places, bank.taps.weights[0], bank.edges, slots, out)
 
 
 def _tile(filters: int, vectors: int) -> Any:
@@ -155,17 +171,58 @@ _single_tile = _tile(1, _SINGLE_VECTORS)
 
 
 @njit(nogil=True, cache=True)
-def _correlate(features: Floats, places: Ints, weights: Floats, length: int, out: Floats) -> None:
+def _offsets(features: Floats, places: Ints) -> Ints:
     _, rows, columns = features.shape
     offsets = np.empty(places.shape[:2], np.int64)
     for tap in range(len(places)):
         for side in range(2):
             channel, y, x = places[tap, side, 0], places[tap, side, 1], places[tap, side, 2]
             offsets[tap, side] = (channel * rows + y) * columns + x
-    if weights.shape[2] == 1:
+    return offsets
+
+
+@njit(nogil=True, cache=True)
+def _correlate(
+    features: Floats, places: Ints, weights: Floats, rows: int, first_rows: Ints, last_column: int
+) -> Floats:
+    offsets, columns = _offsets(features, places), features.shape[2]
+    groups, _, size, _ = weights.shape
+    room = first_rows.max() + rows + -(-_OVERRUN // columns)
+    out = np.empty((groups, 2 * size, room * columns), np.float32)
+    firsts, stops = np.empty(groups, np.int64), np.empty(groups, np.int64)
+    for group in range(groups):
+        own = first_rows[group * size : (group + 1) * size]
+        firsts[group], stops[group] = (
+            own.min() * columns,
+            (own.max() + rows) * columns - last_column,
+        )
+    step = LANES * (_SINGLE_VECTORS if size == 1 else _GROUP_VECTORS)
+    # Groups take turns at each place, while its features are in the processor's cache.
+    for start in range(firsts.min(), stops.max(), step):
+        for group in range(groups):
+            if firsts[group] - step < start < stops[group]:
+                if size == 1:
+                    _single_tile(features, offsets, weights[group], out[group], start)
+                else:
+                    _group_tile(features, offsets, weights[group], out[group], start)
+    return out.reshape(groups * size, 2, room, columns)
+
+
+@njit(nogil=True, cache=True)
+def _correlate_blocks(
+    features: Floats, places: Ints, weights: Floats, edges: Ints, slots: Ints, out: Floats
+) -> None:
+    offsets, stride = _offsets(features, places), features.shape[2]
+    _, _, rows, columns = out.shape
+    length = (rows - 1) * stride + columns
+    responses = np.empty((2, length + _OVERRUN), np.float32)
+    for block in range(len(edges) - 1):
+        own_offsets = offsets[edges[block] : edges[block + 1]]
+        own_weights = weights[edges[block] : edges[block + 1]]
         for start in range(0, length, LANES * _SINGLE_VECTORS):
-            _single_tile(features, offsets, weights[0], out[0], start)
-    else:
-        for start in range(0, length, LANES * _GROUP_VECTORS):
-            for group in range(len(weights)):
-                _group_tile(features, offsets, weights[group], out[group], start)
+            _single_tile(features, own_offsets, own_weights, responses, start)
+        for side in range(2):
+            for y in range(rows):
+                source, target = responses[side, y * stride :], out[side, slots[side, block], y]
+                for x in range(columns):
+                    target[x] = source[x]

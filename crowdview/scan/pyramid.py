@@ -53,19 +53,20 @@ def pyramid(image: Image, model_cell: int, regions: Sequence[Region]) -> Iterato
 
 
 def _level(planes: Sequence[MatLike], scale: float, cell: int, region: Region) -> Level:
-    corner, size = np.array([region.left, region.top]), np.array([region.columns, region.rows])
-    first = np.maximum(corner - _CONTEXT, 0)
-    stop = np.minimum(
-        np.round(np.multiply(planes[0].shape[::-1], scale)), (corner + size + _CONTEXT) * cell
-    )
-    width, height = np.maximum(stop - first * cell, 1).astype(int)
-    x, y = (first * cell + 0.5) / scale - 0.5
+    def span(start: int, cells: int, pixels: int) -> tuple[int, int, float]:
+        """Along one axis: the first cell's place, the pixels, and where they are from."""
+        first = max(start - _CONTEXT, 0)
+        stop = min(round(pixels * scale), (start + cells + _CONTEXT) * cell)
+        return first - start, max(stop - first * cell, 1), (first * cell + 0.5) / scale - 0.5
+
+    left, width, x = span(region.left, region.columns, planes[0].shape[1])
+    top, height, y = span(region.top, region.rows, planes[0].shape[0])
     to_source = np.array([[1 / scale, 0, x], [0, 1 / scale, y]])
     scaled = np.empty((3, height, width), np.uint8)
     for plane, target in zip(planes, scaled, strict=True):
         cv2.warpAffine(plane, to_source, (width, height), target, _SAMPLING, cv2.BORDER_REPLICATE)
 
-    pixels, (left, top) = gradients(scaled), (first - corner).tolist()
+    pixels = gradients(scaled)
     del scaled, target
     root = empty_features(region.rows, region.columns)
     normalise(histograms(pixels, cell), top, left, root)

@@ -49,7 +49,7 @@ def find_responses(model: Model, levels: Iterable[ScoreMaps], floors: Floats | f
     for maps in levels:
         if len(peaks := _peaks(maps.detectors, floors)):
             found.append(responses_at(model, maps, *peaks.T))
-    return np.concatenate(found, dtype=found[0].dtype)
+    return joined(found)
 
 
 def responses_at(
@@ -57,14 +57,15 @@ def responses_at(
 ) -> Responses:
     """Chosen detectors in chosen windows, whatever they score."""
     found = np.empty(len(side), response_type(model))
-    found["component"], found["cell"] = model.components.index(maps.component), maps.cell
-    found["side"], found["detector"] = side, detector
-    found["corner"] = maps.corners(row, column)
-    found["score"] = maps.detectors[side, detector, row, column]
-    found["detector_scores"] = maps.detectors[side, :, row, column]
-    found["block_scores"] = maps.blocks[side, :, row, column]
-    found["moves"] = maps.moves[side, :, row, column]
+    windows = np.array([side, detector, row, column], np.int64)
+    kind = model.components.index(maps.component), maps.cell, *maps.origin
+    _fill(found, windows, *kind, maps.detectors, maps.blocks, maps.moves)
     return found
+
+
+def joined(parts: list[Responses]) -> Responses:
+    """As bytes, since NumPy would compare and copy field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def by_score(responses: Responses) -> Responses:
@@ -99,6 +100,32 @@ def to_hypotheses(model: Model, responses: Responses) -> Hypotheses:
         filled=np.zeros(len(ranked), bool),
         part_moves=(moves * cell[:, None]).astype(np.float32),
     )
+
+
+@njit(nogil=True, cache=True)
+def _fill(
+    found: Responses,
+    windows: Ints,
+    component: int,
+    cell: float,
+    left: int,
+    top: int,
+    detectors: Floats,
+    blocks: Floats,
+    moves: NDArray[np.uint8],
+) -> None:
+    for index in range(len(found)):
+        response, (side, detector, y, x) = found[index], windows[:, index]
+        response["component"], response["cell"] = component, cell
+        response["side"], response["detector"] = side, detector
+        response["corner"][0], response["corner"][1] = left + x, top + y
+        response["score"] = detectors[side, detector, y, x]
+        for each in range(detectors.shape[1]):
+            response["detector_scores"][each] = detectors[side, each, y, x]
+        for block in range(blocks.shape[1]):
+            response["block_scores"][block] = blocks[side, block, y, x]
+        for part in range(moves.shape[1]):
+            response["moves"][part] = moves[side, part, y, x]
 
 
 @njit(nogil=True, cache=True)

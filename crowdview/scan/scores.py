@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.detectors import Detector
 from crowdview.scan.deformation import REACH, movement_costs, place_parts
-from crowdview.scan.filtering import FilterBank, correlate
+from crowdview.scan.filtering import BlockBank, FilterBank, correlate, correlate_blocks
 from crowdview.scan.model import Component
 from crowdview.scan.pyramid import Level
 
@@ -58,7 +58,7 @@ class Scorer:
 
     def __init__(self, component: Component, detector_bias: Floats | None) -> None:
         self._component = component
-        self._root_banks = [
+        root_banks = [
             FilterBank.fold(
                 component.root[None, b.y : b.y + b.height, b.x : b.x + b.width],
                 component.root.shape[1],
@@ -67,6 +67,8 @@ class Scorer:
             )
             for b in component.layout.root_blocks
         ]
+        self._root_bank = BlockBank.join(root_banks)
+        self._part_rows = np.ascontiguousarray(component.anchors[:, 1], np.int64)
         self._part_bank = FilterBank.fold(component.parts, component.parts.shape[2])
         self._costs = movement_costs(component)
         bias = component.detector_bias if detector_bias is None else np.tile(detector_bias, (2, 1))
@@ -83,11 +85,9 @@ class Scorer:
         moves = np.empty((2, len(component.parts), rows, columns), np.uint8)
         detectors = np.empty((2, len(Detector), rows, columns), np.float32)
         if rows and columns:
-            for index, bank in enumerate(self._root_banks):
-                for side, response in enumerate(correlate(level.root, bank, rows)[0]):
-                    blocks[side, sides[side, index]] = response[:rows, :columns]
-            part_rows = 2 * rows + int(component.anchors[:, 1].max()) + 2 * REACH - 1
-            responses = correlate(level.parts, self._part_bank, part_rows)
+            correlate_blocks(level.root, self._root_bank, sides, blocks)
+            reached = 2 * rows + 2 * REACH - 1
+            responses = correlate(level.parts, self._part_bank, reached, self._part_rows)
             place_parts(responses, component.side_anchors, self._costs, sides, blocks, moves)
             _sum_blocks(blocks, self._membership, self._bias, detectors)
         cell, left, top, _, _ = level.region

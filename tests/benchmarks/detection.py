@@ -112,7 +112,7 @@ def stages():
 
     bank, features = FilterBank.fold(finder.model.components[0].parts, 6), empty_features(290, 384)
     features[:] = 0.1
-    seconds = best_seconds(lambda: correlate(features, bank, 285))
+    seconds = best_seconds(lambda: correlate(features, bank, 285, np.zeros(8, int)))
     print(f"part filters: {bank.weights.size * 285 * 384 / seconds / 1e9:.0f} G multiply-adds/s")
 
 

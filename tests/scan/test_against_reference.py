@@ -88,7 +88,9 @@ def test_filters_and_their_mirror_images_equal_the_reference():
     cells = features.transpose(1, 2, 0)
     for count in (1, 8):  # A root and a group of parts are compiled apart.
         filters = random.normal(0, 0.05, (count, 6, 5, 32))
-        found = correlate(features, FilterBank.fold(filters, 5), rows - 5)
+        found = correlate(
+            features, FilterBank.fold(filters, 5), rows - 5, np.zeros(len(filters), int)
+        )
         sides = filters, filters[:, :, ::-1, reference.MIRROR]
         for index, side, y, x in np.ndindex(count, 2, rows - 5, columns - 4):
             expected = reference.response(cells, sides[side][index], x, y)

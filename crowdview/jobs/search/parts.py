@@ -18,7 +18,7 @@ from crowdview.scan.changes import changed_regions, outside_regions
 from crowdview.scan.heights import Heights
 from crowdview.scan.hypotheses import Hypotheses
 from crowdview.scan.pyramid import Region
-from crowdview.scan.responses import Responses, response_type, to_hypotheses
+from crowdview.scan.responses import Responses, joined, response_type, to_hypotheses
 from crowdview.scan.scanner import SCAN_VERSION, Scanner
 from crowdview.scan.scores import ScoreMaps
 
@@ -50,7 +50,7 @@ class PartSearch:
         component = self.model.components[0]
         changed = changed_regions(regions, component, context.foreground, image.shape[1])
         still = self._still_responses(context.scene, tuple(regions), tuple(floors), store)
-        return np.concatenate(
+        return joined(
             [self._scan(image, changed, floors, store), outside_regions(still, changed, component)]
         )
 
