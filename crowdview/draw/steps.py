@@ -1,8 +1,8 @@
 """One step of a trace, and one hypothesis, on the frame."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QRegion
+from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
 from crowdview.decide.trace import NOBODY, Step, Trace
@@ -40,7 +40,7 @@ def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) 
     hypotheses, groups = trace.hypotheses, drawn_groups(trace, step)
     subject = None if step.subject == NOBODY else hypotheses.box[hypotheses.rows_of(step.subject)]
     _dim(painter, viewport, subject)
-    _hatch(painter, viewport.boxes(step.hidden_region))
+    _hatch(painter, viewport, step.hidden_region)
     for group, ids in groups.items():
         rows = hypotheses.rows_of(ids)
         for kind in np.unique(hypotheses.detector[rows]).tolist():
@@ -95,16 +95,27 @@ def _dim(painter: QPainter, viewport: Viewport, spared: Boxes | None) -> None:
         painter.fillRect(rectangle, faded(INK, 0.45))
 
 
-def _hatch(painter: QPainter, boxes: Boxes) -> None:
-    # One region, so that overlapping boxes are not hatched twice.
-    region = QRegion()
-    for box in boxes.round().astype(int).tolist():
-        region += QRegion(*box)
-    painter.save()
-    painter.setClipRegion(region)
-    brush = QBrush(faded(TRUTH_COLOUR, 0.45), Qt.BrushStyle.BDiagPattern)
-    painter.fillRect(region.boundingRect(), brush)
-    painter.restore()
+def _hatching() -> QBrush:
+    return QBrush(faded(TRUTH_COLOUR, 0.45), Qt.BrushStyle.BDiagPattern)
+
+
+def _hatch(painter: QPainter, viewport: Viewport, boxes: Boxes) -> None:
+    if not len(boxes):
+        return
+    # On a layer, where a box replaces what it overlaps and so hatches nothing twice.
+    sharpness = painter.device().devicePixelRatioF()
+    size = QSizeF(viewport.width, viewport.height) * sharpness
+    layer = QImage(size.toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    layer.setDevicePixelRatio(sharpness)
+    layer.fill(0)
+    with QPainter(layer) as hatcher:
+        hatcher.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+        hatcher.setPen(Qt.PenStyle.NoPen)
+        hatcher.setBrush(_hatching())
+        hatcher.drawRects(
+            [QRect(*box) for box in viewport.boxes(boxes).round().astype(int).tolist()]
+        )
+    painter.drawImage(0, 0, layer)
 
 
 def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) -> None:
@@ -163,7 +174,7 @@ def _paint_key(painter: QPainter, viewport: Viewport, step: Step, drawn: dict[st
     for sample, (_, colour, stroke) in zip(samples, lines, strict=False):
         draw_boxes(painter, sample, colour, stroke)
     if len(step.hidden_region):
-        _hatch(painter, samples[-1])
+        painter.fillRect(QRectF(*samples[-1][0]), _hatching())
     painter.setPen(QColor(_PAPER))
     for n, text in enumerate(texts):
         painter.drawText(42, 13 + pitch * n + metrics.ascent(), text)

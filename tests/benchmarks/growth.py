@@ -114,6 +114,8 @@ def window(folder):
 
 
 def new_user():
+    # A worker process would import this script, and so the whole window, as the program's do not.
+    sys.modules["__main__"].__spec__ = sys.modules["__main__"].__file__ = None
     dress(QApplication.instance() or QApplication([]))
     user = User(Waiter())
     Housekeeping(user.window)

@@ -8,15 +8,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.labels import Labels
-from crowdview.footage import open_footage
-from crowdview.formats import write_labels
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import confirm
-from crowdview.jobs.apart import run_apart
+from crowdview.jobs.label_files import write_file
 from crowdview.jobs.runs import Run
-
-_MANY_BOXES = 10_000
-"""Writing more than this in the window's process would make it stutter."""
 
 
 @dataclass(frozen=True)
@@ -41,17 +36,7 @@ class Export:
 
     def writing(self, session: Session, may_replace: bool) -> Callable[[], None]:
         labels = self.labels(session)
-
-        def write() -> None:
-            chosen, source = labels(), session.footage.path
-            work = partial(write_labels, chosen, self.path, self.format, replace=may_replace)
-            if len(chosen.boxes) > _MANY_BOXES and source.exists():
-                run_apart(partial(_with_footage, work, source))
-            else:
-                with session.footage.reopen() as footage:
-                    work(footage=footage)
-
-        return write
+        return lambda: write_file(labels(), self.path, self.format, session.footage, may_replace)
 
     def ask_to_replace(self, parent: QWidget, write: Callable[[bool], object]) -> None:
         if self.path.exists():
@@ -60,11 +45,6 @@ class Export:
             confirm(parent, question, "Replace", partial(write, True))
         else:
             write(False)
-
-
-def _with_footage(work: Callable[..., None], source: Path) -> None:
-    with open_footage(source) as footage:
-        work(footage=footage)
 
 
 def _from(cutoff: float, labels: Labels) -> Labels:

@@ -12,11 +12,12 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.formats.draft import Role
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.import_dialog import ImportDialog
-from crowdview.gui.files.reading import Choices, Reading, read
+from crowdview.gui.files.reading import Reading, read
 from crowdview.gui.files.request import Request
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import open_dialog
+from crowdview.jobs.label_files import Choices
 from crowdview.jobs.runs import ImportedRun
 from crowdview.project.exchange import means_project
 

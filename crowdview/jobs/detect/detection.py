@@ -17,6 +17,9 @@ from crowdview.jobs.store import ScanStore
 from crowdview.track.chunks import Chunks, ChunkTracker, TrackedChunk
 from crowdview.track.sighting import Sighting
 
+_GUESS_THRESHOLD = -0.6
+"""With no size prior, the responses below it take most of the deciding, and add nobody sure."""
+
 Reached = Callable[[int], object]
 """Told the frame that the work has come to, which is ahead of the final results."""
 
@@ -66,9 +69,15 @@ class Detection:
             numbers = numbers[len(missing) :]
 
     def each_alone(self, frames: Iterable[int]) -> Iterator[FrameResult]:
-        """With nothing known of other frames. For a method that tracks, it is a first guess."""
-        images = ((frame, self.footage.read(frame)) for frame in frames)
-        return ordered_map(self._alone, images, self.workers)
+        """With nothing known of other frames."""
+        return self._each_with(self.finder, frames)
+
+    def guesses(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+        """Quick first results for a method that tracks. They lack the weakest detections."""
+        finder, settings = self.finder, self.finder.settings
+        if settings.method.uses_parts and settings.constants.threshold < _GUESS_THRESHOLD:
+            finder = Finder(settings.with_constants(threshold=_GUESS_THRESHOLD), finder.model)
+        return self._each_with(finder, frames)
 
     def chunks(self) -> Chunks:
         return Chunks.of(self.footage.frame_count, self.footage.fps)
@@ -112,9 +121,11 @@ class Detection:
                 yield TrackedChunk(number, found)
                 found = {}
 
-    def _alone(self, work: tuple[int, Image]) -> FrameResult:
-        frame, image = work
-        return FrameResult(frame, self.finder.trace(image, store=self.store).detections)
+    def _each_with(self, finder: Finder, frames: Iterable[int]) -> Iterator[FrameResult]:
+        def find(work: tuple[int, Image]) -> FrameResult:
+            return FrameResult(work[0], finder.trace(work[1], store=self.store).detections)
+
+        return ordered_map(find, ((f, self.footage.read(f)) for f in frames), self.workers)
 
     def _sight(self, work: tuple[int, float, Scene, Image]) -> Sighting:
         frame, time, scene, image = work

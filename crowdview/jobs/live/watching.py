@@ -30,10 +30,10 @@ def detect_as_watched(detection: Detection, schedule: Schedule, send: Send) -> N
         job = aside.submit(detection.job, range(1, detection.footage.frame_count + 1))
         if schedule.in_view not in schedule.done:
             # Learning the scene takes a dozen scans, so the frame in view gets a first guess.
-            send(next(detection.each_alone([schedule.in_view])))
+            send(next(detection.guesses([schedule.in_view])))
         coarse = schedule.coarse(fps, final=False)
         unknown = (f for f in coarse if not (job.done() and job.result().is_stored(f)))
-        for result in detection.each_alone(unknown):
+        for result in detection.guesses(unknown):
             send(result)
     _Tracked(detection, job.result(), schedule, send).run()
 
