@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from crowdview.gui import theme
 from crowdview.gui.actions import Action, ActionTable
-from crowdview.gui.files.last_seen import keep_last_seen, return_to_last_seen
 from crowdview.gui.files.opener import Opener
 from crowdview.gui.files.recovery import offer_back
 from crowdview.gui.files.request import Opened, usual_settings
@@ -20,6 +19,7 @@ from crowdview.gui.shell.crashes import log
 from crowdview.gui.shell.desk import Desk
 from crowdview.gui.shell.desk_actions import desk_actions
 from crowdview.gui.shell.help import KeysDialog
+from crowdview.gui.shell.last_seen import keep_last_seen, return_to_last_seen
 from crowdview.gui.shell.welcome import Welcome
 from crowdview.gui.tasks import Failed, retire
 from crowdview.gui.widgets import open_dialog

@@ -4,6 +4,7 @@ They are kept outside the project, so that looking at one does not change it.
 """
 
 import json
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,22 +13,25 @@ import platformdirs
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 from crowdview.gui.shell.desk import Desk
-from crowdview.gui.tasks import Throttle
+from crowdview.gui.tasks import Task, Throttle
+from crowdview.project.closing import close_in_background
 
 _MOST_PROJECTS = 200
+_writing = threading.Lock()
 
 
 def keep_last_seen(desk: Desk) -> None:
-    session = desk.session
+    session, task = desk.session, Task(desk)
 
     def store() -> None:
-        if project := session.project.file.location:
-            _store(project, session.playhead.wanted, session.view.workspace)
+        with _writing:
+            if project := session.project.file.location:
+                _store(project, session.playhead.wanted, session.view.workspace)
 
-    soon = Throttle(desk, 1000, store)
+    soon = Throttle(desk, 1000, lambda: task.submit(store))
     for signal in (session.playhead.moved, session.view.workspace_changed, session.project.changed):
         signal.connect(soon.ask)
-    session.closing.connect(store)
+    session.closing.connect(lambda: close_in_background(store))
 
 
 def return_to_last_seen(desk: Desk, *, technical: bool) -> None:
