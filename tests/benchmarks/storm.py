@@ -38,7 +38,7 @@ from tests.benchmarks.growth import new_user
 from tests.benchmarks.peer import DATA, footage_path, truth_path
 from tests.benchmarks.window import is_idle, run_until
 
-HANG_SECONDS, MOST_GROWTH = 30, 1.25
+HANG_SECONDS, MOST_GROWTH = 30, 1.15
 BUTTONS = [Qt.MouseButton.LeftButton] * 6 + [Qt.MouseButton.RightButton]
 MODIFIERS = [Qt.KeyboardModifier.NoModifier] * 6 + [
     Qt.KeyboardModifier.ControlModifier,

@@ -1,6 +1,8 @@
 """Keeps the garbage collector's pauses out of the user's way."""
 
+import ctypes
 import gc
+import platform
 import sys
 
 from PySide6.QtCore import QTimer
@@ -26,7 +28,7 @@ class Housekeeping(QTimer):
         super().__init__(window, interval=100)
         self._window, self._desk, self._modules = window, window.desk, 0
         self._desk_is_aside = self._garbage_is_aside = self._was_closed = False
-        self._quiet_ticks = 0
+        self._quiet_ticks, self._trimmer = 0, Task(self)
         gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
         self.timeout.connect(self._tidy)
         self.start()
@@ -55,9 +57,16 @@ class Housekeeping(QTimer):
         elif self._was_closed or gc.get_count()[2] > _YOUNG_COLLECTIONS:
             gc.collect()
             self._was_closed = False
+            self._trimmer.submit(_return_freed_memory)
 
     def _set_aside(self) -> None:
         gc.freeze()
         self._modules = len(sys.modules)
         self._desk_is_aside = self._desk is not None
         self._garbage_is_aside |= self._was_closed
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what each thread has freed, which grows with every footage that is opened."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
