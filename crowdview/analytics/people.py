@@ -70,8 +70,16 @@ class People:
         return np.bincount(frames - 1, minlength=len(self.times))
 
 
-def find_people(found: Found, times: Floats, cutoff: float, places: Sequence[Place] = ()) -> People:
-    exact = bool((found.score == found.score[:1]).all())
+def find_people(
+    found: Found,
+    times: Floats,
+    cutoff: float,
+    places: Sequence[Place] = (),
+    *,
+    is_detected: bool = False,
+) -> People:
+    """Boxes that all have one score are taken for truth, unless they are known to be detected."""
+    exact = not is_detected and bool((found.score == found.score[:1]).all())
     found = found.take((found.frame >= 1) & (found.frame <= len(times)))
     tracked = found.track != NO_TRACK
     loose, paths = found.take(~tracked & (found.score >= cutoff)), found.take(tracked)

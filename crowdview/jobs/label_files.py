@@ -17,7 +17,7 @@ from crowdview.formats.draft import Role
 from crowdview.jobs.apart import Result, run_apart
 from crowdview.project.exchange import means_project, read_project
 
-_LARGE_BYTES, _MANY_BOXES = 2_000_000, 15_000
+_LARGE_BYTES, _MANY_BOXES = 1_000_000, 15_000
 
 
 @dataclass(frozen=True)

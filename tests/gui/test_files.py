@@ -140,7 +140,7 @@ def test_recent_footage_is_offered_again(user, numbered_clip, tmp_path):
 
 
 def test_large_files_come_in_and_go_out_whole(user, numbered_clip, tmp_path):
-    rows = [f"{1 + n % 3},{n + 1},{n % 50 + 1},9,10.25,20.5,1,-1,-1,-1" for n in range(60_000)]
+    rows = [f"{1 + n % 3},{n + 1},{n % 50 + 1},9,10.25,20.5,1,-1,-1,-1" for n in range(32_000)]
     (tmp_path / "gt.txt").write_text("\n".join(rows))
     user.open(numbered_clip, tmp_path / "gt.txt")
     user.press("Ctrl+E")
@@ -151,4 +151,4 @@ def test_large_files_come_in_and_go_out_whole(user, numbered_clip, tmp_path):
 
     (tmp_path / "bad.txt").write_text("\n".join([*rows, "3,1,2,oops,4,5,1,-1,-1,-1"]))
     user.drop(tmp_path / "bad.txt")
-    assert "line 60001" in user.dismiss_message()
+    assert "line 32001" in user.dismiss_message()

@@ -11,10 +11,11 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.people import People, find_people
 from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
+from crowdview.core.table import NO_TRACK
 from crowdview.gui.review.kept import Kept, Places, Rules
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.jobs.runs import Run
+from crowdview.jobs.runs import FrameByFrameRun, Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
@@ -44,6 +45,8 @@ class Tally(QObject):
         self._session, self._places, self._rules, self._marks = session, places, rules, marks
         self._awake = self._stale = False
         self._blocks: dict[int, Found] = {}
+        self._floor = -np.inf
+        """Weaker boxes with no track are not kept: they count for nothing, and are many."""
         self._analysed: Flags = np.zeros(1, bool)
         self._people: People | None = None
         """Before any are excluded. Kept, so that moving a line judges no track again."""
@@ -70,6 +73,7 @@ class Tally(QObject):
         self.counts, self.events, self.reviewed, self._people = None, [], {}, None
         self.changed.emit()
         if run := self._session.runs.shown:
+            self._floor = self._session.runs.cutoff if isinstance(run, FrameByFrameRun) else -np.inf
             self._run_filled(run, playhead.all_frames())
 
     def _run_filled(self, run: Run, frames: Ints) -> None:
@@ -84,6 +88,7 @@ class Tally(QObject):
         if gathered is None or gathered[0] is not self._session.runs.shown:
             return
         _, frames, analysed, found = gathered
+        found = found.take((found.track != NO_TRACK) | (found.score >= self._floor))
         self._analysed[frames - 1] = analysed
         for number in np.unique(frames // _BLOCK).tolist():
             old = self._blocks.get(number) or Found.none()
@@ -97,7 +102,7 @@ class Tally(QObject):
 
     def _judge_again(self) -> None:
         self._people = None
-        self._recount()
+        self._start_over() if self._session.runs.cutoff < self._floor else self._recount()
 
     def _recount_when_free(self) -> None:
         if self._stale and not self._task.busy:
@@ -110,11 +115,13 @@ class Tally(QObject):
         blocks, analysed = list(self._blocks.values()), self._analysed.copy()
         places, rules = self._places.all(), self._rules.in_force()
         times, cutoff = self._session.playhead.times, self._session.runs.cutoff
-        known = self._people
+        known, is_detected = self._people, self._floor > -np.inf
         self._soon.setInterval(_LEAST_PAUSE + sum(map(len, blocks)) // _BOXES_A_MILLISECOND)
 
         def work() -> tuple[People, Counts, list[Event]]:
-            people = known or find_people(Found.concatenate(blocks), times, cutoff)
+            people = known or find_people(
+                Found.concatenate(blocks), times, cutoff, is_detected=is_detected
+            )
             counts = Counts.of(people.outside(of_kind(places, "excluded")), places, analysed)
             return people, counts, find_events(counts, rules)
 

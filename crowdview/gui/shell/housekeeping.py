@@ -14,6 +14,7 @@ _NEVER = 2**30
 _YOUNG_COLLECTIONS = 10
 """Between two full ones, as in Python itself."""
 _TICKS_AT_REST = 20
+_TRIM_MILLISECONDS = 5000
 
 
 class Housekeeping(QTimer):
@@ -28,7 +29,10 @@ class Housekeeping(QTimer):
         super().__init__(window, interval=100)
         self._window, self._desk, self._modules = window, window.desk, 0
         self._desk_is_aside = self._garbage_is_aside = self._was_closed = False
-        self._quiet_ticks, self._trimmer = 0, Task(self)
+        self._quiet_ticks, trimmer = 0, Task(self)
+        trim_timer = QTimer(self, interval=_TRIM_MILLISECONDS)
+        trim_timer.timeout.connect(lambda: trimmer.submit(_return_freed_memory))
+        trim_timer.start()
         gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
         self.timeout.connect(self._tidy)
         self.start()
@@ -57,7 +61,6 @@ class Housekeeping(QTimer):
         elif self._was_closed or gc.get_count()[2] > _YOUNG_COLLECTIONS:
             gc.collect()
             self._was_closed = False
-            self._trimmer.submit(_return_freed_memory)
 
     def _set_aside(self) -> None:
         gc.freeze()
@@ -67,6 +70,6 @@ class Housekeeping(QTimer):
 
 
 def _return_freed_memory() -> None:
-    """glibc keeps what each thread has freed, which grows with every footage that is opened."""
+    """glibc keeps what each thread has freed, which grows with every footage and every recount."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
