@@ -22,6 +22,8 @@ _OPEN_OPTIONS = {
     "protocol_whitelist": "file",
 }
 _DECODE_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
+# Recorders write tags in any encoding. PyAV 18, the last for Python 3.11, must be told to bear it.
+_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 _MAX_THREADS = 4
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -42,7 +44,7 @@ class Source:
                 f"file:{path.absolute()}",
                 options=_DECODE_OPTIONS,
                 container_options=_OPEN_OPTIONS,
-                metadata_errors="replace",
+                **_TAG_OPTIONS,
             )
         except (av.FFmpegError, OSError) as error:
             if isinstance(error, PermissionError | FileNotFoundError):
@@ -130,8 +132,8 @@ class Source:
             raise CrowdviewError(
                 f"{self.path} holds no video that can be decoded. Export it as H.264 in MP4."
             )
-        largest = max(streams, key=lambda stream: stream.width * stream.height)
-        check_size(self.path, largest.width, largest.height)
+        largest = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
+        check_size(self.path, largest.codec_context.width, largest.codec_context.height)
         return largest
 
 

@@ -206,3 +206,12 @@ def test_a_name_is_only_ever_a_file_name(tmp_path, monkeypatch, address):
         write_numbered_clip(tmp_path / name, 2)
         with open_footage(Path(name)) as footage:
             assert numbers(footage) == [1, 2]
+
+
+@pytest.mark.parametrize("end", ["mp4", "mkv", "avi"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, end):
+    path = write_numbered_clip(tmp_path / f"clip.{end}", frames=5)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xc9\xe3\xcf\xf1"))
+    with open_footage(path) as footage:
+        assert numbers(footage) == [1, 2, 3, 4, 5]
