@@ -33,18 +33,16 @@ def open_output(
             if finished:
                 finished(scratch)
         return
-    with project_output(path, footage, force=force) as project:
-        run = project.runs.start(settings.method_name, recipe_of(settings, project.fingerprint))
+    with (
+        project_output(path, footage, force=force) as project,
+        project.runs.adding(settings.method_name, recipe_of(settings, project.fingerprint)) as run,
+    ):
 
         def write(result: FrameResult) -> None:
             run.put(result.frame, result.detections)
             if project.problem:
                 project.save()
 
-        try:
-            yield write
-            if len(run.analysed()) == footage.frame_count:
-                run.finish()
-        except BaseException:
-            project.runs.remove(run)
-            raise
+        yield write
+        if len(run.analysed()) == footage.frame_count:
+            run.finish()

@@ -1,16 +1,18 @@
-"""One SQLite file of checksummed entries, each under a kind and a whole-number key."""
+"""One SQLite file of checksummed entries, each under a kind and a whole-number key.
+
+It has one connection and a rollback journal. SQLite's WAL mode is not safe on a network share.
+"""
 
 import os
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.project.checkpoints import Checkpoints
 from crowdview.project.files import (
     APPLICATION_ID,
     FORMAT_VERSION,
@@ -19,6 +21,7 @@ from crowdview.project.files import (
     check_version,
     connect,
     damaged,
+    may_be_claimed,
     new_file,
 )
 
@@ -35,6 +38,8 @@ _SCHEMA = f"""
     CREATE TABLE stamp (stamp INTEGER NOT NULL);
     INSERT INTO stamp VALUES (0);
 """
+_LEAVE_WAL_MODE = "PRAGMA journal_mode = DELETE"
+"""WAL mode stays set in a file. Any other file is not changed by this."""
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 _FULL_CHECK_BYTES = 500_000_000
 """A larger file would take too long to open. Its entries are checked as they are read."""
@@ -45,20 +50,26 @@ class Database:
 
     def __init__(self, path: Path, claim: Claim | None) -> None:
         self.path, self._claim = path, claim
-        self._checkpoints: Checkpoints | None = None
+        self._is_writing = False
         check_identity(path)
         with self._reading():
             self._identity = path.stat()
-            self._connection = connect(path, "mode=rw" if claim else "mode=ro")
+            # Even a reader needs the right to write, to roll back what a crash left half done.
+            self._connection = connect(path)
         try:
             if not claim:
                 self._query("BEGIN")
             check_version(path, self._query("PRAGMA user_version")[0][0])
+            if not claim and may_be_claimed(path):
+                self._read_from_copy()
             checked = self._identity.st_size < _FULL_CHECK_BYTES
             stamps = self._query("SELECT stamp FROM stamp")
             if len(stamps) != 1 or (checked and self._query("PRAGMA quick_check") != [("ok",)]):
                 raise damaged(path)
             self._stamp = stamps[0][0]
+            if claim:
+                with suppress(sqlite3.Error):
+                    self._connection.execute(_LEAVE_WAL_MODE)
         except BaseException:
             self._connection.close()
             raise
@@ -81,15 +92,8 @@ class Database:
         inherited = source._claim if source and source.path.resolve() == path.resolve() else None
         claim = inherited or Claim(path)
         try:
-            with (
-                new_file(claim, replace=replace) as scratch,
-                closing(connect(scratch, "mode=rwc")) as copy,
-            ):
-                copy.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
-                if source:
-                    copy.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", source._rows(turn))
-                _put(copy, entries)
-                copy.execute("COMMIT")
+            with new_file(claim, replace=replace) as scratch:
+                _fill(scratch, source._rows(turn) if source else (), entries)
             created = cls(path, claim)
         except BaseException as error:
             if not inherited:
@@ -115,15 +119,15 @@ class Database:
         query = "SELECT kind, key FROM entries WHERE kind BETWEEN ? AND ?"
         return self._query(query, first_kind, last_kind)
 
-    def write(self, entries: Entries, *, durable: bool) -> None:
-        """One transaction. If not `durable`, it survives a crash but perhaps not a power cut."""
+    def write(self, entries: Entries) -> None:
+        """One transaction, which is on the disk when this returns."""
         if not self._claim:
             raise CrowdviewError(f"{self.path} was opened read-only.")
         try:
             if not self._is_in_place():
                 raise CrowdviewError(f"{self.path} has been moved, replaced or deleted.")
-            self._checkpoints = self._checkpoints or self._start_writing(self._claim)
-            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            if not self._is_writing:
+                self._start_writing(self._claim)
             stamp = secrets.randbits(62)
             with self._connection as transaction:
                 transaction.execute("BEGIN IMMEDIATE")
@@ -132,21 +136,12 @@ class Database:
                     raise CrowdviewError(f"{self.path} has been changed from somewhere else.")
                 _put(transaction, entries)
         except (OSError, sqlite3.Error) as error:
+            self._is_writing = False
             cause = getattr(error, "strerror", error)
             raise CrowdviewError(f"Cannot write {self.path}: {cause}.") from error
         self._stamp = stamp
-        self._checkpoints.request()
 
     def close(self) -> None:
-        if self._checkpoints:
-            self._checkpoints.stop()
-        if self._claim and self._is_in_place():
-            # Out of WAL mode the file stands alone, and opens on read-only media.
-            with suppress(sqlite3.Error):
-                self._connection.executescript(
-                    "PRAGMA busy_timeout = 200; PRAGMA synchronous = FULL;"
-                    "PRAGMA journal_mode = DELETE;"
-                )
         self._connection.close()
         if self._claim:
             self._claim.close()
@@ -167,16 +162,21 @@ class Database:
         except OSError:
             return False
 
-    def _start_writing(self, claim: Claim) -> Checkpoints:
+    def _read_from_copy(self) -> None:
+        """A reader keeps the writer waiting, so it moves to a temporary copy and lets go."""
+        with self._reading(), closing(self._connection) as original:
+            self._connection = sqlite3.connect("", check_same_thread=False)
+            original.backup(self._connection)
+
+    def _start_writing(self, claim: Claim) -> None:
         """Left until now, so that a project which is only looked at stays as it is."""
         claim.take()
         # SQLite opens a protected file read-only, and would not notice a change of permissions.
-        earlier, self._connection = self._connection, connect(self.path, "mode=rw")
+        earlier, self._connection = self._connection, connect(self.path)
         earlier.close()
-        self._connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 16000; BEGIN IMMEDIATE; COMMIT;"
-        )
-        return Checkpoints(self.path)
+        # EXTRA also syncs the journal's removal, which is what commits.
+        self._connection.executescript(f"{_LEAVE_WAL_MODE}; PRAGMA synchronous = EXTRA")
+        self._is_writing = True
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with self._reading():
@@ -197,6 +197,16 @@ class Database:
 
 def _checksum(kind: str, key: int, data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(f"{kind} {key}".encode()))
+
+
+def _fill(path: Path, rows: Iterable[Any], entries: Entries) -> None:
+    """Make a database of these rows, as `entries` change them."""
+    path.touch()  # SQLite would never let the group write, whatever the umask.
+    with closing(connect(path)) as connection:
+        connection.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {_SCHEMA}")
+        connection.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+        _put(connection, entries)
+        connection.execute("COMMIT")
 
 
 def _put(connection: sqlite3.Connection, entries: Entries) -> None:

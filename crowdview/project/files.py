@@ -4,7 +4,8 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 import filelock
 
@@ -17,13 +18,23 @@ APPLICATION_ID = int.from_bytes(b"CRWD")
 FORMAT_VERSION = 1
 
 
-def connect(path: Path, options: str) -> sqlite3.Connection:
-    return sqlite3.connect(
-        f"{path.resolve().as_uri()}?{options}",
+def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
+    """With `mode=rw` SQLite never makes the file, and opens a protected one read-only."""
+    connection = sqlite3.connect(
+        f"{sqlite_uri(path.resolve())}?{options}",
         uri=True,
         isolation_level=None,
         check_same_thread=False,
     )
+    # On macOS a plain fsync leaves the data in the drive's cache.
+    connection.execute("PRAGMA fullfsync = ON")
+    return connection
+
+
+def sqlite_uri(absolute: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's server goes in the path."""
+    name = quote(os.fsencode(absolute.as_posix()), safe="/:")
+    return f"file://{name}" if name.startswith("/") else f"file:///{name}"
 
 
 def is_project(path: Path) -> bool:
@@ -82,6 +93,11 @@ class Claim:
             self._lock.release()
 
 
+def may_be_claimed(path: Path) -> bool:
+    """True too after a crash. To be sure, it would have to take the claim from a writer."""
+    return _beside(path, "lock").exists()
+
+
 @contextmanager
 def new_file(claim: Claim, *, replace: bool) -> Iterator[Path]:
     """As `atomic_output`, but it takes the claim, so an open project is never replaced."""
@@ -89,13 +105,6 @@ def new_file(claim: Claim, *, replace: bool) -> Iterator[Path]:
         claim.take()
         yield scratch
         _drop_journals(claim.path)
-    # Makes the new name durable. Windows cannot open a folder, and has no need to.
-    with suppress(OSError):
-        folder = os.open(claim.path.resolve().parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def remove(path: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from crowdview.core.labels import Labels
 from crowdview.project.closing import own_claims_ended
@@ -12,6 +12,7 @@ from crowdview.project.errors import FootageMissing
 from crowdview.project.files import remove
 from crowdview.project.footage_link import FootageLink
 from crowdview.project.history import Change, History
+from crowdview.project.packing import to_bytes
 from crowdview.project.records import Records
 from crowdview.project.run_list import RunList
 from crowdview.project.store import Store
@@ -112,8 +113,17 @@ class Project:
 
     @property
     def has_work(self) -> bool:
-        """False if it holds nothing but an import and runs, which can be made again."""
-        return bool(self._history.length or self._store.erasure("record/"))
+        """False if it holds nothing but imports and the start of a run, which are soon remade."""
+        return bool(self._history.length or self._store.erasure("record/") or self.runs.costly())
+
+    @property
+    def view_state(self) -> Any:
+        """JSON: how the window last showed the project. None if that was never stored."""
+        return self._store.json("view") if self._store.keys("view") else None
+
+    def keep_view_state(self, state: Any) -> None:
+        """It does not count as work, and failing to write it is no `problem`."""
+        self._store.write_if_possible({("view", 0): to_bytes(state)})
 
     def open_footage(self) -> "Footage":
         """Raises `FootageMissing` or `FootageDiffers`, which `relink` answers."""
@@ -129,6 +139,8 @@ class Project:
             self.footage.check(footage)
         link = FootageLink.of(footage).seen_from(self.path)
         if link != self.footage:
+            if self.footage and link.fingerprint != self.fingerprint:
+                self.runs.tie_to_footage(self.fingerprint)
             self.footage = link
             self._store.write(link.entries())
 
@@ -151,6 +163,10 @@ class Project:
         """`warn` is called once when saving starts to fail, on the thread that was writing."""
         self._store.on_problem = warn
 
+    def flush(self) -> None:
+        """Write the latest frames of runs now. Any thread may call it. Failure sets `problem`."""
+        self._store.flush()
+
     def save(self) -> None:
         """Try again after a problem. Raises if it is still there."""
         self._store.save()
@@ -169,6 +185,7 @@ class Project:
 
     def close(self, *, abandon_unsaved: bool = False) -> None:
         """Raises, and stays open, if there are changes that still cannot be saved."""
+        self.flush()
         if self.problem and not abandon_unsaved:
             self.save()
         self._store.close()

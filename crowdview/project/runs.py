@@ -30,11 +30,21 @@ class StoredRun(ABC):
 
     def __init__(self, store: Store, number: int, name: str) -> None:
         self.id, self.name = number, name
+        self.footage = ""
+        """The fingerprint of its footage. Empty means the project's own."""
+        self.is_removed = False
         self._store, self._prefix = store, run_prefix(number)
 
     @abstractmethod
     def labels(self) -> Labels:
         """All of it, read from the file, for export and scoring."""
+
+    def is_of_other_footage(self, fingerprint: str) -> bool:
+        """Whether it was made on footage other than that with this fingerprint."""
+        return self.footage not in ("", fingerprint)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "footage": self.footage}
 
 
 class StoredImport(StoredRun):
@@ -46,6 +56,10 @@ class StoredDetection(StoredRun):
     def __init__(self, store: Store, number: int, name: str, settings: dict[str, Any]) -> None:
         super().__init__(store, number, name)
         self.settings = settings
+        self.footage = dict(settings).get("footage", "")
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"settings": self.settings}
 
     @property
     def finished(self) -> bool:
@@ -54,6 +68,7 @@ class StoredDetection(StoredRun):
 
     def finish(self) -> None:
         self._write({(f"{self._prefix}finished", 0): to_bytes(True)})
+        self._store.flush()
 
     def put(self, frame: int, detections: Columns) -> None:
         """A frame's result, in place of any earlier one. It has `id`, `box` and `score` columns."""
@@ -92,8 +107,8 @@ class StoredDetection(StoredRun):
     def _write(self, entries: Entries) -> None:
         with self._store.lock:
             # A result may still arrive for a run that has been removed.
-            if self._store.read("run", [self.id]):
-                self._store.write(entries, durable=False)
+            if not self.is_removed:
+                self._store.write_batched(entries)
 
 
 def detection_table(frame: int | Ints, columns: Named) -> BoxTable:

@@ -4,6 +4,7 @@ import json
 import secrets
 import struct
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,8 @@ from crowdview.project.files import SUFFIX, Claim, check_identity, damaged, remo
 
 _KEYS_AT_ONCE = 32
 """Few, since an edit has to wait for one such read."""
+_BATCH_SECONDS, _BATCH_ENTRIES, _BATCH_BYTES = 1.0, 256, 2_000_000
+"""A transaction waits for the disk, so small writes share one. An edit may wait for it in turn."""
 
 
 def unnamed_folder() -> Path:
@@ -36,6 +39,8 @@ class Store:
         """Keeps readers out too, but only briefly: they go on while a copy is made."""
         self._database = database
         self._pending: dict[tuple[str, int], bytes | None] = {}
+        self._batch_due: float | None = None
+        """When the batched entries among the pending ones are to be written, if there are any."""
         self._closed = False
 
     @classmethod
@@ -99,15 +104,13 @@ class Store:
                 raise CrowdviewError("This project has been closed.")
             self._pending.update(entries)
 
-    def write(self, entries: Entries, *, durable: bool = True) -> None:
+    def write(self, entries: Entries) -> None:
         """Together with all that is still unsaved, in one transaction."""
         with self.lock:
             self.hold(entries)
-            if self.problem and not durable:
-                return
             had_problem = self.problem is not None
             try:
-                self._flush(durable)
+                self._commit()
                 return
             except CrowdviewError as error:
                 self.problem = problem = (
@@ -117,10 +120,36 @@ class Store:
         if not had_problem:
             self.on_problem(problem)
 
+    def write_batched(self, entries: Entries) -> None:
+        """To go with the next write or `flush`, or once the batch is large or a second old."""
+        with self.lock:
+            self.hold(entries)
+            self._batch_due = self._batch_due or time.monotonic() + _BATCH_SECONDS
+            if (
+                time.monotonic() >= self._batch_due
+                or len(self._pending) >= _BATCH_ENTRIES
+                or sum(len(data or b"") for data in self._pending.values()) >= _BATCH_BYTES
+            ):
+                self.flush()
+
+    def flush(self) -> None:
+        """Write what is batched. After a problem it waits for an edit or `save` to try again."""
+        with self.lock:
+            if self._batch_due and not (self.problem or self._closed):
+                self.write({})
+
+    def write_if_possible(self, entries: Entries) -> None:
+        """For entries that are worth neither a warning nor a new file. Else they are held."""
+        with self.lock:
+            self.hold(entries)
+            if self._database and not self.problem:
+                with suppress(CrowdviewError):
+                    self._commit()
+
     def save(self) -> None:
         with self.lock:
             if self._pending:
-                self._flush(durable=True)
+                self._commit()
 
     def save_as(self, path: Path, entries: Entries, *, replace: bool) -> None:
         """Go on in a new file. An unnamed project's old one is removed."""
@@ -129,7 +158,8 @@ class Store:
             everything = {**self._pending, **entries}
             new = Database.create(path, old, self.access, everything, replace=replace)
             with self.access:
-                self._database, self._pending, self.problem = new, {}, None
+                self._database = new
+                self._pending, self._batch_due, self.problem = {}, None, None
             if old:
                 old.close()
                 if not was_named:
@@ -142,11 +172,11 @@ class Store:
                 self._database.close()
             self._closed = True
 
-    def _flush(self, durable: bool) -> None:
+    def _commit(self) -> None:
         if self._database:
             with self.access:
-                self._database.write(self._pending, durable=durable)
-                self._pending, self.problem = {}, None
+                self._database.write(self._pending)
+                self._pending, self._batch_due, self.problem = {}, None, None
         else:
             with suppress(OSError):
                 unnamed_folder().mkdir(0o700, parents=True, exist_ok=True)

@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from crowdview.project.store import Store
@@ -18,4 +16,3 @@ def _own_data_folder_and_closed_projects(tmp_path_factory, monkeypatch):
     yield
     for store in stores:
         store.close()
-    assert "crowdview-checkpoints" not in [thread.name for thread in threading.enumerate()]

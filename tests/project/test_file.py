@@ -5,7 +5,6 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -203,17 +202,12 @@ def test_a_project_deleted_while_open_can_be_saved_again(path):
     assert (project.truth.box_count, project.edit_count) == (1997, 3)
 
 
-def test_the_one_file_soon_holds_every_edit_while_it_is_open(path, monkeypatch):
-    monkeypatch.setattr("crowdview.project.checkpoints._DELAY_SECONDS", 0.01)
+def test_the_one_file_holds_every_edit_while_it_is_open(path):
     project, copy = Project.open(path), path.with_name("copy")
     do(project, c.delete, at(project, 1))
-    size = path.stat().st_size
     do(project, c.add, [1, 3000], [BOX, BOX])
-    for _ in range(500):
-        if path.stat().st_size > size + 100_000:
-            break
-        time.sleep(0.01)
-    time.sleep(0.2)
+    # A network share has no shared memory, which the -wal and -shm files rest on.
+    assert {file.name for file in path.parent.iterdir()} == {path.name, f"{path.name}-lock"}
     shutil.copy(path, copy)
     assert Project.open(copy).edit_count == 2
 
