@@ -8,6 +8,7 @@ import typer
 from crowdview.cli.console import say
 from crowdview.cli.inputs import footage_if_given, load_labels
 from crowdview.cli.options import FootageOfLabels, Force, FrameOffset, Person
+from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 
 _BY_SUFFIX = {".txt": "mot", ".csv": "mot", ".json": "coco", ".odgt": "odgt"}
@@ -36,6 +37,8 @@ def convert(
     from crowdview.formats.writing import writable
     from crowdview.project import SUFFIX
 
+    guard = guard_for([source], [footage])
+    guard.check(output)
     if output.suffix.lower() == SUFFIX:
         if to:
             raise CrowdviewError(f"{output} names a project, so leave out --to.")
@@ -49,7 +52,7 @@ def convert(
         labels = load_labels(source, opened, person, frame_offset, need_people=False)
         for loss in export_losses(labels, name, footage=opened):
             say(f"Warning: {loss}")
-        write_labels(labels, output, name, footage=opened, replace=force)
+        write_labels(labels, output, name, footage=opened, replace=force, guard=guard)
     say(f"Wrote {output} as {title}.")
 
 

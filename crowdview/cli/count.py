@@ -61,7 +61,8 @@ def count(
     if tracks and detector.any_given:
         raise CrowdviewError("With --tracks nothing is detected. Leave out the detector options.")
     places, clock = load_places(zones), Clock(parse_start(start) if start else None)
-    outputs = atomic_outputs([csv, events, html], [source, zones, tracks], force)
+    inputs = [zones, tracks, *detector.files()]
+    outputs = atomic_outputs([csv, events, html], inputs, force, footage=[source])
     with load_footage(source) as footage, outputs as (csv, events, html):
         _say_doubts(footage, places)
         if tracks:

@@ -10,6 +10,7 @@ import typer
 
 from crowdview.cli.detector import DetectorOptions, with_detector_options
 from crowdview.cli.options import Force, Frames, Workers, chosen_frames
+from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
 
@@ -55,11 +56,12 @@ def detect(
     wanted, output = chosen_frames(frames), Path(destination)
     into_folder = destination.endswith(("/", os.sep)) or _is_folder(output, inputs)
     entries = _entries(inputs, output, into_folder)
+    guard = guard_for(detector.files(), [entry.source for entry in entries])
     finder = Finder(detector.ready())
     with closing(_runner(scheduler, finder, workers, reuse=not rescan)) as runner:
         if into_folder:
             make_folder(output)
-        Batch(entries, finder, runner, wanted, force, into_folder, reuse=not rescan).run()
+        Batch(entries, guard, finder, runner, wanted, force, into_folder, reuse=not rescan).run()
 
 
 def _is_folder(output: Path, inputs: list[Path]) -> bool:

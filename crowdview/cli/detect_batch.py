@@ -11,6 +11,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
 from crowdview.core.frames import within_footage
 from crowdview.footage import Footage, open_footage
+from crowdview.footage.guard import OutputGuard
 from crowdview.footage.recording import Recording
 from crowdview.formats.values import counted
 from crowdview.jobs.batch.archive import Entry
@@ -31,6 +32,7 @@ class _Begun:
 @dataclass(eq=False)
 class Batch:
     entries: list[Entry]
+    guard: OutputGuard
     finder: Finder
     runner: Runner
     wanted: range
@@ -60,6 +62,7 @@ class Batch:
         self._sum_up()
 
     def _begin(self, entry: Entry, still_to_come: int) -> list[_Begun]:
+        self.guard.check(entry.target)
         # Closed while it waits its turn, as a large cluster has hundreds waiting.
         with open_footage(entry.source) as footage:
             frames, receipt = within_footage(self.wanted, footage.frame_count), None

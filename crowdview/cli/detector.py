@@ -44,6 +44,13 @@ class DetectorOptions:
     def any_given(self) -> bool:
         return self != DetectorOptions()
 
+    def files(self) -> list[Path | None]:
+        """The settings file and the model, for the check of outputs."""
+        from crowdview.core.files import bundled
+
+        model = self.read().model if self.any_given else None
+        return [self.settings, model if isinstance(model, Path) else bundled("models")]
+
     def read(self) -> "Settings":
         from crowdview.jobs.settings import Settings, load_settings
         from crowdview.scan.heights import Heights

@@ -8,7 +8,8 @@ import typer
 
 from crowdview.cli import options
 from crowdview.cli.console import progress_bar
-from crowdview.core.files import atomic_output, make_folder
+from crowdview.cli.outputs import atomic_outputs
+from crowdview.core.files import make_folder
 
 _PRINTED = (
     "sequence",
@@ -45,14 +46,14 @@ def experiments(
     from crowdview.experiments.figures import FIGURES, Experiments
 
     names = [f"figure-{number}{suffix}" for number in FIGURES for suffix in SUFFIXES]
+    names += ["results.json", "results.csv"]
     results: dict[str, Any] = {}
-    with progress_bar() as report, ExitStack() as outputs:
+    with progress_bar() as report, ExitStack() as stack:
         work = Experiments(data, model, step, workers, report)
         make_folder(output)
-        files = {
-            name: outputs.enter_context(atomic_output(output / name, replace=force))
-            for name in (*names, "results.json", "results.csv")
-        }
+        inputs = [model, *data.glob("models"), *data.glob("sequences/*"), *data.glob("training/*")]
+        outputs = atomic_outputs([output / name for name in names], inputs, force)
+        files = dict(zip(names, filter(None, stack.enter_context(outputs)), strict=True))
         for figure in work.figures():
             results.setdefault(figure.table, []).extend(figure.rows)
             for suffix in SUFFIXES:

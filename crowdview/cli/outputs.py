@@ -1,22 +1,56 @@
-"""Writing several files at once."""
+"""Checking and writing a command's outputs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
+from crowdview.core.files import atomic_output, real_path
+
+if TYPE_CHECKING:
+    from crowdview.footage.guard import OutputGuard
+
+Paths = Sequence[Path | None]
+
+
+def guard_for(inputs: Paths, footage: Paths = ()) -> "OutputGuard":
+    """Protects these paths, and the footage of any project among the inputs."""
+    from crowdview.footage.guard import OutputGuard
+
+    linked = [place for path in inputs if path for place in _footage_of_project(path)]
+    return OutputGuard([*footage, *linked], inputs)
 
 
 @contextmanager
 def atomic_outputs(
-    outputs: Sequence[Path | None], inputs: Sequence[Path | None], force: bool
+    outputs: Paths, inputs: Paths, force: bool, *, footage: Paths = ()
 ) -> Iterator[list[Path | None]]:
-    """A scratch path for each output that is wanted. Not even `force` replaces an input."""
-    taken = {path.resolve(): "one of the inputs" for path in inputs if path}
+    """Yield a scratch path for each output that is not None.
+
+    Not even `force` lets an output replace an input or become part of the footage.
+    """
+    guard, taken = guard_for(inputs, footage), set()
     for path in filter(None, outputs):
-        if use := taken.get(path.resolve()):
-            raise CrowdviewError(f"{path} is {use}. Choose another name.")
-        taken[path.resolve()] = "given for two outputs"
+        guard.check(path)
+        # On Windows and macOS, names that differ only in case are one file.
+        name = str(real_path(path)).casefold()
+        if name in taken:
+            raise CrowdviewError(f"{path} is given for two outputs. Choose another name.")
+        taken.add(name)
     with ExitStack() as stack:
         yield [path and stack.enter_context(atomic_output(path, replace=force)) for path in outputs]
+
+
+def _footage_of_project(path: Path) -> list[Path]:
+    """Every place where a project looks for its footage. Empty for any other file."""
+    from crowdview.project import Project, is_project
+
+    if not is_project(path):
+        return []
+    with Project.open(path, read_only=True) as project:
+        link = project.footage
+    if link is None:
+        return []
+    near = filter(None, (link.relative, PureWindowsPath(link.path).name))
+    return [Path(link.path), *(real_path(path).parent / name for name in near)]

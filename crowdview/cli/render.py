@@ -19,6 +19,7 @@ from crowdview.cli.options import (
     chosen_frames,
     cutoff_option,
 )
+from crowdview.cli.outputs import guard_for
 from crowdview.cli.pixelate import Cover, Except, Pixelate, Pixelator
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import within_footage
@@ -69,6 +70,7 @@ def render(
         )
     shown_clock = Clock(parse_start(start)) if start else Clock() if clock else None
     wanted = chosen_frames(frames)
+    guard_for([truth, detections, *detector.files()], [source]).check(output)
     with load_footage(source) as footage:
         chosen = within_footage(wanted, footage.frame_count)
         people = found = None

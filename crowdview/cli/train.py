@@ -8,8 +8,9 @@ import typer
 from crowdview.cli.console import progress_bar, say
 from crowdview.cli.inputs import load_labels
 from crowdview.cli.options import Force, FrameOffset, Output, Person, Workers
+from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
+from crowdview.core.files import atomic_output, bundled
 
 if TYPE_CHECKING:
     from crowdview.train.data import TrainingData
@@ -78,6 +79,10 @@ def train(
         needs_one_component(first)
 
     checkpoint = Path(f"{output}.checkpoint")
+    sources = [*(images or []), *(crops or []), *(empty or []), masks]
+    guard = guard_for([*(labels or []), start or bundled("models")], sources)
+    guard.check(output)
+    guard.check(checkpoint)
     with atomic_output(output, replace=force) as scratch:
         say("Reading the training data")
         data = TrainingData()

@@ -1,17 +1,26 @@
 """Writing labels, all or nothing."""
 
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdview.core.errors import CrowdviewError
-from crowdview.core.files import atomic_output
+from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.core.files import (
+    atomic_output,
+    copy_permissions,
+    hidden_folder,
+    real_path,
+    scratch_folder,
+)
 from crowdview.core.labels import Labels
 from crowdview.formats.export import Export
-from crowdview.formats.folders import write_folder
+from crowdview.formats.folders import frame_list
 from crowdview.formats.registry import FORMATS, Format
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
+    from crowdview.footage.guard import OutputGuard
 
 
 def writable(name: str) -> Format:
@@ -27,17 +36,73 @@ def write_labels(
     *,
     footage: "Footage | None" = None,
     replace: bool = False,
+    guard: "OutputGuard | None" = None,
 ) -> None:
     """Write a file, or a folder for a format with a file per image.
 
-    `footage` supplies the image names and sizes that the labels lack.
+    `footage` supplies the image names and sizes that the labels lack. It is never replaced, nor
+    is anything else that `guard` protects.
     """
+    from crowdview.footage.guard import OutputGuard
+
     entry, export, path = writable(format), Export(labels, footage), Path(path)
+    guard = guard or OutputGuard([footage.path] if footage else [])
+    guard.check(path)
     if entry.write_folder:
-        write_folder(path, entry.write_folder(export), replace=replace)
+        _write_folder(path, entry.write_folder(export), replace, guard)
     elif entry.write:
         with (
             atomic_output(path, replace=replace) as scratch,
             scratch.open("w", encoding="utf-8", newline="\n") as file,
         ):
             file.writelines(entry.write(export))
+
+
+def _write_folder(
+    path: Path, files: Iterable[tuple[str, str]], replace: bool, guard: "OutputGuard"
+) -> None:
+    """All or nothing. Of what is there, only same-named files and our last export are replaced."""
+    with file_errors("write", path):
+        if path.exists() and not path.is_dir():
+            raise CrowdviewError(f"{path} is a file, and this format needs a folder.")
+        occupied = path.is_dir() and any(path.iterdir())
+        if occupied and not replace:
+            raise CrowdviewError(f"{path} already exists. Choose another name, or use --force.")
+        target = real_path(path)
+        beside = target if target.is_dir() else target.parent
+        with scratch_folder(beside) as scratch:
+            new = scratch / "new"
+            new.mkdir()
+            for file, text in files:
+                (new / file).write_text(text, "utf-8", newline="\n")
+            if target.is_dir():
+                _merge(new, target, guard)
+            else:
+                new.rename(target)
+
+
+def _merge(new: Path, target: Path, guard: "OutputGuard") -> None:
+    incoming = {file.name for file in new.iterdir()}
+    earlier = {file for file in frame_list(target) if file.endswith((".xml", ".txt", ".json"))}
+    outgoing = [file for file in target.iterdir() if file.name in incoming or file.name in earlier]
+    if folder := next(filter(Path.is_dir, outgoing), None):
+        raise CrowdviewError(f"{folder} is a folder, and the export needs its name. Move it.")
+    for file in outgoing:
+        guard.check(file)
+        if file.name in incoming:
+            copy_permissions(file, new / file.name)
+    # Not under the scratch folder, so that the old files outlive a failure to put them back.
+    old = hidden_folder(target, ".crowdview-old-")
+    moves = [(file, old / file.name) for file in outgoing]
+    moves += [(new / file, target / file) for file in sorted(incoming)]
+    done = []
+    try:
+        for source, destination in moves:
+            source.rename(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.rename(source)
+        old.rmdir()
+        raise
+    shutil.rmtree(old)

@@ -12,6 +12,7 @@ import numpy as np
 
 from crowdview.core.labels import Labels
 from crowdview.footage import Footage, open_footage
+from crowdview.footage.guard import OutputGuard
 from crowdview.formats import Imported, PersonClassNeeded, read_labels, write_labels
 from crowdview.formats.draft import Role
 from crowdview.jobs.apart import Result, run_apart
@@ -37,8 +38,15 @@ def read_file(choices: Choices, footage: Footage, like: Labels | None) -> tuple[
     return _with_footage(work, footage, apart=is_large and not means_project(path))
 
 
-def write_file(labels: Labels, path: Path, format: str, footage: Footage, replace: bool) -> None:
-    work = partial(write_labels, labels, path, format, replace=replace)
+def write_file(
+    labels: Labels,
+    path: Path,
+    format: str,
+    footage: Footage,
+    replace: bool,
+    guard: OutputGuard | None = None,
+) -> None:
+    work = partial(write_labels, labels, path, format, replace=replace, guard=guard)
     _with_footage(work, footage, apart=len(labels.boxes) > _MANY_BOXES)
 
 

@@ -8,6 +8,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 from crowdview.core.progress import Report, unreported
 from crowdview.footage import Footage, VideoWriter
+from crowdview.footage.guard import OutputGuard
 from crowdview.footage.images import write_image
 from crowdview.footage.opening import IMAGE_SUFFIXES
 
@@ -39,8 +40,7 @@ def render_frames(
             f"{path.name} is a still, and {len(frames):,} frames are chosen. "
             "Choose one with --frames, or end the name in .mp4."
         )
-    if footage.path.resolve() in (path.resolve(), path.resolve().parent) and path.exists():
-        raise CrowdviewError(f"{path} belongs to the footage. Choose another name.")
+    OutputGuard([footage.path]).check(path)
     with atomic_output(path, replace=replace) as scratch:
         if is_still:
             write_image(scratch, decorate(frames[0], footage.read(frames[0])))
