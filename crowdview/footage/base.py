@@ -1,6 +1,7 @@
 """What every kind of footage offers."""
 
 import logging
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -94,11 +95,14 @@ class Footage(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _check(self, frame: int) -> None:
+    def _checked(self, frame: int) -> int:
+        """As a Python integer, since sums with NumPy's small ones overflow."""
+        frame = operator.index(frame)
         if frame != 1 and not 1 <= frame <= self.frame_count:
             raise CrowdviewError(
                 f"{self.path} has no frame {frame}: its frames are 1 to {self.frame_count}."
             )
+        return frame
 
     def _report_damage(self, note: str) -> None:
         """Also logged, since whoever opened the footage has already seen its notes."""

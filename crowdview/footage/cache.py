@@ -1,5 +1,6 @@
 """Keeping the frames near the one in view, so that stepping back is quick."""
 
+import operator
 import threading
 from contextlib import suppress
 
@@ -34,6 +35,7 @@ class FrameCache:
         return frame in self._pictures
 
     def read(self, frame: int) -> Image:
+        frame = operator.index(frame)
         steps_back = self._in_view - frame == 1
         self._in_view = frame
         if steps_back and frame not in self:

@@ -1,5 +1,6 @@
 """Reading and writing one image file."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from PIL.ExifTags import Base as Tag
 from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.footage.base import check_size, too_large
+from crowdview.footage.depth import Samples, to_8_bits
 from crowdview.footage.orientation import Orientation
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
@@ -21,28 +23,35 @@ _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
 
 
-def read_image(path: Path) -> Image:
+def read_image(path: Path | str) -> Image:
     """Upright, with 8 bits a channel. Transparency is dropped."""
+    return to_8_bits(read_samples(Path(path)))
+
+
+def read_samples(path: Path) -> Samples:
+    """`read_image`, at the depth of the file."""
     with _opened(path) as file:
         orientation = _orientation(file)
-        if file.mode.startswith("I"):
-            grey = (np.asarray(file).clip(0, 65535) >> 8).astype(np.uint8)
-            image = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+        if file.mode.startswith(("I", "F")):
+            samples = np.dstack([np.asarray(file)] * 3)
+        elif _is_16_bit_colour(file):
+            samples = _read_16_bit_colour(path)
         else:
             file.info.pop("transparency", None)
             colour = file if file.mode == "RGB" else file.convert("RGB")
-            image = cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
-    return orientation.apply(np.asarray(image, np.uint8))
+            samples = cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
+    return orientation.apply(samples)
 
 
-def image_size(path: Path) -> tuple[int, int]:
+def image_size(path: Path | str) -> tuple[int, int]:
     """The upright width and height, from the header alone."""
-    with _opened(path) as file:
+    with _opened(Path(path)) as file:
         return _orientation(file).size(*file.size)
 
 
-def write_image(path: Path, image: Image) -> None:
+def write_image(path: Path | str, image: Image) -> None:
     """The name's ending chooses the format."""
+    path = Path(path)
     file_format = PIL.Image.registered_extensions().get(path.suffix.lower())
     if file_format not in _FORMATS:
         raise CrowdviewError(f"Cannot write an image named {path.name}. End it in .png or .jpg.")
@@ -64,8 +73,25 @@ def _opened(path: Path) -> Iterator[PIL.Image.Image]:
         raise CrowdviewError(f"Cannot read {path}: {cause}.") from error
 
 
+def _is_16_bit_colour(file: PIL.Image.Image) -> bool:
+    """Pillow says so only in the *raw mode* of the parts that it has yet to decode."""
+    return file.mode in ("RGB", "RGBA") and any(
+        re.search(r"(RGB.?|LA);16[BLN]", str(arguments))
+        for *_, arguments in getattr(file, "tile", ())
+    )
+
+
+def _read_16_bit_colour(path: Path) -> Samples:
+    """Pillow would keep the high 8 bits alone."""
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if samples is None:
+        raise ValueError(path)
+    return samples
+
+
 def _orientation(file: PIL.Image.Image) -> Orientation:
-    if file.format == "TIFF":  # Pillow turns these itself.
+    if file.format == "TIFF":  # Pillow and OpenCV turn these themselves.
         return Orientation()
     # PNG's own `getexif` would decode the pixels.
     return Orientation.from_exif(PIL.Image.Image.getexif(file).get(Tag.Orientation))

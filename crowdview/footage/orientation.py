@@ -1,12 +1,11 @@
 """Turning a stored picture upright, as its tag asks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-
-from crowdview.core.arrays import Image
+from numpy.typing import NDArray
 
 
 class Orientation(NamedTuple):
@@ -29,10 +28,10 @@ class Orientation(NamedTuple):
     def size(self, width: int, height: int) -> tuple[int, int]:
         return (height, width) if self.transpose else (width, height)
 
-    def apply(self, image: Image) -> Image:
+    def apply(self, image: NDArray[Any]) -> NDArray[Any]:
         turned = cv2.transpose(image) if self.transpose else image
         if self.flip_x:
             turned = cv2.flip(turned, 1)
         if self.flip_y:
             turned = cv2.flip(turned, 0)
-        return np.ascontiguousarray(turned, np.uint8)
+        return np.ascontiguousarray(turned)

@@ -1,6 +1,5 @@
 """From a decoded video frame to the image that people see."""
 
-import threading
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -8,13 +7,11 @@ from functools import partial
 import av
 import numpy as np
 from av.sidedata.sidedata import Type as SideData
-from av.video.reformatter import VideoReformatter
 
 from crowdview.core.arrays import Image
 from crowdview.footage.base import Picture
+from crowdview.footage.colour import matrix_of, to_bgr
 from crowdview.footage.orientation import Orientation
-
-_per_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -25,6 +22,8 @@ class Presentation:
     """With square pixels, before turning."""
     height: int
     orientation: Orientation
+    matrix: int
+    """The colour matrix."""
 
     @classmethod
     def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> "Presentation":
@@ -33,7 +32,8 @@ class Presentation:
         if matrix is not None:
             values = np.frombuffer(bytes(matrix), np.int32).tolist()
             orientation = Orientation.from_display_matrix(values)
-        return cls(max(round(frame.width * (pixel_aspect or 1)), 1), frame.height, orientation)
+        width = max(round(frame.width * (pixel_aspect or 1)), 1)
+        return cls(width, frame.height, orientation, matrix_of(frame))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -43,14 +43,7 @@ class Presentation:
         return Picture(partial(self._image, frame), sum(p.buffer_size for p in frame.planes))
 
     def _image(self, frame: av.VideoFrame) -> Image:
-        if not hasattr(_per_thread, "reformatter"):
-            _per_thread.reformatter = VideoReformatter()
-        colour = _per_thread.reformatter.reformat(
-            frame, self.width, self.height, "bgr24", threads=1
-        )
-        image = colour.to_ndarray()
-        if colour is frame:
-            image = image.copy()
+        image = to_bgr(frame, self.width, self.height, self.matrix)
         if frame.interlaced_frame:
             _remove_combing(image)
         return self.orientation.apply(image)

@@ -58,6 +58,7 @@ class Recording(Footage):
         return (*self._notes, *of_parts)
 
     def picture(self, frame: int, keep: Keep | None = None) -> Picture:
+        frame = self._checked(frame)
         part = self._part(frame)
         if self._reader is None or self._reader.path != part.video.path:
             self.close()
@@ -70,11 +71,12 @@ class Recording(Footage):
         return self._reader.picture(frame - part.frames_before, keep and keep_renumbered)
 
     def time(self, frame: int) -> float:
+        frame = self._checked(frame)
         part = self._part(frame)
         return part.seconds_before + part.video.time(frame - part.frames_before)
 
     def frame_info(self, frame: int) -> FrameInfo:
-        return self._part(frame).video.frame_info(1)
+        return self._part(self._checked(frame)).video.frame_info(1)
 
     def reopen(self) -> Self:
         twin = copy.copy(self)
@@ -86,7 +88,6 @@ class Recording(Footage):
             self._reader.close()
 
     def _part(self, frame: int) -> _Part:
-        self._check(frame)
         if frame == 1:
             return self._first
         parts = self._parts()

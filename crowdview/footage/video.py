@@ -9,6 +9,7 @@ import av
 
 from crowdview.core.labels import FrameInfo
 from crowdview.footage.base import Footage, Keep, Picture, check_size
+from crowdview.footage.colour import EXACT_MATRICES
 from crowdview.footage.cursor import Cursor
 from crowdview.footage.once import Once
 from crowdview.footage.presentation import Presentation
@@ -37,10 +38,16 @@ class Video(Footage):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self._survey().notes, *self._notes)
+        notes = (*self._survey().notes, *self._notes)
+        if self._presentation.matrix not in EXACT_MATRICES:
+            notes += (
+                f"{self.path} names colour matrix {self._presentation.matrix}, which is converted "
+                "only roughly. Its colours may be off.",
+            )
+        return notes
 
     def picture(self, frame: int, keep: Keep | None = None) -> Picture:
-        self._check(frame)
+        frame = self._checked(frame)
         if frame == 1:
             self._first = self._first or _first_frame(self.path)[0]
             return self._presentation.picture(self._first)
@@ -59,11 +66,11 @@ class Video(Footage):
         return self._presentation.picture(decoded)
 
     def time(self, frame: int) -> float:
-        self._check(frame)
+        frame = self._checked(frame)
         return 0.0 if frame == 1 else float(self._survey().index.times[frame - 1])
 
     def frame_info(self, frame: int) -> FrameInfo:
-        self._check(frame)
+        self._checked(frame)
         return FrameInfo(size=(self.width, self.height))
 
     def reopen(self) -> Self:

@@ -1,5 +1,6 @@
 """Writing H.264 clips."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -18,9 +19,10 @@ _BT709 = 1
 class VideoWriter:
     """An image of another size is scaled to fit, keeping its shape, with black beside it."""
 
-    def __init__(self, path: Path, width: int, height: int, fps: float) -> None:
+    def __init__(self, path: Path | str, width: int, height: int, fps: float) -> None:
         import av
 
+        path, width, height = Path(path), operator.index(width), operator.index(height)
         if path.suffix.lower() not in _FORMATS:
             raise CrowdviewError(
                 f"Cannot write a video named {path.name}. End it in {', '.join(_FORMATS)}."
@@ -31,7 +33,7 @@ class VideoWriter:
         self._is_open = True
         with self._plain_errors():
             self._container = av.open(f"file:{path.absolute()}", "w", _FORMATS[path.suffix.lower()])
-            rate = Fraction(fps).limit_denominator(1001)
+            rate = Fraction(float(fps)).limit_denominator(1001)
             options = {"crf": "18", "preset": "veryfast", "g": "50"}
             self._stream = self._container.add_stream("libx264", rate, options)
             codec = self._stream.codec_context

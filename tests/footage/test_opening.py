@@ -6,6 +6,7 @@ import sys
 import wave
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from crowdview.core.errors import CrowdviewError
@@ -215,3 +216,23 @@ def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, end):
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xc9\xe3\xcf\xf1"))
     with open_footage(path) as footage:
         assert numbers(footage) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("kind", ["video", "recording", "images"])
+@pytest.mark.parametrize("integer", [np.int64, np.uint8])
+def test_a_string_opens_and_numpy_integers_are_frames(tmp_path, kind, integer):
+    if kind == "images":
+        path = write_numbered_images(tmp_path, frames=260, size=(48, 16))
+    else:
+        path = write_numbered_clip(tmp_path / "1.mp4", frames=260, gop=100)
+    if kind == "recording":
+        path = write_numbered_clip(tmp_path / "2.mp4", frames=5, first=261).parent
+    frames = [250, 255, 254, 3, 1]
+    with open_footage(str(path)) as footage:
+        cache = FrameCache(footage)
+        for reader in (footage, cache):
+            assert [number_of(reader.read(integer(frame))) for frame in frames] == frames
+        cache.wait()
+        assert footage.time(integer(251)) == pytest.approx(10)
+        with pytest.raises(TypeError):
+            footage.read(2.5)

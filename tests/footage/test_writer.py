@@ -45,3 +45,13 @@ def test_an_image_of_another_size_keeps_its_shape(tmp_path):
 def test_a_clip_that_cannot_be_written_fails_at_once(tmp_path, name, cause):
     with pytest.raises(CrowdviewError, match=cause):
         VideoWriter(tmp_path / name, 64, 48, 25)
+
+
+def test_it_takes_a_string_and_numpy_numbers(tmp_path):
+    path = str(tmp_path / "out.mp4")
+    with VideoWriter(path, np.int32(192), np.int64(96), np.float32(12.5)) as writer:
+        for number in (1, 2, 3):
+            writer.write(numbered_image(number))
+    with open_footage(path) as footage:
+        assert_exact(footage, [1, 2, 3])
+        assert footage.fps == 12.5

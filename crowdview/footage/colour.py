@@ -1,0 +1,51 @@
+"""From a video frame to blue, green and red. Colour matrices have their numbers from H.273."""
+
+import threading
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from crowdview.core.arrays import Image
+
+_RGB, _UNSPECIFIED, _YCGCO, _BT2020, _BT2020_CONSTANT_LUMINANCE, _ICTCP = 0, 2, 8, 9, 10, 14
+_FFMPEG_MATRICES = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
+EXACT_MATRICES = _FFMPEG_MATRICES | {_YCGCO}
+
+_LMS_FROM_RGB = np.array([[1688, 2146, 262], [683, 2951, 462], [99, 309, 3688]]) / 4096
+_ICTCP_FROM_LMS = np.array([[2048, 2048, 0], [6610, -13613, 7003], [17933, -17390, -543]]) / 4096
+_FROM_RGB = {
+    _YCGCO: np.array([[1, 2, 1], [-1, 2, -1], [2, 0, -2]]) / 4,
+    # Without the curve that lies between the two steps, so it is right near grey only.
+    _ICTCP: _ICTCP_FROM_LMS @ _LMS_FROM_RGB,
+}
+
+_per_thread = threading.local()
+
+
+def matrix_of(frame: av.VideoFrame) -> int:
+    """A frame in RGB or grey needs no matrix, whatever its tag says."""
+    has_chroma = not frame.format.is_rgb and len(frame.format.components) >= 3
+    return frame.colorspace if has_chroma else _RGB
+
+
+def to_bgr(frame: av.VideoFrame, width: int, height: int, matrix: int) -> Image:
+    """A new array of that size. `matrix` is the stream's, since this retags the frame."""
+    if (tag := frame.colorspace) not in _FFMPEG_MATRICES:  # FFmpeg would not even scale it.
+        frame.colorspace = _BT2020 if tag == _BT2020_CONSTANT_LUMINANCE else _UNSPECIFIED
+    if matrix not in _FROM_RGB:
+        colour = _reformatter().reformat(frame, width, height, "bgr24", threads=1)
+        return colour.to_ndarray().copy() if colour is frame else colour.to_ndarray()
+    planes = _reformatter().reformat(
+        frame, width, height, "yuv444p", dst_color_range="JPEG", threads=1
+    )
+    to_colour = np.linalg.inv(_FROM_RGB[matrix])[::-1]
+    affine = np.column_stack([to_colour, to_colour @ (0, -128, -128)])
+    return np.asarray(cv2.transform(np.dstack(list(planes.to_ndarray())), affine), np.uint8)
+
+
+def _reformatter() -> VideoReformatter:
+    if not hasattr(_per_thread, "reformatter"):
+        _per_thread.reformatter = VideoReformatter()
+    return _per_thread.reformatter
