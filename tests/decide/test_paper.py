@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import crowdview
 from crowdview.core.boxes import iou
 from crowdview.core.detectors import Detector
-from crowdview.decide.baselines import FULL_BODY
+from crowdview.decide.baselines import FULL_BODY, MIXTURE
 from crowdview.decide.overlap import attraction, exclusion, part_weights
 from crowdview.decide.paper import PAPER
 from crowdview.decide.question import Forced
@@ -125,3 +126,44 @@ def test_every_hypothesis_ends_with_one_outcome_in_a_step_that_weighed_it(method
         assert verdict.outcome.accepted == (id in trace.detections.id)
         assert verdict.outcome.accepted or id not in forced_in
         assert verdict.step == 0 or id in steps[verdict.step].candidates
+
+
+def test_a_weak_phantom_in_front_does_not_reject_a_clear_person():
+    phantom, clear = person(100, 100, -0.33, height=240), person(125, 150, 1.67, height=60)
+    trace = decide(question(phantom, clear))
+    assert outcomes(trace) == ["accepted", "accepted"]
+    assert "under the paper's threshold" in trace.step(trace.verdict(2).step).sentence
+
+
+def test_a_weak_person_in_front_does_not_excuse_a_strong_upper_body():
+    asked = question(person(100, 100, 1, UPPER), person(100, 150, -0.2))
+    assert outcomes(decide(asked)) == ["not-nominated", "accepted"]
+
+
+def test_a_head_shoulder_under_its_own_threshold_is_kept_under_the_cut_off():
+    trace = decide(question(person(100, 100, 0.1, HEAD, others=0)), nomination_cover=0)
+    assert trace.detections.score == pytest.approx([-0.1])
+
+
+@pytest.mark.parametrize("method", [PAPER, FULL_BODY, MIXTURE], ids=lambda method: method.name)
+@given(seed=st.integers(0, 9999))
+def test_the_result_at_cut_off_0_is_the_result_at_threshold_0(method, seed):
+    random = np.random.default_rng(seed)
+    rows = random.uniform([0, 0, -1, 0, 60, -1], [200, 200, 1, 6, 160, 0.5], (60, 6))
+    asked = question(*rows, size=(240, 300))
+    found = method.decide(asked, method.defaults).detections
+    strict = method.decide(asked, replace(method.defaults, threshold=0)).detections
+    shown = found.take(found.score >= 0)
+    assert (shown.id.tolist(), shown.score.tolist()) == (strict.id.tolist(), strict.score.tolist())
+
+
+def test_weak_responses_overturn_nobody_in_a_real_crowd(real_data):
+    def boxes(**changed):
+        settings = crowdview.Settings("paper", changed=changed)
+        found = crowdview.detect(footage, settings, range(120, 121)).on_frame(120)
+        return found.box[found.score >= 0].tolist(), len(found)
+
+    with crowdview.open_footage(real_data / "sequences/pets-s1l1/video.mp4") as footage:
+        (shown, count), (strict, strict_count) = boxes(), boxes(threshold=0)
+    assert shown == strict
+    assert count > strict_count > 10

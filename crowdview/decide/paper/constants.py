@@ -2,8 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from crowdview.core.arrays import Floats
+from crowdview.core.detectors import Detector
 from crowdview.decide import constants
 from crowdview.decide.constants import constant
+
+PAPER_THRESHOLD = 0.0
+"""The paper's θ. What scores under it is decided last, and only completes the curves."""
 
 _SHARE = (0, 1, 0.05)
 _FORCE = (0, 10, 0.1)
@@ -46,3 +53,7 @@ class PaperConstants(constants.Constants):
     least_visible_parts: float = constant(
         2, "Least visible parts", (0, 8, 1), "A choice with fewer visible parts is rejected."
     )
+
+    def extras(self) -> Floats:
+        """For each detector, what is added to the threshold."""
+        return self.head_shoulder_extra * (np.array(Detector) == Detector.HEAD_SHOULDER)

@@ -17,6 +17,8 @@ class Listed:
 
     hypotheses: Hypotheses
     weights: Floats
+    weak: Flags
+    """Under the paper's threshold."""
 
     @cached_property
     def merit(self) -> Floats:
@@ -51,10 +53,12 @@ class Iteration:
         remarks = {int(ids[index]): "lowest" for index in self.lowest}
         remarks[int(ids[self.first])] = "first choice"
         remarks[subject] = "choice" if self.choice == self.first else "second choice"
+        note = " Only weak hypotheses, under the paper's threshold, were left."
         return Step(
             "iteration",
             f"Iteration {self.number}",
-            f"{self._how_chosen(hypotheses, totals)} {trace.verdict(subject).sentence}",
+            f"{self._how_chosen(hypotheses, totals)} {trace.verdict(subject).sentence}"
+            + (note if listed.weak[self.choice] else ""),
             groups={
                 "accepted": ids[accepted],
                 "group": ids[group],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdview.core.arrays import Floats, Ints
+from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.detectors import Detector
 from crowdview.decide.cover import Cover
 from crowdview.decide.formation import (
@@ -14,7 +14,7 @@ from crowdview.decide.formation import (
     yield_to_winners,
 )
 from crowdview.decide.overlap import attraction, merge
-from crowdview.decide.paper.constants import PaperConstants
+from crowdview.decide.paper.constants import PAPER_THRESHOLD, PaperConstants
 from crowdview.decide.trace import Outcome, Trace
 
 MERGED = Outcome(
@@ -32,12 +32,17 @@ NOT_NOMINATED = Outcome(
 
 def list_hypotheses(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     """Leave undecided only the paper's list of hypotheses."""
-    thresholds = limits.floors()
-    thresholds[Detector.HEAD_SHOULDER] += limits.head_shoulder_extra
-    keep_responses(trace, thresholds, limits.least_inside)
+    keep_responses(trace, limits.floors() + limits.extras(), limits.least_inside)
+    # These two go from the best score down, so a weak response cannot remove a strong one.
     _suppress(trace, limits)
     _merge(trace, weights, limits)
     _nominate(trace, weights, limits)
+
+
+def is_weak(trace: Trace, limits: PaperConstants) -> Flags:
+    """For each hypothesis, whether the paper's own threshold would have dropped it."""
+    needed = PAPER_THRESHOLD + limits.extras()[trace.hypotheses.detector]
+    return (trace.hypotheses.score <= needed) & ~forced_in(trace)
 
 
 def _suppress(trace: Trace, limits: PaperConstants) -> None:
@@ -68,7 +73,10 @@ def _merge(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
 
 
 def _nominate(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
-    """Full bodies first, then partial hypotheses by score. Each one listed may explain the next."""
+    """Full bodies first, then partial hypotheses by score. Each one listed may explain the next.
+
+    Weak hypotheses follow all the others, in the same order.
+    """
     rows = trace.undecided()
     hypotheses, weights = trace.hypotheses.take(rows), weights[rows]
     protected = forced_in(trace)[rows]
@@ -80,7 +88,7 @@ def _nominate(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
 
     cover = Cover(hypotheses.part_boxes, trace.question.frame_size)
     hidden = np.full(len(rows), np.nan)
-    for index in np.argsort(is_partial, kind="stable"):
+    for index in np.lexsort((is_partial, is_weak(trace, limits)[rows])):
         if is_partial[index]:
             lacking = cover.shares(index)[lacks[index]]
             hidden[index] = lacking.sum() / len(lacking)

@@ -1,5 +1,6 @@
 """The local optimisation (section 4.2): decide one hypothesis per iteration, from the front."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,9 @@ from crowdview.core.detectors import Detector
 from crowdview.decide.cover import Cover
 from crowdview.decide.formation import FORCED_IN, forced_in
 from crowdview.decide.overlap import attraction, exclusion
-from crowdview.decide.paper.constants import PaperConstants
+from crowdview.decide.paper.constants import PAPER_THRESHOLD, PaperConstants
 from crowdview.decide.paper.iteration import Iteration, Listed
+from crowdview.decide.paper.listing import is_weak
 from crowdview.decide.trace import NOBODY, Outcome, Trace
 from crowdview.scan.layout import HEAD
 
@@ -32,10 +34,14 @@ NOTHING_HIDES_IT = Outcome(
     "Rejected: nothing hides the rest of it, yet its parent detector scores only {amount:.2f}.",
 )
 
+_HIGHEST_WEAK_SCORE = PAPER_THRESHOLD - 0.001
+"""A cut-off shows what reaches it, also after a file has rounded the score."""
+
 
 def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
+    """Weak hypotheses are decided last, so the others end as at the paper's threshold."""
     rows = trace.undecided()
-    listed = Listed(trace.hypotheses.take(rows), weights[rows])
+    listed = Listed(trace.hypotheses.take(rows), weights[rows], is_weak(trace, limits)[rows])
     hypotheses, protected = listed.hypotheses, forced_in(trace)[rows]
     top, height = hypotheses.box[:, 1], hypotheses.box[:, 3]
     depths = np.stack([top + height, top + height / 2, top])
@@ -45,8 +51,10 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     accepted: list[int] = []
 
     for number in range(1, len(rows) + 1):
-        lowest = sorted(set(undecided[depths[:, undecided].argmax(axis=1)]))
-        group = _group(listed, lowest, undecided, limits.group_attraction)
+        strong = undecided[~listed.weak[undecided]]
+        pool = strong if len(strong) else undecided
+        lowest = sorted(set(pool[depths[:, pool].argmax(axis=1)]))
+        group = _group(listed, lowest, pool, limits.group_attraction)
         totals = listed.merit[group] - conflict[group]
         first = choice = group[totals.argmax()]
         rivals = (top[group] > top[first]) & (hypotheses.score[group] > hypotheses.score[first])
@@ -79,6 +87,11 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
             )
             cover.add(hypotheses.id[choice], listed.region(choice), undecided)
 
+    # A head-shoulder can be weak and yet score above the paper's threshold, which is the cut-off.
+    weak = hypotheses.take(listed.weak & trace.accepted[rows])
+    scores = np.minimum(weak.score - limits.extras()[weak.detector], _HIGHEST_WEAK_SCORE)
+    trace.revise(replace(weak, score=scores.astype(weak.score.dtype)))
+
 
 def _group(listed: Listed, lowest: list[int], undecided: Ints, limit: float) -> Ints:
     near = np.zeros(len(undecided), bool)
@@ -103,9 +116,10 @@ def _judge(
     if count < limits.least_visible_parts:
         return TOO_FEW_PARTS, by[np.argmax(hidden * has_part)], count
     parent_score = listed.hypotheses.detector_scores[choice, detector.parent]
+    threshold = limits.threshold if listed.weak[choice] else max(limits.threshold, PAPER_THRESHOLD)
     if (
         detector != Detector.FULL_BODY
-        and parent_score < limits.threshold
+        and parent_score < threshold
         and visible[layout.has_part[detector.parent]].all()
     ):
         return NOTHING_HIDES_IT, NOBODY, parent_score
