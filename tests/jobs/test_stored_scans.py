@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 
@@ -5,7 +8,7 @@ from crowdview.footage import open_footage
 from crowdview.jobs.detect.detection import Detection
 from crowdview.jobs.search.finder import Finder
 from crowdview.jobs.settings import Settings
-from crowdview.jobs.store import ScanStore
+from crowdview.jobs.store import ScanStore, Store
 from crowdview.scan import scanner
 from tests.jobs.stage import detect, film, picture
 
@@ -66,3 +69,50 @@ def test_a_damaged_store_is_done_without_and_removed(tmp_path, caplog):
     assert "will not be kept" in caplog.text
     store.close()
     assert not (tmp_path / "s").exists()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["zeroblob(length(value))", "substr(value, 1, 13)", "NULL", "CAST(value AS TEXT) || 1"],
+)
+def test_damaged_entries_are_made_again(tmp_path, monkeypatch, levels_scanned, damage):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    path = film(tmp_path / "a.mp4", [picture((30, 40))])
+    (before,) = run(path, Settings("full-body"))
+    for table in ("scans", "chunks", "digests"):
+        with closing(sqlite3.connect(tmp_path / f"crowdview/{table}.sqlite")) as database, database:
+            assert database.execute(f"UPDATE {table} SET value = {damage}").rowcount
+    for scans_again in (True, False):
+        levels_scanned.clear()
+        (after,) = run(path, Settings("full-body"))
+        assert np.array_equal(after.box, before.box)
+        assert bool(levels_scanned) == scans_again
+
+
+def test_no_damaged_byte_gives_a_wrong_value_or_lasts(tmp_path):
+    path, entries = tmp_path / "s", {bytes([n]) * 8: bytes([n + 1]) * 20 for n in range(3)}
+
+    def use():
+        """Whether every entry was there. It stores those that were not."""
+        with closing(Store("entries", 100_000, path)) as store:
+            found = {key: store.get(key) for key in entries}
+            for key, value in entries.items():
+                assert found[key] in (value, None)
+                if found[key] is None:
+                    store.put(key, value)
+        return found == entries
+
+    use()
+    whole = np.frombuffer(path.read_bytes(), np.uint8)
+    for place in np.flatnonzero(whole):
+        damaged = whole.copy()
+        damaged[place] ^= 0x81
+        path.write_bytes(damaged)
+        assert any(use() for _ in range(4)), place
+
+
+def test_the_store_needs_no_shared_memory_which_a_network_share_lacks(tmp_path):
+    with closing(Store("entries", 100_000, tmp_path / "50% #1?")) as store:
+        store.put(b"key", b"value")
+        assert [file.name for file in tmp_path.iterdir()] == ["50% #1?"]
+        assert store.get(b"key") == b"value"
