@@ -14,3 +14,8 @@ Boxes = Floats
 
 Image = NDArray[np.uint8]
 """Shape (height, width, 3), in blue, green, red order."""
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, which JSON can hold. Anything else is left as it is."""
+    return value.item() if isinstance(value, np.generic) else value

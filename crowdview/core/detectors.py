@@ -1,5 +1,6 @@
 """The paper's six detector types, and one more type for neural networks."""
 
+import re
 from enum import IntEnum
 
 from crowdview.core.errors import CrowdviewError
@@ -32,8 +33,9 @@ class Detector(IntEnum):
 
     @classmethod
     def from_key(cls, key: str) -> "Detector":
+        """In any case, and with spaces or underscores for hyphens."""
         for detector in cls:
-            if detector.key == key.lower():
+            if detector.key == re.sub("[ _]", "-", str(key).lower()):
                 return detector
         keys = ", ".join(detector.key for detector in cls)
         raise CrowdviewError(f"There is no detector '{key}'. Choose from {keys}.")

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Iterable, Sequence
+from numbers import Real
 
 from crowdview.core.errors import CrowdviewError
 
@@ -29,3 +31,25 @@ def within_footage(frames: range, frame_count: int) -> range:
     if frames.start > frame_count:
         raise CrowdviewError(f"There is no frame {frames.start}: the last one is {frame_count}.")
     return range(frames.start, min(frames.stop, frame_count + 1), frames.step)
+
+
+def frame_number(given: object, frame_count: int) -> int:
+    """Any whole number, of Python's or NumPy's, that is a frame of the footage."""
+    if not isinstance(given, Real) or isinstance(given, bool) or not float(given).is_integer():
+        raise CrowdviewError(f"A frame is a whole number, not {given!r}.")
+    frame = int(float(given))
+    if not 1 <= frame <= frame_count:
+        raise CrowdviewError(f"There is no frame {frame}: they count from 1 to {frame_count}.")
+    return frame
+
+
+def chosen_frames(given: Iterable[int] | int | str, frame_count: int) -> Sequence[int]:
+    """The frames that a script names, in order and once each. Only a range may pass the end."""
+    if isinstance(given, str):
+        given = parse_frames(given)
+    if isinstance(given, range) and given and given.start >= 1 and given.step > 0:
+        return within_footage(given, frame_count)
+    listed = given if isinstance(given, Iterable) else [given]
+    if frames := sorted({frame_number(frame, frame_count) for frame in listed}):
+        return frames
+    raise CrowdviewError("No frames are given. Name at least one, or leave them out for all.")

@@ -1,14 +1,17 @@
 """What the commands do, as functions for scripts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
-from crowdview.core.frames import ALL_FRAMES, within_footage
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.frames import ALL_FRAMES, chosen_frames, frame_number
 from crowdview.core.labels import Labels
 from crowdview.decide.trace import Trace
 from crowdview.diagnose.account import as_data
 from crowdview.evaluate import Evaluation, evaluate
-from crowdview.footage import Footage
+from crowdview.footage import Footage, open_footage
 from crowdview.formats import Imported
 from crowdview.jobs.detect.detection import Detection
 from crowdview.jobs.detect.study import FrameStudy
@@ -18,30 +21,40 @@ from crowdview.jobs.settings import Settings
 
 
 def detect(
-    footage: Footage, settings: Settings | None = None, frames: range = ALL_FRAMES
+    footage: Footage | Path | str,
+    settings: Settings | None = None,
+    frames: Iterable[int] | int | str | None = ALL_FRAMES,
 ) -> DetectedRun:
     """What `crowdview detect` writes. Frames count from 1."""
     finder = Finder(settings or Settings())
     run = DetectedRun(finder.settings, finder.model)
-    with Detection(footage, finder) as detection:
-        for result in detection.results(within_footage(frames, footage.frame_count)):
+    with _opened(footage) as source, Detection(source, finder) as detection:
+        wanted = chosen_frames(ALL_FRAMES if frames is None else frames, source.frame_count)
+        for result in detection.results_on(wanted):
             run.put(result)
     run.finished = True
     return run
 
 
 def evaluate_run(
-    truth: Imported | Labels, run: Run, protocol: str = "paper", iou: float | None = None
+    truth: Imported | Labels,
+    run: Run | Imported | Labels,
+    protocol: str = "paper",
+    iou: float | None = None,
 ) -> Evaluation:
     """Over the frames that are both labelled and analysed."""
-    labels = truth.labels if isinstance(truth, Imported) else truth
-    return evaluate(labels, run.labels(), protocol=protocol, iou=iou)
+    limit = None if iou is None else float(iou)
+    return evaluate(_labels(truth), _labels(run), protocol=protocol, iou=limit)
 
 
-def explain(footage: Footage, frame: int, settings: Settings | None = None) -> dict[str, Any]:
+def explain(
+    footage: Footage | Path | str, frame: int, settings: Settings | None = None
+) -> dict[str, Any]:
     """What `crowdview explain --json` prints."""
     settings = settings or Settings()
-    return explanation(frame, settings, trace_frame(footage, frame, settings))
+    with _opened(footage) as source:
+        frame = frame_number(frame, source.frame_count)
+        return explanation(frame, settings, trace_frame(source, frame, settings))
 
 
 def explanation(frame: int, settings: Settings, trace: Trace) -> dict[str, Any]:
@@ -56,3 +69,20 @@ def trace_frame(
 ) -> Trace:
     with Detection(footage, Finder(settings)) as detection:
         return FrameStudy(detection, frame, report=report).trace()
+
+
+def _opened(footage: Footage | Path | str) -> AbstractContextManager[Footage]:
+    """Footage that the caller opened stays open."""
+    return nullcontext(footage) if isinstance(footage, Footage) else open_footage(Path(footage))
+
+
+def _labels(given: Run | Imported | Labels) -> Labels:
+    if isinstance(given, Run):
+        return given.labels()
+    if isinstance(given, Imported):
+        return given.labels
+    if isinstance(given, Labels):
+        return given
+    raise CrowdviewError(
+        f"Cannot score a {type(given).__name__}. Give what detect or read_labels returns."
+    )

@@ -6,6 +6,9 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, Self
 
+import numpy as np
+
+from crowdview.core.arrays import plain
 from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
@@ -44,6 +47,7 @@ class Settings:
     """Set by hand, in place of the one that would be learned."""
 
     def __post_init__(self) -> None:
+        self._normalise()
         if self.method_name not in METHODS:
             raise CrowdviewError(
                 f"There is no method '{self.method_name}'. Choose from {', '.join(METHODS)}."
@@ -117,13 +121,30 @@ class Settings:
             SizePrior.from_plane(stored["size_prior"]) if stored["size_prior"] else None,
         )
 
+    def _normalise(self) -> None:
+        """Scripts give NumPy numbers, a pair for the heights, and part types by name."""
+        given: dict[str, Any] = vars(self)
+        heights, off = given["heights"], given["switched_off"]
+        if not isinstance(heights, Heights) and np.shape(heights) != (2,):
+            raise CrowdviewError(f"heights must be the smallest and the largest, not {heights!r}.")
+        off = [off] if isinstance(off, str | Detector) else off
+        given.update(
+            heights=heights if isinstance(heights, Heights) else Heights(*heights),
+            exact=bool(self.exact),
+            changed={name: plain(value) for name, value in self.changed.items()},
+            switched_off=frozenset(
+                each if isinstance(each, Detector) else Detector.from_key(each) for each in off
+            ),
+        )
+
     def _model_from(self, given: Path | str | None, folder: Path) -> Path | str | None:
         if not isinstance(given, str):
             return given
         return folder / given if self.method.uses_parts else name_or_folder(given, folder)
 
 
-def load_settings(path: Path) -> Settings:
+def load_settings(path: Path | str) -> Settings:
+    path = Path(path)
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise CrowdviewError("It is too large to be a settings file.")

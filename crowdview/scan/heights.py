@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from crowdview.core.arrays import plain
 from crowdview.core.errors import CrowdviewError
 
 _USUAL_SMALLEST = 40
@@ -20,10 +21,13 @@ class Heights:
     largest: float | None = None
 
     def __post_init__(self) -> None:
-        for height in (self.smallest, self.largest):
-            if height is not None and not 1 <= height <= _MOST_HEIGHT:
+        for name in ("smallest", "largest"):
+            height = plain(getattr(self, name))
+            object.__setattr__(self, name, height)
+            is_number = isinstance(height, int | float)
+            if height is not None and not (is_number and 1 <= height <= _MOST_HEIGHT):
                 raise CrowdviewError(
-                    f"A height must be from 1 to {_MOST_HEIGHT:,} pixels, not {height}."
+                    f"A height must be from 1 to {_MOST_HEIGHT:,} pixels, not {height!r}."
                 )
         if self.smallest and self.largest and self.smallest > self.largest:
             raise CrowdviewError(

@@ -1,7 +1,9 @@
 """Detect over many frames."""
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 from crowdview.core.arrays import Image
@@ -48,6 +50,24 @@ class Detection:
         """The final result of each frame, in order. Close the iterator to cancel."""
         job = self.job(frames)
         yield from job.results(self.tracked(job, job.numbers, reached))
+
+    def results_on(self, frames: Sequence[int]) -> Iterator[FrameResult]:
+        """As `results`, for any sorted frames. Tracking takes the widest step that meets them."""
+        if isinstance(frames, range):
+            yield from self.results(frames)
+            return
+        if not self.finder.settings.method.uses_time:
+            yield from self.each_alone(frames)
+            return
+        step = math.gcd(*(frame - frames[0] for frame in frames)) or 1
+        job, wanted = self.job(range(frames[0], frames[-1] + 1, step)), set(frames)
+        numbers = sorted(set(map(job.chunks.number, frames)))
+        # Neighbouring chunks are made together, since they share their context.
+        stretches = (
+            list(g) for _, g in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+        )
+        chunks = (c for s in stretches for c in self.tracked(job, range(s[0][1], s[-1][1] + 1)))
+        yield from (result for result in job.results(chunks) if result.frame in wanted)
 
     def job(self, frames: range) -> Job:
         return Job(self.footage, self.finder, frames, self._chunk_store)
