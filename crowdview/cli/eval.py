@@ -1,6 +1,5 @@
 """`crowdview eval`: score detections against truth, for one sequence or a folder of them."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -16,14 +15,18 @@ def evaluate(
     truth: Annotated[Path, typer.Argument(help="A label file, or a folder of sequences.")],
     detections: Annotated[Path, typer.Argument(help="The same, with the detections.")],
     protocol: Annotated[
-        str, typer.Option(metavar="NAME", help="paper, voc, coco, caltech or mot17.")
+        str, typer.Option(metavar="NAME", help="paper, voc, coco, caltech, mot17 or mot20.")
     ] = "paper",
     iou: Annotated[
         float | None, typer.Option(metavar="T", help="The overlap that a hit needs.")
     ] = None,
     frames: options.Frames = None,
     cutoff: Annotated[
-        float | None, options.cutoff_option("Count only detections this good. AP uses them all.")
+        float | None,
+        options.cutoff_option(
+            "Count only detections this good. AP uses them all. By default, tracks mixed with "
+            "untracked boxes are cut as in the window, and other files are counted whole."
+        ),
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -77,9 +80,8 @@ def evaluate(
         rules = choose_protocol(
             caltech_protocol(subset or "reasonable", bounded=caltech_bounds), iou
         )
-    least = -math.inf if cutoff is None else cutoff
     study = Study(
-        rules, options.chosen_frames(frames), least, [*dict.fromkeys(by or ())], errors, curve
+        rules, options.chosen_frames(frames), cutoff, [*dict.fromkeys(by or ())], errors, curve
     )
     runs = [detections, compare] if compare else [detections]
     if plot:
@@ -87,7 +89,8 @@ def evaluate(
 
         page.check_page_name(plot)
 
-    with atomic_outputs([plot, csv], [truth, *runs, footage], force) as (plot_file, csv_file):
+    outputs = atomic_outputs([plot, csv], [truth, *runs], force, footage=[footage])
+    with outputs as (plot_file, csv_file):
         reader = Reader(footage, person, frame_offset, detections_offset)
         report, curves = score_inputs(study, reader, truth, runs)
         if csv_file:

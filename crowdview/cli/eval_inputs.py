@@ -12,6 +12,7 @@ from crowdview.evaluate import Evaluation, scored_frames, sequences
 from crowdview.evaluate.notices import mismatch
 from crowdview.evaluate.report import Row
 from crowdview.evaluate.study import Study
+from crowdview.evaluate.tracking import default_cutoff
 
 Curves = list[tuple[str, Evaluation]]
 
@@ -55,10 +56,25 @@ class Reader:
 def score_inputs(
     study: Study, reader: Reader, truth: Path, runs: Sequence[Path]
 ) -> tuple[Row, Curves]:
-    if not sequences.holds_one_sequence(truth, runs[0]):
-        return _score_folder(study, reader, truth, runs)
-    report, evaluations = _score(study, reader.read(truth, runs), runs)
-    return report, list(zip(_run_names(runs), evaluations, strict=True))
+    """The report, and the named curves to plot."""
+    if sequences.holds_one_sequence(truth, runs[0]):
+        labels = reader.read(truth, runs)
+        report, evaluations = _score(_with_default_cutoff(study, [labels]), labels, runs)
+        curves = list(zip(_run_names(runs), evaluations, strict=True))
+    else:
+        report, curves = _score_folder(study, reader, truth, runs)
+    if study.cutoff is None and report["cutoff"] is not None:
+        report["notices"].append(
+            f"{runs[0]} mixes tracks with weak and untracked boxes, so counts and tracks use the "
+            f"cut-off {report['cutoff']:g}. Set --cutoff to change that. AP uses every box."
+        )
+    return report, curves
+
+
+def _with_default_cutoff(study: Study, inputs: Sequence[Sequence[Labels]]) -> Study:
+    """Each input is a sequence's truth and runs. They share a cut-off, so that counts add up."""
+    cutoffs = (default_cutoff(run.people()) for _, run, *_ in inputs)
+    return replace(study, default_cutoff=max(cutoffs))
 
 
 def _score(
@@ -66,7 +82,7 @@ def _score(
 ) -> tuple[Row, list[Evaluation]]:
     doubts = []
     for path, run in zip(runs, labels[1:], strict=True):
-        if doubt := mismatch(labels[0], run, study.frames):
+        if doubt := mismatch(labels[0], run, study.frames, study.protocol.ious[0]):
             if not len(scored_frames(labels[0], run, study.frames)):
                 raise CrowdviewError(f"{path}: {doubt}")
             doubts.append(f"{path}: {doubt}")
@@ -88,11 +104,12 @@ def _score_folder(
             f"No sequence of {truth} has detections in {' and '.join(map(str, runs))}. "
             f"Name each file after its sequence, such as {min(truths)}.txt."
         )
-    labels, reports, curves, notices = [], [], [], []
-    for name in names:
-        paths = [run[name] for run in found]
-        labels.append(reader.read(truths[name], paths))
-        report, evaluations = _score(study, labels[-1], paths)
+    paths = {name: [run[name] for run in found] for name in names}
+    labels = [reader.read(truths[name], paths[name]) for name in names]
+    study = _with_default_cutoff(study, labels)
+    reports, curves, notices = [], [], []
+    for name, of_sequence in zip(names, labels, strict=True):
+        report, evaluations = _score(study, of_sequence, paths[name])
         reports.append({"sequence": name, **report})
         curves.append((name, evaluations[0]))
         notices += [f"{name}: {notice}" for notice in report["notices"]]

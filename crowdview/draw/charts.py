@@ -69,6 +69,17 @@ class Chart:
     footer: Sequence[str]
 
 
+def place_line(xs: Floats, ys: Floats, across: Axis, up: Axis) -> tuple[Floats, Floats]:
+    """A line whose `xs` never fall, as shares of the axes, cut where it crosses either side."""
+    if not len(xs):
+        return xs, ys
+    xs, ys = across.share(xs), up.share(ys)
+    left, right = np.searchsorted(xs, 0, "left"), np.searchsorted(xs, 1, "right")
+    entry, exit_ = (np.full(int(0 < at < len(xs)), side) for at, side in ((left, 0), (right, 1)))
+    ys = np.concatenate([np.interp(entry, xs, ys), ys[left:right], np.interp(exit_, xs, ys)])
+    return np.concatenate([entry, xs[left:right], exit_]), ys.clip(0, 1)
+
+
 def save_charts(path: Path, *charts: Chart) -> None:
     """Side by side. Pass a path from `atomic_output`: this one writes in place."""
     rows = max(len(chart.lines) + len(chart.footer) for chart in charts)
@@ -114,9 +125,9 @@ def _draw_axes(painter: QPainter, across: Axis, up: Axis) -> None:
 
 
 def _draw_curve(painter: QPainter, xs: Floats, ys: Floats, across: Axis, up: Axis) -> None:
-    # Qt's SVG 1.2 writer cannot clip, so points are held within the axes instead.
-    xs = _AXES.left() + across.share(xs).clip(0, 1) * _AXES.width()
-    ys = _AXES.bottom() - up.share(ys).clip(0, 1) * _AXES.height()
+    # Qt's SVG 1.2 writer cannot clip, so the line itself is cut.
+    xs, ys = place_line(xs, ys, across, up)
+    xs, ys = _AXES.left() + xs * _AXES.width(), _AXES.bottom() - ys * _AXES.height()
     painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in zip(xs, ys, strict=True)]))
 
 

@@ -38,7 +38,8 @@ def curve_axes(curves: Sequence[Curve], miss_rate: bool) -> tuple[Axis, Axis]:
     """Across and up."""
     if not miss_rate:
         return Axis("Recall", _FIFTHS), Axis("Precision", _FIFTHS)
-    lowest = min((curve.miss_rate.min(initial=1) for curve in curves), default=1)
+    in_view = (curve.miss_rate[curve.fppi <= _FPPI[-1]] for curve in curves)
+    lowest = min((misses.min(initial=1) for misses in in_view), default=1)
     first = int(np.clip(np.searchsorted(_MISS_RATES, lowest) - 1, 0, 3))
     return (
         Axis("False positives per image", _FPPI, logarithmic=True),
@@ -50,10 +51,9 @@ def curve_points(curve: Curve, miss_rate: bool) -> tuple[Floats, Floats]:
     if not len(curve) or not curve.people:
         return np.zeros(0), np.zeros(0)
     if miss_rate:
-        # From the last point left of the axis, and level after the last detection.
-        first = max(int(np.searchsorted(curve.fppi, _FPPI[0])) - 1, 0)
-        misses = curve.miss_rate[first:]
-        return np.append(curve.fppi[first:], _FPPI[-1]), np.append(misses, misses[-1])
+        # The line stays level after the last detection.
+        fppi, misses = curve.fppi, curve.miss_rate
+        return np.append(fppi, max(fppi[-1], _FPPI[-1])), np.append(misses, misses[-1])
     return np.append(0, curve.recall), np.append(curve.precision[0], curve.precision)
 
 

@@ -51,6 +51,9 @@ class Curve:
     people: int
     frame_count: int
 
+    def __repr__(self) -> str:
+        return f"<Curve: points {len(self):,}, people {self.people:,}, frames {self.frame_count:,}>"
+
     def __len__(self) -> int:
         return len(self.scores)
 

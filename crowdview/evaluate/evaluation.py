@@ -43,6 +43,11 @@ class Evaluation:
             matches.outcomes.take(order, axis=1),
         )
 
+    def __repr__(self) -> str:
+        figure = "no truth" if self.ap is None else f"AP {self.ap:.4f}"
+        counts = f"people {self.people:,}, detections {len(self.scores):,}"
+        return f"<Evaluation: {figure}; {counts}; {self.description}>"
+
     @property
     def protocol(self) -> str:
         return self.rules.name

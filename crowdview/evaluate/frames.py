@@ -1,5 +1,8 @@
 """Which frames a score covers."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 
 from crowdview.core.arrays import Ints
@@ -10,14 +13,19 @@ from crowdview.core.labels import Labels
 MOST_FRAMES = 10_000_000
 
 
-def scored_frames(truth: Labels, detections: Labels, frames: range = ALL_FRAMES) -> Ints:
+def scored_frames(truth: Labels, detections: Labels, frames: Iterable[int] = ALL_FRAMES) -> Ints:
     """Those of `frames` that are both labelled and analysed.
 
     Where both files cover every frame, the footage is taken to end at the last that either names.
     """
     listed = [labels.covered for labels in (truth, detections) if labels.covered is not None]
+    last = max(last_frame(truth), last_frame(detections))
+    if not (isinstance(frames, range) and frames.step > 0 and frames.start >= 1):
+        chosen = np.array(list(frames))
+        if len(chosen) and (chosen.dtype.kind not in "iu" or chosen.min() < 1):
+            raise CrowdviewError("Frames must be whole numbers, counted from 1.")
+        listed, frames = [*listed, chosen] if listed else [chosen[chosen <= last]], ALL_FRAMES
     if not listed:
-        last = max(last_frame(truth), last_frame(detections))
         frames = range(frames.start, min(frames.stop, last + 1), frames.step)
         if len(frames) > MOST_FRAMES:
             raise CrowdviewError(
@@ -25,7 +33,7 @@ def scored_frames(truth: Labels, detections: Labels, frames: range = ALL_FRAMES)
                 "scored at once. Choose some with --frames."
             )
         return np.arange(frames.start, frames.stop, frames.step)
-    both = np.intersect1d(listed[0], listed[-1]).astype(np.int64)
+    both = np.unique(reduce(np.intersect1d, listed)).astype(np.int64)
     both = both[(both >= frames.start) & (both < frames.stop)]
     return both[(both - frames.start) % frames.step == 0]
 

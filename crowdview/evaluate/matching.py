@@ -8,6 +8,7 @@ import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.table import BoxTable
+from crowdview.evaluate.frames import describe_frames
 from crowdview.evaluate.referee import Referee
 from crowdview.evaluate.rules import Outcome, Protocol
 
@@ -32,6 +33,13 @@ class Matches:
     """Per truth: whether the protocol wants it found. If not, it is never a miss."""
     found_score: Floats
     """Per truth: the score of the detection that hit it, or NaN."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<Matches: hits {self.found().sum():,}, false alarms {self.false_alarms().sum():,}, "
+            f"missed {self.missed().sum():,}; {self.protocol.name} protocol, "
+            f"{describe_frames(self.frames)}>"
+        )
 
     @property
     def outcome(self) -> Ints:

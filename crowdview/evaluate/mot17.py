@@ -1,19 +1,21 @@
-"""The MOT17 detection protocol, which leaves out hidden people and those that distract."""
+"""The MOT17 and MOT20 detection protocols, which leave out hidden people and distractors."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
 from crowdview.core.arrays import Flags
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.assignment import assign_by_iou
+from crowdview.evaluate.average_precision import raw_at_11_recalls
 from crowdview.evaluate.overlaps import find_overlaps
-from crowdview.evaluate.rules import Contest
+from crowdview.evaluate.rules import MOT17_DISTRACTORS, Contest, Protocol
 from crowdview.evaluate.visibility import labelled_visibility
 
 LEAST_VISIBLE = 0.5
 PEDESTRIAN = {"pedestrian"}
-THINGS = {
+OBJECTS = {
     "car",
     "bicycle",
     "motorbike",
@@ -23,33 +25,36 @@ THINGS = {
     "occluder full",
     "crowd",
 }
-"""MOT17's ignored classes that excuse no detection."""
+"""The ignored classes that excuse no detection, unless a protocol names them as distractors."""
+MOT20_DISTRACTORS = MOT17_DISTRACTORS | {"non motorized vehicle"}
 
 
-def prepare_mot17(truth: BoxTable, detections: BoxTable, classes: Sequence[str]) -> Contest:
+def mot_protocol(name: str, summary: str, distractors: frozenset[str]) -> Protocol:
+    prepare = partial(_prepare, objects=OBJECTS - distractors)
+    return Protocol(name, summary, prepare, raw_at_11_recalls, distractors=distractors)
+
+
+def _prepare(
+    truth: BoxTable, detections: BoxTable, classes: Sequence[str], objects: Collection[str]
+) -> Contest:
     visibility = labelled_visibility(truth)
     hidden = visibility < LEAST_VISIBLE
     # The benchmark does not read its own flag column. Other labels have nothing else to go by.
-    pedestrian = _of_class(truth, classes, PEDESTRIAN) & ~np.isnan(truth.visibility)
+    pedestrian = of_class(truth, classes, PEDESTRIAN) & ~np.isnan(truth.visibility)
     counted = (pedestrian | ~truth.ignore) & ~truth.region & ~hidden
-    excusing = hidden | distractors(truth, classes) & ~pedestrian
+    excusing = hidden | (truth.ignore & ~of_class(truth, classes, objects) & ~pedestrian)
     return Contest(
         truth,
         detections,
         counted=counted,
         region=truth.region,
         shared=truth.region,
-        entered=~assigned_to(excusing, truth, detections),
+        entered=~_assigned_to(excusing, truth, detections),
         absent=~counted & ~truth.region,
     )
 
 
-def distractors(truth: BoxTable, classes: Sequence[str]) -> Flags:
-    """The ignored boxes on which a detection is no mistake."""
-    return truth.ignore & ~_of_class(truth, classes, THINGS)
-
-
-def assigned_to(wanted: Flags, truth: BoxTable, detections: BoxTable) -> Flags:
+def _assigned_to(wanted: Flags, truth: BoxTable, detections: BoxTable) -> Flags:
     """The detections that fall to `wanted` truth when each frame is matched one to one."""
     pairs = find_overlaps(detections, truth, 0.5)
     pairs = pairs.take((pairs.iou >= 0.5) & ~truth.region[pairs.second])
@@ -62,5 +67,5 @@ def assigned_to(wanted: Flags, truth: BoxTable, detections: BoxTable) -> Flags:
     return assigned
 
 
-def _of_class(truth: BoxTable, classes: Sequence[str], names: set[str]) -> Flags:
+def of_class(truth: BoxTable, classes: Sequence[str], names: Collection[str]) -> Flags:
     return np.isin(truth.class_index, [i for i, name in enumerate(classes) if name in names])

@@ -14,9 +14,12 @@ HOPELESS_AP = 0.05
 FEWEST_FOR_A_TREND = 20
 
 
-def mismatch(truth: Labels, detections: Labels, frames: range = ALL_FRAMES) -> str | None:
-    """Why the labels and the detections seem not to belong together, if they do."""
-    matches = match_labels(truth, detections, frames=frames)
+def mismatch(
+    truth: Labels, detections: Labels, frames: range = ALL_FRAMES, iou: float = 0.5
+) -> str | None:
+    """Why the truth and the detections seem not to belong together, or None if they do."""
+    # `voc` leaves nobody out, and accepts an IoU on the threshold.
+    matches = match_labels(truth, detections, protocol="voc", iou=min(iou, 0.5), frames=frames)
     people, found = matches.truth.take(matches.counted), matches.detections
     if not len(matches.frames):
         wanted = "" if frames == ALL_FRAMES else " of those chosen"

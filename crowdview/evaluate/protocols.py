@@ -1,4 +1,4 @@
-"""The five protocols."""
+"""The evaluation protocols, by name."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,14 +9,10 @@ from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.evaluate.average_precision import (
-    area_under_envelope,
-    envelope_at_101_recalls,
-    raw_at_11_recalls,
-)
+from crowdview.evaluate.average_precision import area_under_envelope, envelope_at_101_recalls
 from crowdview.evaluate.caltech import caltech_protocol
-from crowdview.evaluate.mot17 import prepare_mot17
-from crowdview.evaluate.rules import Contest, Protocol
+from crowdview.evaluate.mot17 import MOT20_DISTRACTORS, mot_protocol
+from crowdview.evaluate.rules import MOT17_DISTRACTORS, Contest, Protocol
 
 
 def _as_labelled(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> Contest:
@@ -40,6 +36,7 @@ PROTOCOLS = {
             _as_labelled,
             area_under_envelope,
             strict=True,
+            first_of_equals=True,
             region_share=0.5,
         ),
         Protocol(
@@ -47,7 +44,7 @@ PROTOCOLS = {
             "Pascal VOC: a detection whose best box is taken has no second choice",
             _as_labelled,
             area_under_envelope,
-            strict=True,
+            first_of_equals=True,
             second_choice=False,
             region_share=0.5,
         ),
@@ -60,11 +57,13 @@ PROTOCOLS = {
             cap=100,
         ),
         caltech_protocol(),
-        Protocol(
-            "mot17",
-            "MOT17Det: people under half visible are left out",
-            prepare_mot17,
-            raw_at_11_recalls,
+        mot_protocol(
+            "mot17", "MOT17Det: people under half visible are left out", MOT17_DISTRACTORS
+        ),
+        mot_protocol(
+            "mot20",
+            "MOT20Det: as mot17, and non-motorized vehicles are distractors",
+            MOT20_DISTRACTORS,
         ),
     )
 }

@@ -60,7 +60,7 @@ class Referee:
             contest.shared.copy(),
             np.where(counted, Outcome.HIT, Outcome.IGNORED).astype(np.int8),
             protocol.second_choice,
-            not protocol.strict,
+            not protocol.first_of_equals,
             outcomes,
         )
         return outcomes, choice

@@ -28,7 +28,7 @@ def context_row(evaluation: Evaluation) -> Row:
     }
 
 
-def summary_row(matches: Matches, classes: Sequence[str] = (), cutoff: float = -np.inf) -> Row:
+def summary_row(matches: Matches, classes: Sequence[str], cutoff: float) -> Row:
     """The cut-off applies to counts and tracks. AP always covers the whole curve."""
     evaluation = Evaluation.of(matches)
     point, best, people = evaluation.at(cutoff), evaluation.best_f1(), evaluation.people

@@ -7,6 +7,8 @@ from enum import IntEnum
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.table import BoxTable
 
+MOT17_DISTRACTORS = frozenset({"person on vehicle", "static person", "distractor", "reflection"})
+
 
 class Outcome(IntEnum):
     FALSE_ALARM = 0
@@ -46,13 +48,17 @@ class Protocol:
     ious: tuple[float, ...] = (0.5,)
     """Rising. AP is the mean over these. Curves, counts and marks are for the first."""
     strict: bool = False
-    """An overlap must exceed the threshold, and the earlier of two equal boxes is taken."""
+    """An overlap must exceed the threshold, not just reach it."""
+    first_of_equals: bool = False
+    """Of two truth boxes with the same overlap, the earlier is taken rather than the later."""
     second_choice: bool = True
     """A detection passes over taken boxes. Without it, it is a false alarm if its best is taken."""
     region_share: float | None = None
     """The share of a detection that a region must hold, if that is not the IoU threshold."""
     cap: int | None = None
     """The most detections scored on one frame."""
+    distractors: frozenset[str] = MOT17_DISTRACTORS
+    """The classes of ignored truth on which a tracked box is no false alarm."""
     by_miss_rate: bool = False
     """The headline figure is the log-average miss rate rather than AP."""
     tie_key: Callable[[Ints], Ints] | None = None

@@ -1,5 +1,7 @@
 """Scoring whole label files."""
 
+from collections.abc import Iterable
+
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.evaluate.evaluation import Evaluation
@@ -15,7 +17,7 @@ def match_labels(
     *,
     protocol: str | Protocol = "paper",
     iou: float | None = None,
-    frames: range = ALL_FRAMES,
+    frames: Iterable[int] = ALL_FRAMES,
 ) -> Matches:
     """Match the people on those of `frames` that are both labelled and analysed."""
     return match(
@@ -33,7 +35,7 @@ def evaluate(
     *,
     protocol: str | Protocol = "paper",
     iou: float | None = None,
-    frames: range = ALL_FRAMES,
+    frames: Iterable[int] = ALL_FRAMES,
 ) -> Evaluation:
     """Score the people on those of `frames` that are both labelled and analysed."""
     return Evaluation.of(match_labels(truth, detections, protocol=protocol, iou=iou, frames=frames))

@@ -80,6 +80,9 @@ def _joined(parts: Sequence[Labels]) -> Labels:
     tables, tracks_so_far = [], 0
     for part in parts:
         boxes = part.boxes
+        if (boxes.track == NO_TRACK).all():
+            # Otherwise a folder's stills would count as missed in its tracking scores.
+            boxes = replace(boxes, track=np.arange(len(boxes)))
         tracks, numbers = np.unique(boxes.track, return_inverse=True)
         track = np.where(boxes.track == NO_TRACK, NO_TRACK, numbers + tracks_so_far)
         tracks_so_far += len(tracks)

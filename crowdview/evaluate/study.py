@@ -20,21 +20,25 @@ from crowdview.evaluate.scoring import match_labels
 class Study:
     protocol: Protocol
     frames: range = ALL_FRAMES
-    cutoff: float = -np.inf
+    cutoff: float | None = None
+    """For counts, errors, tracks and the comparison."""
     by: Sequence[str] = ()
     errors: bool = False
     curve: bool = False
+    default_cutoff: float = -np.inf
+    """Stands in for a missing `cutoff`, except that runs are then compared at their best F1."""
 
     def run(
         self, truth: Labels, detections: Labels, baseline: Labels | None = None
     ) -> tuple[Row, list[Evaluation]]:
         """The report, and the evaluations to plot: the run's, then the baseline's."""
+        cutoff = self.default_cutoff if self.cutoff is None else self.cutoff
         matches = match_labels(truth, detections, protocol=self.protocol, frames=self.frames)
         evaluations = [Evaluation.of(matches)]
-        result = report.summary_row(matches, truth.classes, self.cutoff)
+        result = report.summary_row(matches, truth.classes, cutoff)
         notices = result["notices"] = caveats(matches)
         for by in self.by:
-            breakdown = report.break_down(matches, by, self.cutoff)
+            breakdown = report.break_down(matches, by, cutoff)
             result.setdefault("breakdown", []).extend(report.breakdown_rows(breakdown))
             if breakdown.estimated:
                 notices.append(
@@ -42,12 +46,12 @@ class Study:
                     f"{result['people']:,} people, so it was estimated from nearer boxes."
                 )
         if self.errors:
-            result |= report.error_tables(matches, self.cutoff)
+            result |= report.error_tables(matches, cutoff)
         if self.curve:
             result["curve"] = report.curve_rows(evaluations[0].curve)
         if baseline is not None:
             other = match_labels(truth, baseline, protocol=self.protocol, frames=self.frames)
-            cutoffs = (self.cutoff, self.cutoff) if np.isfinite(self.cutoff) else None
+            cutoffs = None if self.cutoff is None else (cutoff, cutoff)
             comparison = compare(matches, other, truth.classes, cutoffs)
             result["comparison"] = report.comparison_row(comparison)
             evaluations = [comparison.run, comparison.baseline]

@@ -18,12 +18,16 @@ _TITLES = {
     "f1": "F1",
     "mota": "MOTA",
     "idf1": "IDF1",
+    "hota": "HOTA",
+    "deta": "DetA",
+    "assa": "AssA",
 }
 _COUNTS = ("true_positives", "false_positives", "missed", "precision", "recall")
 _OF_SEQUENCES = (
     *("sequence", "frames", "ap", "ap50", "log_average_miss_rate"),
-    *(*_COUNTS, "mota", "idf1"),
+    *(*_COUNTS, "hota", "mota", "idf1"),
 )
+_OF_TRACKS = ("mota", "idf1", "identity_switches", "hota", "deta", "assa")
 _OF_GROUPS = ("people", "true_positives", "false_positives", "recall", "precision", "ap")
 
 
@@ -61,7 +65,7 @@ def _summary(row: Row) -> Iterator[str]:
     if row["best_f1_cutoff"] is not None:
         yield f"Best F1 {_value(row['best_f1'])} at cut-off {row['best_f1_cutoff']}"
     if "mota" in row:
-        yield f"Tracks: {_figures(row, 'mota', 'idf1', 'identity_switches')}"
+        yield f"Tracks: {_figures(row, *_OF_TRACKS)}"
 
 
 def comparison_text(row: Row) -> Iterator[str]:

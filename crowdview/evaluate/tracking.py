@@ -1,17 +1,22 @@
-"""How well tracks keep to people: CLEAR MOT (Bernardin and Stiefelhagen) and IDF1 (Ristani)."""
+"""Tracking metrics, equal to TrackEval's: CLEAR MOT, IDF1 and HOTA."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
 
 import numpy as np
 
-from crowdview.core.arrays import Flags, Ints
+from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.evaluate.assignment import assign_by_gain, assign_by_iou
+from crowdview.evaluate.assignment import assign_by_gain
 from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.mot17 import assigned_to, distractors
-from crowdview.evaluate.overlaps import Overlaps, attainable, find_overlaps
+from crowdview.evaluate.mot17 import of_class
+from crowdview.evaluate.overlaps import MOST_PAIRS, Overlaps, attainable, find_overlaps
+
+HOTA_IOUS = np.arange(0.05, 0.99, 0.05)
+DISTRACTOR_IOU = 0.5
+_EPSILON = float(np.finfo(float).eps)
+_CONTINUITY_BONUS = 1000
 
 
 @dataclass(frozen=True)
@@ -19,89 +24,197 @@ class TrackScore:
     mota: float
     idf1: float
     identity_switches: int
+    hota: float
+    deta: float
+    assa: float
 
 
-def score_tracks(
-    matches: Matches, classes: Sequence[str] = (), cutoff: float = -np.inf
-) -> TrackScore | None:
-    """None unless truth and detections both have tracks. `classes` are the truth's.
-
-    Only the boxes, frames and IoU of `matches` are used: these measures match by their own rules,
-    and count every person who is not ignored, however hidden.
-    """
-    truth, detections, iou = matches.truth, matches.detections, matches.protocol.ious[0]
-    people = truth.take(~truth.ignore & ~truth.region)
-    if not (_has_tracks(people) and _has_tracks(detections)):
-        return None
-    shown = detections.take((detections.score >= cutoff) & ~detections.ignore)
-    shown = shown.take(~assigned_to(distractors(truth, classes), truth, shown))
-    shown = shown.take(~_absorbed(shown, truth.take(truth.region), people, iou))
-
-    pairs = _meeting(people, shown, iou)
-    frame = people.frame[pairs.first]
-    person, track = _identities(people)[pairs.first], _identities(shown)[pairs.second]
-    hits, switches = _follow(pairs, frame, person, track)
-    missed, false_alarms = len(people) - hits, len(shown) - hits
-    return TrackScore(
-        mota=1 - (missed + false_alarms + switches) / len(people),
-        idf1=2 * _identity_hits(frame, person, track) / (len(people) + len(shown)),
-        identity_switches=switches,
-    )
-
-
-def _has_tracks(table: BoxTable) -> bool:
-    """Some tools number every box, so only an id that comes again makes a track."""
+def has_tracks(table: BoxTable) -> bool:
+    """Whether any track id occurs twice. Some tools give every box an id of its own."""
     tracks = table.track[table.track != NO_TRACK]
     return len(np.unique(tracks)) < len(tracks)
 
 
-def _identities(table: BoxTable) -> Ints:
-    """A box without a track is an identity of its own."""
-    return np.where(table.track == NO_TRACK, NO_TRACK - np.arange(len(table)), table.track)
+def default_cutoff(detections: BoxTable) -> float:
+    """The cut-off for counts and tracks when none is given.
+
+    Tracks mixed with untracked boxes are a detector's full output, which holds weak boxes for the
+    sake of the curve. That is cut where the window cuts it. Anything else is scored whole.
+    """
+    if has_tracks(detections) and (detections.track == NO_TRACK).any():
+        cutoff = usual_cutoff(detections.score[~np.isnan(detections.score)])
+        if (detections.score < cutoff).any():
+            return cutoff
+    return -np.inf
 
 
-def _meeting(first: BoxTable, second: BoxTable, iou: float) -> Overlaps:
-    pairs = find_overlaps(first, second, iou)
-    return pairs.take(pairs.iou >= attainable(iou))
+def usual_cutoff(scores: Floats) -> float:
+    """0.5 for probabilities and 0 for margins, unless that would hide every box."""
+    low, high = (float(scores.min()), float(scores.max())) if len(scores) else (0.0, 1.0)
+    if low >= 0 and high <= 1:
+        return 0.5 if high >= 0.5 else 0.0
+    return 0.0 if low < 0 < high else low
 
 
-def _absorbed(shown: BoxTable, regions: BoxTable, people: BoxTable, iou: float) -> Flags:
-    inside = find_overlaps(shown, regions, 0.5)
-    absorbed = np.zeros(len(shown), bool)
-    absorbed[inside.first[inside.inside > 0.5]] = True
-    absorbed[_meeting(shown, people, iou).first] = False
-    return absorbed
+def score_tracks(
+    matches: Matches, classes: Sequence[str] = (), cutoff: float | None = None
+) -> TrackScore | None:
+    """Score the tracked boxes at `cutoff` or above. None unless both sides have tracks.
+
+    `classes` are the truth's, and `cutoff` defaults to `default_cutoff`. These metrics do their own
+    matching, and count every person who is not ignored, however hidden.
+    """
+    truth, detections, protocol = matches.truth, matches.detections, matches.protocol
+    people = truth.take(~truth.ignore & ~truth.region)
+    if not (has_tracks(people) and has_tracks(detections)):
+        return None
+    if cutoff is None:
+        cutoff = default_cutoff(detections)
+    tracked = detections.take(
+        (detections.track != NO_TRACK) & (detections.score >= cutoff) & ~detections.ignore
+    )
+    boxes, iou = truth.take(~truth.region), protocol.ious[0]
+    distractor = boxes.ignore & of_class(boxes, classes, protocol.distractors)
+    tracked = tracked.take(~_matched_to(distractor, boxes, tracked))
+    tracked = tracked.take(~_inside_regions(tracked, truth.take(truth.region), people, iou))
+
+    overlaps = find_overlaps(people, tracked)
+    close = overlaps.take(_reaches(overlaps.iou, iou))
+    hits, switches = _clear_mot(people, tracked, close)
+    missed, false_alarms = len(people) - hits, len(tracked) - hits
+    deta, assa = _hota_parts(people, tracked, overlaps)
+    return TrackScore(
+        mota=1 - (missed + false_alarms + switches) / len(people),
+        idf1=2 * _identity_hits(people, tracked, close) / (len(people) + len(tracked)),
+        identity_switches=switches,
+        hota=float(np.sqrt(deta * assa).mean()),
+        deta=float(deta.mean()),
+        assa=float(assa.mean()),
+    )
 
 
-def _follow(pairs: Overlaps, frame: Ints, person: Ints, track: Ints) -> tuple[int, int]:
-    """Hits and switches, where people keep their last track while it still overlaps them enough."""
-    rows = list(zip(*(c.tolist() for c in (pairs.first, pairs.second, person, track)), strict=True))
-    last_track: dict[int, int] = {}
+def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[int, int]:
+    """Hits and identity switches (Bernardin and Stiefelhagen, 2008).
+
+    Matching prefers the pairs of the previous frame. A switch is counted against a person's last
+    match, however long ago that was.
+    """
+    person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
+    previous_frame, last_match = np.full((2, len(people)), NO_TRACK)
+    matched = person[:0]
     hits = switches = 0
-    for start, stop in pairwise([*np.unique(frame, return_index=True)[1].tolist(), len(frame)]):
-        kept_people, kept_boxes = set(), set()
-        for first, second, who, by in rows[start:stop]:
-            if last_track.get(who) == by and first not in kept_people and second not in kept_boxes:
-                kept_people.add(first)
-                kept_boxes.add(second)
-        hits += len(kept_people)
-        free = [
-            pair
-            for pair in range(start, stop)
-            if rows[pair][0] not in kept_people and rows[pair][1] not in kept_boxes
-        ]
-        if free:
-            chosen = assign_by_iou(pairs.first[free], pairs.second[free], pairs.iou[free])
-            for pair in compress(free, chosen):
-                _, _, who, by = rows[pair]
-                hits += 1
-                switches += last_track.get(who, by) != by
-                last_track[who] = by
+    for frame in _frames(people, tracked, pairs):
+        continued = previous_frame[person[frame.pairs]] == track[frame.pairs]
+        chosen = frame.assign(_CONTINUITY_BONUS * continued + pairs.iou[frame.pairs])
+        previous_frame[matched] = NO_TRACK
+        matched = person[chosen]
+        before = last_match[matched]
+        hits += len(chosen)
+        switches += int(np.count_nonzero((before != NO_TRACK) & (before != track[chosen])))
+        previous_frame[matched] = last_match[matched] = track[chosen]
     return hits, switches
 
 
-def _identity_hits(frame: Ints, person: Ints, track: Ints) -> int:
-    """The most frames on which people meet tracks, with one track for each person throughout."""
-    meetings = np.unique(np.stack([person, track, frame]), axis=1)
-    couples, frames_together = np.unique(meetings[:2], axis=1, return_counts=True)
-    return int(frames_together[assign_by_gain(couples[0], couples[1], frames_together)].sum())
+def _identity_hits(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> int:
+    """IDTP (Ristani et al., 2016): the most hits when each person keeps one track throughout."""
+    person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
+    meetings = np.unique(np.stack([person, track, people.frame[pairs.first]]), axis=1)
+    links, frames_together = np.unique(meetings[:2], axis=1, return_counts=True)
+    return int(frames_together[assign_by_gain(links[0], links[1], frames_together)].sum())
+
+
+def _hota_parts(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[Floats, Floats]:
+    """Detection and association accuracy at each of `HOTA_IOUS` (Luiten et al., 2021)."""
+    person, track, iou = _identities(people), _identities(tracked), pairs.iou
+    # A link is a person and a track whose boxes overlap at some time.
+    keys = person[pairs.first] * len(tracked) + track[pairs.second]
+    _, sample, link = np.unique(keys, return_index=True, return_inverse=True)
+    boxes_of_link = (
+        np.bincount(person)[person[pairs.first[sample]]]
+        + np.bincount(track)[track[pairs.second[sample]]]
+    )
+    rivals = sum(np.bincount(rows, iou)[rows] for rows in (pairs.first, pairs.second))
+    soft_hits = np.bincount(link, iou / (rivals - iou))
+    alignment = soft_hits / (boxes_of_link - soft_hits)
+    chosen = _assign_each_frame(people, tracked, pairs, alignment[link] * iou)
+
+    deta, assa = np.zeros((2, len(HOTA_IOUS)))
+    for index, threshold in enumerate(HOTA_IOUS):
+        hit = chosen[_reaches(iou[chosen], threshold)]
+        hits_of_link = np.bincount(link[hit], minlength=len(sample))
+        deta[index] = len(hit) / (len(people) + len(tracked) - len(hit))
+        assa[index] = (hits_of_link**2 / (boxes_of_link - hits_of_link)).sum() / max(len(hit), 1)
+    return deta, assa
+
+
+def _identities(table: BoxTable) -> Ints:
+    """Each row's track, renumbered from 0. A box without a track is an identity of its own."""
+    tracks = np.where(table.track == NO_TRACK, NO_TRACK - np.arange(len(table)), table.track)
+    return np.unique(tracks, return_inverse=True)[1]
+
+
+def _reaches(iou: Floats, threshold: float) -> Flags:
+    return iou >= attainable(threshold) - _EPSILON
+
+
+def _matched_to(wanted: Flags, truth: BoxTable, tracked: BoxTable) -> Flags:
+    """For each tracked box, whether matching for the most IoU gives it to `wanted` truth."""
+    matched = np.zeros(len(tracked), bool)
+    if wanted.any():
+        pairs = find_overlaps(truth, tracked, DISTRACTOR_IOU)
+        pairs = pairs.take(_reaches(pairs.iou, DISTRACTOR_IOU))
+        chosen = pairs.take(_assign_each_frame(truth, tracked, pairs, pairs.iou))
+        matched[chosen.second] = wanted[chosen.first]
+    return matched
+
+
+def _inside_regions(tracked: BoxTable, regions: BoxTable, people: BoxTable, iou: float) -> Flags:
+    """The tracked boxes that lie mostly inside an ignore region and match no person."""
+    inside, meeting = find_overlaps(tracked, regions, 0.5), find_overlaps(tracked, people, iou)
+    absorbed = np.zeros(len(tracked), bool)
+    absorbed[inside.first[inside.inside > 0.5]] = True
+    absorbed[meeting.first[_reaches(meeting.iou, iou)]] = False
+    return absorbed
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """One frame's pairs, as cells of its matrix of truth by tracked boxes."""
+
+    pairs: slice
+    rows: Ints
+    columns: Ints
+    shape: tuple[int, int]
+
+    def assign(self, gain: Floats) -> Ints:
+        """The indices of the one-to-one pairs with the greatest total gain."""
+        from scipy.optimize import linear_sum_assignment
+
+        # Empty rows and columns stay in, so that ties fall as they do in TrackEval.
+        matrix, chosen = np.zeros(self.shape), np.zeros(self.shape, bool)
+        matrix[self.rows, self.columns] = gain
+        chosen[linear_sum_assignment(matrix, maximize=True)] = True
+        return self.pairs.start + np.flatnonzero(chosen[self.rows, self.columns])
+
+
+def _frames(truth: BoxTable, tracked: BoxTable, pairs: Overlaps) -> Iterator[_Frame]:
+    """The frames on which both tables have boxes, in order."""
+    frames = np.intersect1d(truth.frame, tracked.frame)
+    ends = np.column_stack([frames, frames + 1])
+    spans = (
+        np.searchsorted(column, ends).tolist()
+        for column in (truth.frame, tracked.frame, truth.frame[pairs.first])
+    )
+    for (top, bottom), (left, right), span in zip(*spans, strict=True):
+        height, width, rows = bottom - top, right - left, slice(*span)
+        if height * width > MOST_PAIRS:
+            raise CrowdviewError(
+                f"Frame {truth.frame[top]} has {height:,} truth boxes and {width:,} tracked boxes, "
+                "which is too many to score. Check that the boxes are not all on one frame."
+            )
+        yield _Frame(rows, pairs.first[rows] - top, pairs.second[rows] - left, (height, width))
+
+
+def _assign_each_frame(truth: BoxTable, tracked: BoxTable, pairs: Overlaps, gain: Floats) -> Ints:
+    chosen = [frame.assign(gain[frame.pairs]) for frame in _frames(truth, tracked, pairs)]
+    return np.concatenate([np.zeros(0, np.int64), *chosen])

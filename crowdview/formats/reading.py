@@ -32,6 +32,9 @@ class Imported:
     ambiguous: bool
     """The frames may not line up with the footage: show the boxes and offer another offset."""
 
+    def __repr__(self) -> str:
+        return f"<Imported: {' '.join(self.notes)}>"
+
 
 def read_labels(
     path: Path | str,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from crowdview.draw.charts import Axis, place_line
 from crowdview.draw.plots import save_curves
 from crowdview.evaluate import evaluate
 from tests.evaluate.cases import ELSEWHERE, at, labels
@@ -46,3 +47,21 @@ def test_curves_with_nothing_on_them(tmp_path, miss_rate):
     text = svg_text(tmp_path / "curve.svg")
     assert "no truth" in text
     assert ("Miss rate" in text) == miss_rate
+
+
+def test_a_miss_rate_curve_leaves_the_plot_level_with_its_last_point_in_view(tmp_path):
+    """Half the people are found at once, and the others only after 20 false alarms a frame."""
+    found = labels(at(0), *[ELSEWHERE] * 20, at(100), score=np.linspace(1, 0, 22))
+    curves = [("run", evaluate(labels(at(0), at(100)), found))]
+    save_curves(tmp_path / "curve.png", curves, miss_rate=True)
+    with Image.open(tmp_path / "curve.png") as image:
+        plot = np.asarray(image.convert("RGB"))[:2100]
+    rows, columns = np.nonzero((plot == (0, 0x72, 0xB2)).all(axis=2))
+    assert np.ptp(rows) < 20
+    assert np.ptp(columns) > 2500
+
+
+def test_a_line_is_cut_where_it_crosses_the_sides():
+    axis = Axis("", (0, 1))
+    xs, ys = place_line(np.array([-2, -1, 0.5, 2, 3]), np.array([1, 0, 0.3, 0.6, 0]), axis, axis)
+    assert (xs.tolist(), ys.tolist()) == ([0, 0.5, 1], pytest.approx([0.2, 0.3, 0.4]))

@@ -2,6 +2,7 @@ import csv
 import json
 
 import pytest
+from PIL import Image
 
 
 def write_mot(path, *rows):
@@ -101,3 +102,30 @@ def test_bad_input_gets_one_message_and_writes_nothing(
     assert (process.returncode, process.stdout) == (1, "")
     assert words in process.stderr.splitlines()[-1]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "truth"]
+
+
+def test_a_detector_s_output_is_cut_as_in_the_window_and_a_tracker_s_is_not(crowdview, tmp_path):
+    walker = "1,1,1,1,40,100,1\n2,1,1,1,40,100,1\n"
+    weak, loose = "2,2,200,1,40,100,0.2\n", "2,-1,400,1,40,100,0.7\n"
+    for name, text in {"gt": walker, "found": walker + weak + loose, "own": walker + weak}.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    found = crowdview("eval", tmp_path / "gt.txt", tmp_path / "found.txt", "--json")
+    expected = {"cutoff": 0.5, "false_positives": 1, "mota": 1, "idf1": 1, "hota": 1, "assa": 1}
+    assert figures(found).items() >= expected.items()
+    assert "use the cut-off 0.5" in found.stderr
+    own = figures(crowdview("eval", tmp_path / "gt.txt", tmp_path / "own.txt", "--json"))
+    assert (own["cutoff"], own["mota"], own["deta"]) == (None, 0.5, pytest.approx(2 / 3))
+
+
+def test_no_output_replaces_an_input_or_joins_the_footage(crowdview, truth, detections, tmp_path):
+    before, frames = detections.read_bytes(), tmp_path / "frames"
+    process = crowdview(
+        "eval", tmp_path / "truth", tmp_path / "run", "--csv", detections, "--force"
+    )
+    assert "is one of the inputs" in process.stderr
+    assert detections.read_bytes() == before
+    frames.mkdir()
+    Image.new("RGB", (64, 128)).save(frames / "1.png")
+    process = crowdview("eval", truth, detections, "--footage", frames, "--plot", frames / "0.png")
+    assert "would become part of the footage" in process.stderr
+    assert not (frames / "0.png").exists()

@@ -1,4 +1,4 @@
-"""Our labels in the shape that the COCO tools take, and their twelve figures."""
+"""The figures of the official tools: pycocotools and TrackEval."""
 
 import contextlib
 import io
@@ -50,3 +50,32 @@ def coco_figures(evaluator_type, truth, results):
 
 def _rows(*columns):
     return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def trackeval_figures(benchmark, truth_folder, tracks_folder, lengths):
+    """For NAME.txt in both folders, read by TrackEval itself and combined over the sequences."""
+    from trackeval.datasets import MotChallenge2DBox
+    from trackeval.metrics import CLEAR, HOTA, Identity
+
+    quiet = {"PRINT_CONFIG": False}
+    dataset = MotChallenge2DBox(
+        {
+            "BENCHMARK": benchmark,
+            "GT_FOLDER": str(truth_folder),
+            "GT_LOC_FORMAT": "{gt_folder}/{seq}.txt",
+            "TRACKERS_FOLDER": str(tracks_folder.parent),
+            "TRACKERS_TO_EVAL": [tracks_folder.name],
+            "TRACKER_SUB_FOLDER": "",
+            "SKIP_SPLIT_FOL": True,
+            "SEQ_INFO": lengths,
+            **quiet,
+        }
+    )
+    raw = {name: dataset.get_raw_seq_data(tracks_folder.name, name) for name in lengths}
+    data = {name: dataset.get_preprocessed_seq_data(raw[name], "pedestrian") for name in lengths}
+    figures = {}
+    for metric in (CLEAR(dict(quiet)), Identity(dict(quiet)), HOTA()):
+        figures |= metric.combine_sequences({n: metric.eval_sequence(data[n]) for n in lengths})
+    names = {name.lower(): name for name in ("MOTA", "IDF1", "HOTA", "DetA", "AssA")}
+    names["identity_switches"] = "IDSW"
+    return {ours: float(np.mean(figures[theirs])) for ours, theirs in names.items()}

@@ -49,3 +49,23 @@ def test_far_too_many_frames_are_refused_unless_some_are_chosen():
     with pytest.raises(CrowdviewError, match="--frames"):
         evaluate(truth, truth)
     assert evaluate(truth, truth, frames=range(1, 5)).ap == 1
+
+
+@pytest.mark.parametrize("covered", [None, range(1, 5)])
+@pytest.mark.parametrize("frames", [[4, 1, 1, 99], np.array([1, 4]), range(4, 0, -3)])
+def test_frames_may_be_listed_in_any_order(frames, covered):
+    truth = labels(*[at(0)] * 4, frame=range(1, 5), covered=covered)
+    assert evaluate(truth, truth, frames=frames).frames.tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("frames", [[0, 1], [1.5], range(3)])
+def test_frames_that_cannot_exist_are_refused(frames):
+    with pytest.raises(CrowdviewError, match="counted from 1"):
+        evaluate(labels(at(0)), labels(at(0)), frames=frames)
+
+
+def test_an_evaluation_prints_its_figure_and_what_it_covers():
+    assert repr(evaluate(labels(at(0), at(100)), labels(at(0)))) == (
+        "<Evaluation: AP 0.5000; people 2, detections 1; paper protocol, IoU 0.5, frame 1>"
+    )
+    assert "no truth" in repr(evaluate(labels(), labels(at(0))))

@@ -61,3 +61,8 @@ def test_a_protocol_says_what_it_leaves_out():
     assert notes["paper"] == []
     assert "cap of 100 detections a frame, which leaves out 50" in notes["coco"][0]
     assert "1 of the 150" in notes["mot17"][0]
+
+
+@pytest.mark.parametrize(("height", "iou"), [(50, 0.5), (40, 0.3), (100, 1)])
+def test_detections_that_count_as_hits_raise_no_doubt(height, iou):
+    assert mismatch(labels(at(0)), labels((0, 0, 40, height)), iou=iou) is None

@@ -93,7 +93,7 @@ def test_only_coco_has_a_cap():
 
 @pytest.mark.parametrize(
     ("protocol", "expected"),
-    [("paper", FALSE_ALARM), ("voc", FALSE_ALARM), ("coco", HIT), ("mot17", HIT)],
+    [("paper", FALSE_ALARM), ("voc", HIT), ("coco", HIT), ("mot17", HIT)],
 )
 def test_an_iou_of_exactly_a_half(protocol, expected):
     assert outcomes(labels(at(0)), labels((0, 0, 40, 50)), protocol=protocol) == [expected]
@@ -109,6 +109,17 @@ def test_voc_gives_a_detection_to_a_difficult_box_that_fits_better():
     truth = labels(at(0), at(8), ignore=[True, False])
     assert outcomes(truth, labels(at(0)), protocol="voc") == [IGNORED]
     assert outcomes(truth, labels(at(0))) == [HIT]
+
+
+def test_voc_takes_the_earlier_of_two_equal_boxes():
+    truth = labels(at(-4), at(4))
+    assert match_labels(truth, labels(at(0)), protocol="voc").truth_row.tolist() == [0]
+
+
+@pytest.mark.parametrize(("protocol", "expected"), [("mot17", FALSE_ALARM), ("mot20", IGNORED)])
+def test_only_mot20_excuses_a_detection_on_a_non_motorized_vehicle(protocol, expected):
+    truth = labels(at(0), classes=("non motorized vehicle",), ignore=True, visibility=1)
+    assert outcomes(truth, labels(at(0)), protocol=protocol) == [expected]
 
 
 def test_only_people_are_scored():

@@ -43,4 +43,4 @@ def test_joined_sequences_keep_their_frames_tracks_and_classes_apart():
     truth, run = join_sequences(sequences, range(1, 3))
     evaluation = evaluate(truth, run)
     assert (len(evaluation.frames), evaluation.people, evaluation.ap) == (5, 5, 1)
-    assert score_tracks(match_labels(truth, run)) == TrackScore(1, 1, 0)
+    assert score_tracks(match_labels(truth, run)) == TrackScore(1, 1, 0, 1, 1, 1)

@@ -76,7 +76,8 @@ def test_every_run_is_on_the_plot_and_follows_the_protocol(user, two_runs):
     assert "<b>old.txt, AP 0.500" in plot.legend.toPlainText()
     page = open_page(user, "Curves")
     old, new = cells(page.table)
-    assert (old[4:7], new[4:7]) == (["-"] * 3, ["0.500", "0.667", "0"])
+    assert old[5:11] == ["-"] * 6
+    assert new[4:11] == ["0.500", "0.500", "0.667", "0", "0.500", "0.500", "0.500"]
     user.pick(page.kind, "Miss rate")
     user.wait(lambda: panel.ap.text() == "MR 0.500")
     user.wait(lambda: plot.view.getAxis("bottom").labelText == "False positives per image")

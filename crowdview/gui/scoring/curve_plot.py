@@ -10,6 +10,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.arrays import Floats
+from crowdview.draw.charts import place_line
 from crowdview.draw.plots import curve_axes, curve_points
 from crowdview.draw.strokes import faded
 from crowdview.evaluate import Curve, OperatingPoint
@@ -65,7 +66,7 @@ class CurvePlot(QWidget):
             self.lines.append(pg.PlotCurveItem(antialias=True))
             self.view.addItem(self.lines[-1])
         for line, curve, each in zip(self.lines, thinned, curves, strict=True):
-            line.setData(*self._placed(*curve_points(curve, miss_rate)))
+            line.setData(*place_line(*curve_points(curve, miss_rate), *self._axes))
             style = Qt.PenStyle.DashLine if each.original else Qt.PenStyle.SolidLine
             width = (2 if each.shown else 1) * self.devicePixelRatioF()
             line.setPen(each.colour, width=width, style=style)
@@ -77,7 +78,9 @@ class CurvePlot(QWidget):
 
     def show_point(self, point: OperatingPoint) -> None:
         x, y = (point.fppi, point.miss_rate) if self._miss_rate else (point.recall, point.precision)
-        count = int(point.true_positives + point.false_positives > 0)
+        count = int(
+            point.true_positives + point.false_positives > 0 and x <= self._axes[0].ticks[-1]
+        )
         self.point.setData(*self._placed(np.full(count, x), np.full(count, y)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -92,6 +95,7 @@ class CurvePlot(QWidget):
                 else self._placed(curve.recall, curve.precision)
             )
             gaps = np.hypot((xs - pointer.x()) * box.width(), (ys - pointer.y()) * box.height())
+            gaps[xs > 1] = np.inf
             self.dragged.emit(float(curve.scores[gaps.argmin()]))
         return True
 
@@ -100,7 +104,7 @@ class CurvePlot(QWidget):
             self._dress()
 
     def _placed(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
-        return self._axes[0].share(xs).clip(0, 1), self._axes[1].share(ys).clip(0, 1)
+        return self._axes[0].share(xs).clip(min=0), self._axes[1].share(ys).clip(0, 1)
 
     def _dress(self) -> None:
         colours = theme.current()

@@ -21,12 +21,16 @@ _COLUMNS = {
     "ap": "AP",
     "log_average_miss_rate": "Log-avg miss",
     "best_f1": "Best F1",
+    "cutoff": "Cut-off",
     "mota": "MOTA",
     "idf1": "IDF1",
     "identity_switches": "Switches",
+    "hota": "HOTA",
+    "deta": "DetA",
+    "assa": "AssA",
     "frames": "Frames",
 }
-_OF_TRACKS = range(4, 7)
+_OF_TRACKS = range(4, 11)
 _MOST_ROWS_IN_VIEW = 4
 
 
