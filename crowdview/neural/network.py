@@ -1,5 +1,6 @@
 """A model at work, through transformers. Importing this loads PyTorch, which takes seconds."""
 
+import inspect
 import json
 import threading
 from collections.abc import Iterator
@@ -39,11 +40,17 @@ class Network:
         rgb = np.ascontiguousarray(image[..., ::-1])
         with self._turn, self._failing_plainly("run"), torch.inference_mode():
             inputs = self._processor(rgb, return_tensors="pt", input_data_format="channels_last")
-            (found,) = self._processor.post_process_object_detection(
-                self._model(**inputs.to(self._model.device)), floor, [image.shape[:2]]
-            )
+            # The processor scales training boxes to the padded canvas, so the model's are too.
+            canvas = np.array(image.shape[:2]) / _unpadded_share(inputs.get("pixel_mask"))
+            outputs = self._model(**inputs.to(self._model.device))
+            to_boxes = self._processor.post_process_object_detection
+            has_limit = "top_k" in inspect.signature(to_boxes).parameters
+            every_box = {"top_k": outputs.logits.numel()} if has_limit else {}
+            (found,) = to_boxes(outputs, floor, [tuple(canvas.tolist())], **every_box)
             boxes, scores, classes = (found[k].cpu().numpy() for k in ("boxes", "scores", "labels"))
-        return np.column_stack([boxes, scores])[np.isin(classes, self._folder.person_classes)]
+        is_person = np.isin(classes, self._folder.person_classes)
+        in_picture = (boxes[:, :2] < image.shape[1::-1]).all(axis=1)
+        return np.column_stack([boxes, scores])[is_person & in_picture]
 
     @contextmanager
     def _failing_plainly(self, doing: str) -> Iterator[None]:
@@ -56,6 +63,14 @@ class Network:
             raise CrowdviewError(
                 f"The model {self._folder.name} cannot be {doing}: {reason}."
             ) from error
+
+
+def _unpadded_share(mask: Any) -> Floats:
+    """The share of the canvas's rows and columns that the picture fills, from the top left."""
+    if mask is None:
+        return np.ones(2)
+    filled = mask[0].numpy()
+    return np.array([filled[:, 0].mean(), filled[0].mean()])
 
 
 @contextmanager

@@ -24,6 +24,8 @@ from crowdview.scan.scores import ScoreMaps
 if TYPE_CHECKING:
     from crowdview.neural.network import Network
 
+_SCAN_VERSION = 2
+"""Raise it when the same weights and picture come to give other boxes."""
 _RESPONSE = np.dtype([("box", "<f4", 4), ("score", "<f4")])
 _HIGHEST_SCORE = 1 - 1e-6
 """The tracker works in log-odds, which a score of 1 does not have."""
@@ -46,7 +48,7 @@ class NeuralSearch:
     def scan_all(self, image: Image, context: Context, store: ScanStore | None) -> Responses:
         if store is None:
             return self._run(image)
-        recipe = f"neural {self._folder.hash} {LOWEST_SCORE}"
+        recipe = f"neural {_SCAN_VERSION} {self._folder.hash} {LOWEST_SCORE}"
         stored = store.remember(image, recipe, lambda: self._run(image).tobytes())
         return np.frombuffer(stored, _RESPONSE)
 

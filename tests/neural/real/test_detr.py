@@ -160,6 +160,35 @@ def test_other_architectures_run(kind, tmp_path):
     assert np.isfinite(found).all()
 
 
+def test_padding_to_a_square_does_not_squash_the_boxes(tmp_path):
+    config = transformers.YolosConfig(id2label={0: "person"}, hidden_size=48, num_hidden_layers=1)
+    model = transformers.AutoModelForObjectDetection.from_config(config)
+    last = model.bbox_predictor.layers[-1]
+    last.weight.data[:], last.bias.data[:] = 0, 0  # The middle half of the canvas, each way.
+    model.save_pretrained(tmp_path)
+    transformers.YolosImageProcessor(
+        size={"max_height": 128, "max_width": 128}, pad_size={"height": 128, "width": 128}
+    ).save_pretrained(tmp_path)
+    assert Network(hub.locate(tmp_path)).people(NOISE, 0.0)[0, :4] == pytest.approx(
+        [20, 20, 60, 60]
+    )
+
+
+def test_every_query_of_a_model_can_give_a_person(tmp_path):
+    backbone = transformers.ResNetConfig(depths=[1], hidden_sizes=[16], out_features=["stage1"])
+    config = transformers.ConditionalDetrConfig(
+        id2label={0: "cat", 1: "person"},
+        backbone_config=backbone,
+        num_queries=300,
+        encoder_layers=1,
+        decoder_layers=1,
+    )
+    transformers.AutoModelForObjectDetection.from_config(config).save_pretrained(tmp_path)
+    processor = transformers.ConditionalDetrImageProcessor(size={"height": 64, "width": 64})
+    processor.save_pretrained(tmp_path)
+    assert len(Network(hub.locate(tmp_path)).people(NOISE, 0.0)) == 300
+
+
 def test_it_finds_the_people_of_real_footage(real_data, detr):
     with product.open_footage(real_data / "sequences/tud-campus") as footage:
         run = product.detect(footage, product.Settings("neural", detr), range(1, 72, 20))
