@@ -11,10 +11,10 @@ from pathlib import Path
 
 from crowdview.analytics.places import load_places
 from crowdview.jobs.settings import load_settings
-from crowdview.project import Project
+from crowdview.project import Project, StoredDetection
 from crowdview.scan.model_file import load_model
 
-RECORDS = ("place", "rule", "reviewed", "bookmark", "flag", "cover", "start")
+RECORDS = ("place", "rule", "reviewed", "bookmark", "flag", "cover", "start", "dismissal")
 
 
 def contents(folder):
@@ -24,8 +24,9 @@ def contents(folder):
     model = load_model(folder / "model.npz")
     read["model"] = {"cell": model.cell, **dict(enumerate(model.components))}
     with Project.open(folder / "project.crowdview") as project:
-        detected, imported = project.runs
-        read["runs"] = {run.name: run.labels() for run in (detected, imported)}
+        detected, *later = (run for run in project.runs if isinstance(run, StoredDetection))
+        read["runs"] = {run.name: run.labels() for run in project.runs}
+        read["later"] = {run.name: described(run) for run in later}
         read["recipe"], read["finished"] = detected.settings, detected.finished
         read["hypotheses"] = detected.columns(3)
         read["records"] = {kind: project.records(kind).all() for kind in RECORDS}
@@ -38,6 +39,10 @@ def contents(folder):
             boxes = project.truth.labels().boxes
             history[project.edit_count] = [project.undo_label, len(boxes), plain(boxes.box)]
     return dict(flattened(read))
+
+
+def described(run):
+    return {"recipe": run.settings, "finished": run.finished, "hypotheses": run.columns(3)}
 
 
 def flattened(value, name=""):
