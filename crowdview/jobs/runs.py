@@ -38,6 +38,8 @@ class Run(ABC):
     finished = True
     """False while results may still arrive."""
     stored: StoredRun | None = None
+    of_other_footage = False
+    """True if the project was moved to different footage after this run was made."""
 
     @abstractmethod
     def analysed(self, frames: Ints) -> Flags: ...
@@ -76,7 +78,7 @@ class ImportedRun(Run):
 
     def repeats(self, other: Run) -> bool:
         """Whether it has the same boxes, under any name, as when a project is opened again."""
-        if not isinstance(other, ImportedRun):
+        if not isinstance(other, ImportedRun) or other.of_other_footage:
             return False
         mine, theirs = self._labels, other._labels
         return mine.person_classes == theirs.person_classes and all(
@@ -224,6 +226,16 @@ class DetectedRun(FrameByFrameRun):
 
 def restore_run(stored: StoredRun, project: Project) -> Run:
     """A run whose model, footage or code has changed since keeps its boxes, and nothing more."""
+    run = _restored(stored, project)
+    run.of_other_footage = stored.is_of_other_footage(project.fingerprint)
+    if run.of_other_footage:
+        run.name += " (other footage)"
+    elif not isinstance(run, DetectedRun | ImportedRun):
+        run.name += " (earlier)"
+    return run
+
+
+def _restored(stored: StoredRun, project: Project) -> Run:
     if not isinstance(stored, StoredDetection):
         imported = ImportedRun(stored.name, stored.labels())
         imported.stored = stored
@@ -238,8 +250,7 @@ def restore_run(stored: StoredRun, project: Project) -> Run:
     frames = stored.analysed()
     sample = stored.labels(frames[:: len(frames) // _FRAMES_FOR_RANGE + 1]).boxes.score
     earlier = FrameByFrameRun(stored.name, score_range(sample), stored.settings)
-    earlier.continue_from(stored).name += " (earlier)"
-    return earlier
+    return earlier.continue_from(stored)
 
 
 def score_range(scores: Floats) -> ScoreRange:

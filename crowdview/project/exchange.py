@@ -14,7 +14,7 @@ from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
 from crowdview.project.files import SUFFIX, Claim, is_project, new_file
 from crowdview.project.project import Project
-from crowdview.project.runs import StoredImport
+from crowdview.project.runs import StoredDetection, StoredImport
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -90,12 +90,16 @@ def project_output(
 
 
 def _chosen(project: Project, path: Path, role: Role | None) -> tuple[Labels, str]:
-    runs, has_truth = list(project.runs), not project.truth.is_blank
+    has_truth = not project.truth.is_blank
+    # A run that was cancelled before its first frame would hide the one before it.
+    runs = [r for r in project.runs if not isinstance(r, StoredDetection) or len(r.analysed())]
     if role == "truth":
         # Truth with a score column is taken for detections when it is converted.
         runs = [run for run in runs if isinstance(run, StoredImport)]
     if runs and (role == "detections" or not has_truth):
-        return runs[-1].labels(), f"{'latest ' * (len(runs) > 1)}run, '{runs[-1].name}'"
+        run = runs[-1]
+        doubt = ", which was made on other footage" * run.is_of_other_footage(project.fingerprint)
+        return run.labels(), f"{'latest ' * (len(runs) > 1)}run, '{run.name}'{doubt}"
     if role and not has_truth:
         raise CrowdviewError(f"{path} holds no {role} yet.")
     return project.truth.labels(), "truth" + ", as it has no run" * (role == "detections")

@@ -1,5 +1,6 @@
-"""Work that was never given a name, to offer back after a crash."""
+"""Work that was never given a name, to offer back later."""
 
+import math
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,8 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.project.closing import own_claims_ended
 from crowdview.project.files import SUFFIX, remove
 from crowdview.project.footage_link import FootageLink
+from crowdview.project.packing import to_bytes
+from crowdview.project.run_list import RunList
 from crowdview.project.store import Store, unnamed_folder
 
 
@@ -20,11 +23,23 @@ class Unnamed:
     changed: datetime
     edits: int
     records: int
+    runs: dict[bytes, float]
+    """For each of `RunList.costly`, by its settings: frames analysed, or infinity if finished."""
+
+    @property
+    def has_edits_or_records(self) -> bool:
+        return bool(self.edits or self.records)
 
     @property
     def has_work(self) -> bool:
-        """False if it holds nothing but runs, which can be made again."""
-        return bool(self.edits or self.records)
+        return self.has_edits_or_records or bool(self.runs)
+
+    def adds_to(self, others: list["Unnamed"]) -> bool:
+        """Whether it holds work that none of the others does."""
+        return self.has_edits_or_records or any(
+            all(other.runs.get(settings, 0) < frames for other in others)
+            for settings, frames in self.runs.items()
+        )
 
     def discard(self) -> None:
         with own_claims_ended():
@@ -32,13 +47,18 @@ class Unnamed:
 
 
 def unnamed_work() -> list[Unnamed]:
-    """Those that hold someone's work. The others are removed."""
-    found = unnamed_projects()
-    for project in found:
-        if not project.has_work:
+    """Those that hold work: with edits or records first, then latest first.
+
+    The others are removed, as is one that only repeats the runs of a later one.
+    """
+    kept: list[Unnamed] = []
+    for project in unnamed_projects():
+        if project.adds_to([other for other in kept if not other.has_edits_or_records]):
+            kept.append(project)
+        else:
             with suppress(CrowdviewError):
                 project.discard()
-    return [project for project in found if project.has_work]
+    return sorted(kept, key=lambda project: not project.has_edits_or_records)
 
 
 def unnamed_projects() -> list[Unnamed]:
@@ -60,4 +80,8 @@ def _describe(path: Path) -> Unnamed:
             datetime.fromtimestamp(changed),
             store.json("head")["length"],
             len(store.erasure("record/")),
+            {
+                to_bytes(run.settings): math.inf if run.finished else len(run.analysed())
+                for run in RunList(store).costly()
+            },
         )

@@ -17,10 +17,17 @@ from crowdview.formats import read_labels
 from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.import_dialog import ImportDialog
 from crowdview.gui.files.request import open_request
+from crowdview.gui.review.model import Review
+from crowdview.gui.review.source import Source
+from crowdview.gui.scoring.rules_bar import RulesBar
+from crowdview.jobs.results import FrameResult
+from crowdview.jobs.runs import DetectedRun
+from crowdview.jobs.settings import Settings
 from crowdview.project import Project, commands, unnamed_projects
 from crowdview.project.database import Database
 from tests.footage.clips import write_numbered_clip
 from tests.gui.labels import FOUND, write_detections, write_mot, write_truth
+from tests.project.support import hypotheses
 
 KILLED = """
 import os, signal, sys
@@ -63,6 +70,14 @@ def named(user, clip, tmp_path):
 def delete_a_box(user, frame):
     project = user.session.project
     project.apply(commands.delete(project.truth, project.truth.on_frame(frame).take(slice(1))))
+    user.settle()
+
+
+def add_finished_run(user):
+    run = DetectedRun.prepare(Settings("paper"), user.session.project.file.fingerprint)
+    run.put(FrameResult(1, hypotheses(3)))
+    run.finished = True
+    user.session.runs.add(run)
     user.settle()
 
 
@@ -272,3 +287,76 @@ def test_a_project_whose_opening_is_overtaken_can_be_opened_later(user, named, c
     user.drop(clip)
     user.drop(named)
     assert user.session.project.file.path == named
+
+
+def test_a_finished_run_outlives_closing_without_a_name(user, clip):
+    user.open(clip)
+    add_finished_run(user)
+    user.press("Ctrl+W")
+    user.open(clip)
+    assert "1 run" in answer(user, "Restore")
+    (run,) = user.session.runs.all
+    assert (run.name, run.finished, len(run.on_frame(1))) == ("paper", True, 3)
+
+
+def test_the_run_shown_its_cutoff_and_the_protocol_travel_with_the_project(user, named):
+    def shown():
+        runs, rules = user.session.runs, user.session.score.rules
+        return runs.shown.name, runs.cutoff, rules.name, rules.ious
+
+    add_finished_run(user)
+    controls, rules = user.desk.top_bar.runs, user.shown(RulesBar)
+    user.pick(controls.choice, "det.txt")
+    user.type(controls.number, "0.25")
+    user.pick(rules.protocol, "mot17")
+    rules.iou.setValue(0.7)
+    user.press("Ctrl+W")
+    copy = shutil.copy(named, named.with_name("copy.crowdview"))
+    user.open(copy)
+    assert shown() == ("det.txt", 0.25, "mot17", (0.7,))
+    assert user.shown(RulesBar).protocol.currentText() == "mot17"
+    user.press("F", "Ctrl+W")
+
+    with Project.open(copy) as project:
+        assert copy.read_bytes() == named.read_bytes()
+        project.runs.start("from a command", {}).put(1, hypotheses(1))
+    user.open(copy)
+    assert shown()[0].startswith("from a command")
+
+
+def test_a_cutoff_that_cannot_be_stored_is_no_reason_to_warn(user, named):
+    named.unlink()
+    user.type(user.desk.top_bar.runs.number, "0.25")
+    user.session.kept_runs.save()
+    user.press("Ctrl+W")
+    assert user.desk is None
+
+
+@pytest.mark.parametrize("damage", [[], {"shown": "x"}, {"protocol": "?", "shown": 9, "iou": 7}])
+def test_a_view_state_that_makes_no_sense_is_passed_over(user, named, damage):
+    user.press("Ctrl+W")
+    with Project.open(named) as project:
+        project.keep_view_state(damage)
+    session = user.open(named)
+    assert (session.runs.shown.name, session.score.rules.name) == ("det.txt", "paper")
+
+
+def test_runs_of_other_footage_are_not_counted_unless_chosen(user, named, clip, tmp_path):
+    add_finished_run(user)
+    user.press("Ctrl+W")
+    original = shutil.copy(clip, tmp_path / "original.mp4")
+    write_numbered_clip(tmp_path / "other.mp4", 10).replace(clip)
+    user.drop(named)
+    answer(user, "Use it anyway")
+    user.press("Ctrl+1")
+    runs, source = user.session.runs, user.shown(Source)
+    assert [run.name for run in runs.all] == ["det.txt (other footage)", "paper (other footage)"]
+    assert (runs.shown, user.session.findChild(Review).tally.counts) == (None, None)
+    assert "not been analysed" in source.warning.text()
+    user.pick(source.choice, "det.txt")
+    assert source.warning.isVisible()
+    assert "found in other footage" in source.warning.text()
+
+    user.press("Ctrl+W")
+    runs = user.open(named, relink=original, accept_different=True).runs
+    assert ([run.name for run in runs.all], runs.shown.name) == (["det.txt", "paper"], "paper")

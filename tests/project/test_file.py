@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -16,12 +16,16 @@ from crowdview.core.labels import FrameInfo, Labels
 from crowdview.core.table import BoxTable
 from crowdview.project import Project, ProjectInUse, unnamed_projects
 from crowdview.project import commands as c
+from crowdview.project.exchange import project_output, read_project
+from crowdview.project.files import connect, sqlite_uri
+from crowdview.project.unnamed import unnamed_work
 from tests.project.support import (
     BOX,
     assert_same_labels,
     assert_same_truth,
     at,
     do,
+    hypotheses,
     labels_of,
     project_of,
     reopened,
@@ -143,8 +147,9 @@ def test_a_second_opener_can_read_but_not_write_or_replace(path):
         with pytest.raises(ProjectInUse):
             Project.new().save_as(path, replace=True)
         with Project.open(path, read_only=True) as second:
-            assert second.truth.box_count == 1999
-        do(first, c.delete, at(first, 2))
+            do(first, c.delete, at(first, 2))
+            assert (first.problem, second.truth.box_count) == (None, 1999)
+            assert second.undo_label == "Delete box"
     assert Project.open(path).truth.box_count == 1998
 
 
@@ -210,6 +215,90 @@ def test_the_one_file_holds_every_edit_while_it_is_open(path):
     assert {file.name for file in path.parent.iterdir()} == {path.name, f"{path.name}-lock"}
     shutil.copy(path, copy)
     assert Project.open(copy).edit_count == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "uri"),
+    [
+        (PureWindowsPath(r"\\server\share\a b.crowdview"), "file:////server/share/a%20b.crowdview"),
+        (PureWindowsPath(r"C:\cams\#1.crowdview"), "file:///C:/cams/%231.crowdview"),
+        (PurePosixPath("/cams/5%?.crowdview"), "file:///cams/5%25%3F.crowdview"),
+    ],
+)
+def test_a_uri_names_no_host(name, uri):
+    assert sqlite_uri(name) == uri
+
+
+def test_sqlite_takes_the_uri_of_a_share(path):
+    uri = sqlite_uri(PureWindowsPath(f"/{path}"))  # Its first folder stands in for the server.
+    with closing(sqlite3.connect(f"{uri}?mode=ro", uri=True)) as database:
+        assert database.execute("PRAGMA user_version").fetchall() == [(1,)]
+
+
+def test_connections_flush_the_drive_on_macos(path):
+    with closing(connect(path)) as database:
+        assert database.execute("PRAGMA fullfsync").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("umask", [0o002, 0o077])
+def test_a_new_project_follows_the_umask(tmp_path, umask):
+    before = os.umask(umask)
+    try:
+        with project_output(tmp_path / "command.crowdview", None, force=False):
+            pass
+        project = Project.new()
+        project.save_as(tmp_path / "window.crowdview")
+    finally:
+        os.umask(before)
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o666 & ~umask] * 3
+
+
+def test_a_reader_gets_the_last_whole_state_after_a_kill_in_mid_write(path):
+    program = (
+        "import os, sqlite3, sys; database = sqlite3.connect(sys.argv[1]);"
+        "database.executescript('PRAGMA cache_size = 1; BEGIN; UPDATE entries SET checksum = 0');"
+        "os._exit(0)"
+    )
+    before = path.read_bytes()
+    subprocess.run([sys.executable, "-c", program, path], check=True)
+    assert path.read_bytes() != before
+    assert len(read_project(path).labels.boxes) == 2000
+
+
+def test_frames_of_a_run_are_written_together_and_on_closing(path, monkeypatch):
+    monkeypatch.setattr("crowdview.project.store._BATCH_SECONDS", 1e6)
+    with Project.open(path) as project:
+        run = project.runs.start("run", {})
+        for frame in range(1, 201):
+            run.put(frame, hypotheses(1))
+        assert len(read_project(path, role="detections").labels.boxes) == 128
+    assert len(read_project(path, role="detections").labels.boxes) == 200
+
+
+def test_a_run_with_no_frame_does_not_hide_the_one_before(path):
+    with Project.open(path) as project:
+        project.runs.start("first", {}).put(1, hypotheses(3))
+        project.runs.start("cancelled", {})
+    assert len(read_project(path, role="detections").labels.boxes) == 3
+
+
+def test_unnamed_runs_are_kept_once_each_if_finished_or_long():
+    def leave(method, frames, finished):
+        with Project.new() as project:
+            run = project.runs.start(method, {"method": method})
+            for frame in range(1, frames + 1):
+                run.put(frame, found)
+            if finished:
+                run.finish()
+        os.utime(project.location, (next(times),) * 2)
+        return project.location
+
+    found, times = hypotheses(1), iter(range(1, 9))
+    leave("a", 2, finished=True)
+    kept = [leave("a", 2, finished=True), leave("b", 1000, finished=False)]
+    leave("c", 999, finished=False)
+    assert [work.path for work in unnamed_work()] == kept[::-1]
+    assert len(unnamed_projects()) == 2
 
 
 def sql(path, statement):

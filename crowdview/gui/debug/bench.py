@@ -147,6 +147,8 @@ class Bench(QObject):
 
     def suppose(self, settings: "Settings") -> None:
         self.settings = settings
+        if run := self.run:
+            self._session.runs.set_what_if(run, None if settings == run.settings else settings)
         self._follow()
 
     def force(self, hypothesis: int, accepted: bool) -> None:
@@ -159,8 +161,9 @@ class Bench(QObject):
             self._follow()
 
     def reset(self) -> None:
-        self.settings, self.pins = self.run.settings if self.run else None, ()
-        self._follow()
+        self.pins = ()
+        if self.run:
+            self.suppose(self.run.settings)
 
     def _follow(self) -> None:
         if self.closed:
@@ -170,7 +173,11 @@ class Bench(QObject):
         before = self._appearance()
         if (run, playhead.frame) != (self.run, self._frame):
             if run is not self.run:
-                self.run, self.settings = run, run.settings if run else None
+                self._retire_what_if(run)
+                self.run = run
+                self.settings = (
+                    (self._session.runs.what_if_of(run) or run.settings) if run else None
+                )
                 self.heat = self.heat if self.has_parts else None
                 self.shows_prior &= self.has_parts
             self._frame, self.findings, self.pins = playhead.frame, None, ()
@@ -184,6 +191,12 @@ class Bench(QObject):
                 self._task.cancel()
         if request or before != self._appearance():
             self._announce()
+
+    def _retire_what_if(self, following: DetectedRun | None) -> None:
+        """Once it is a run of its own, the run that it was tried on shows its own result again."""
+        tried = self.settings.to_json() if self.settings else None
+        if self.run and following and following.settings.to_json() == tried:
+            self._session.runs.set_what_if(self.run, None)
 
     def _appearance(self) -> object:
         return self.findings, self.waiting_for, self.settings, self.heat, self.shows_prior

@@ -70,14 +70,9 @@ def offer_back(desk: QWidget, opened: Opened, opener: Opener) -> None:
         work = next((w for w in found if w.footage and w.footage.fingerprint == fingerprint), None)
         if work is None:
             return
-        # The work has its own truth.
-        request = replace(
-            opened.request,
-            footage=work.path,
-            relink=opened.footage.path,
-            truth=None,
-            unsorted=(),
-        )
+        request = replace(opened.request, footage=work.path, relink=opened.footage.path)
+        if work.has_edits_or_records:
+            request = replace(request, truth=None, unsorted=())  # The work has its own truth.
         discard = partial(task.submit, work.discard, None, opener.refuse)
         answers: Answers = {
             "Restore": partial(opener.open, request),
@@ -95,6 +90,10 @@ def _ask_to_discard(parent: QWidget, work: Unnamed, discard: Callable[[], object
 
 def _described(work: Unnamed) -> str:
     marks = "1 mark or note" if work.records == 1 else f"{work.records:,} marks or notes"
-    parts = ((work.edits, counted(work.edits, "edit")), (work.records, marks))
+    parts = (
+        (work.edits, counted(work.edits, "edit")),
+        (work.records, marks),
+        (len(work.runs), counted(len(work.runs), "run")),
+    )
     made = " and ".join(words for number, words in parts if number)
     return f"{made} from {work.changed:%Y-%m-%d %H:%M}"

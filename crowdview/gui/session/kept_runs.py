@@ -1,42 +1,62 @@
-"""Keeps the project's runs in step with the session's."""
+"""Keeps the project's runs, and how they are shown, in step with the session's."""
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject
 
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.runs import Runs
-from crowdview.gui.tasks import Task
+from crowdview.gui.session.score import Score
+from crowdview.gui.session.view_state import ViewState
+from crowdview.gui.tasks import Task, Throttle
 from crowdview.jobs.runs import Run, restore_run
 from crowdview.project import Project
 
+_PAUSE_MILLISECONDS = 1000
+"""Between saves of what changes all the time, since each waits for the disk."""
+
 
 class KeptRuns(QObject):
-    def __init__(self, parent: QObject, file: Project, runs: Runs, notes: Notes) -> None:
+    def __init__(
+        self, parent: QObject, file: Project, runs: Runs, score: Score, notes: Notes
+    ) -> None:
         super().__init__(parent)
         self._file, self._runs, self._notes = file, runs, notes
         self._reader, self._writer = Task(self), Task(self)
         self._known: set[Run] = set()
         self._renamed: set[Run] = set()
         self._lock = threading.Lock()
+        self._view_state = ViewState(file, runs, score)
+        later = Throttle(self, _PAUSE_MILLISECONDS, self.save_soon)
+        for signal in (
+            runs.filled,
+            runs.shown_changed,
+            runs.cutoff_changed,
+            runs.what_if_changed,
+            score.rules_changed,
+        ):
+            signal.connect(later.ask)
         runs.listed.connect(self.save_soon)
-        runs.filled.connect(self.save_soon)
         runs.renamed.connect(self._save_name)
 
     def restore(self, then: Callable[[], object]) -> None:
         """Add the runs that the project came with. One that is damaged is left in the file."""
         waiting = list(self._file.runs)
+        self._view_state.restore_rules()
 
         def go_on() -> None:
             if waiting:
                 stored = waiting.pop(0)
-                self._reader.submit(lambda: restore_run(stored, self._file), add, leave_out)
+                read = partial(restore_run, stored, self._file)
+                self._reader.submit(read, partial(add, stored.id), leave_out)
             else:
+                self._view_state.restore_shown()
                 then()
 
-        def add(run: Run) -> None:
-            self._runs.add(run)
+        def add(number: int, run: Run) -> None:
+            self._view_state.add(run, number)
             go_on()
 
         def leave_out(error: Exception) -> None:
@@ -63,6 +83,8 @@ class KeptRuns(QObject):
                 if run.stored and run in self._renamed:
                     self._renamed.remove(run)
                     self._file.runs.rename(run.stored, run.name)
+            self._view_state.save()
+            self._file.flush()
 
     def _save_name(self, run: Run) -> None:
         self._renamed.add(run)

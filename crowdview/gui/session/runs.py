@@ -1,8 +1,13 @@
 """The runs on this footage, of which one is shown."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.jobs.runs import Run
+
+if TYPE_CHECKING:
+    from crowdview.jobs.settings import Settings
 
 
 class Runs(QObject):
@@ -11,6 +16,7 @@ class Runs(QObject):
     renamed = Signal(object)
     shown_changed = Signal()
     cutoff_changed = Signal()
+    what_if_changed = Signal()
     filled = Signal(object, object)
     """A run, and the sorted frames on which it has new results."""
 
@@ -19,6 +25,7 @@ class Runs(QObject):
         self.all: list[Run] = []
         self.shown: Run | None = None
         self._cutoffs: dict[Run, float] = {}
+        self._what_ifs: dict[Run, Settings] = {}
 
     @property
     def cutoff(self) -> float:
@@ -26,20 +33,35 @@ class Runs(QObject):
         return self.cutoff_of(self.shown) if self.shown else 0.0
 
     def cutoff_of(self, run: Run) -> float:
-        return self._cutoffs[run]
+        return self._cutoffs.get(run, run.scores.cutoff)
 
     def set_cutoff(self, cutoff: float) -> None:
         if self.shown and cutoff != self.cutoff:
             self._cutoffs[self.shown] = cutoff
             self.cutoff_changed.emit()
 
-    def add(self, run: Run) -> None:
-        """And show it."""
+    def what_if_of(self, run: Run) -> "Settings | None":
+        """The settings that Debug tries in place of the run's own."""
+        return self._what_ifs.get(run)
+
+    def set_what_if(self, run: Run, settings: "Settings | None") -> None:
+        self._what_ifs.pop(run, None)
+        if settings:
+            self._what_ifs[run] = settings
+        self.what_if_changed.emit()
+
+    def fitting(self) -> list[Run]:
+        """Those that were made on the footage that is open."""
+        return [run for run in self.all if not run.of_other_footage]
+
+    def add(self, run: Run, cutoff: float | None = None) -> None:
+        """And show it, unless it is of other footage."""
         self._name(run, run.name)
         self.all.append(run)
-        self._cutoffs[run] = run.scores.cutoff
+        self._cutoffs[run] = run.scores.cutoff if cutoff is None else cutoff
         self.listed.emit()
-        self.show(run)
+        if not run.of_other_footage:
+            self.show(run)
 
     def rename(self, run: Run, name: str) -> None:
         self._name(run, name)
@@ -48,8 +70,9 @@ class Runs(QObject):
     def remove(self, run: Run) -> None:
         self.all.remove(run)
         if run is self.shown:
-            self.show(self.all[-1] if self.all else None)
+            self.show(next(reversed(self.fitting()), None))
         del self._cutoffs[run]
+        self._what_ifs.pop(run, None)
         self.listed.emit()
 
     def show(self, run: Run | None) -> None:

@@ -56,7 +56,7 @@ class Session(QObject):
         self.detection = Detection(
             self, footage.path, self.project.file.fingerprint, self.playhead, self.runs
         )
-        self.kept_runs = KeptRuns(self, self.project.file, self.runs, self.notes)
+        self.kept_runs = KeptRuns(self, self.project.file, self.runs, self.score, self.notes)
         self._scene: Scene | None = None
         self._fit_check = Task(self)
 
@@ -118,9 +118,8 @@ class Session(QObject):
     def _close_project(self) -> None:
         file = self.project.file
         try:
-            if file.path or file.has_work:
-                self.kept_runs.save()
-            else:
+            self.kept_runs.save()
+            if not (file.path or file.has_work):
                 file.discard()
         finally:
             file.close(abandon_unsaved=True)

@@ -179,8 +179,8 @@ def _detect(desk: Desk) -> list[Action]:
             open_dialog(dialog)
 
     def show_next() -> None:
-        if runs.shown:
-            runs.show(runs.all[(runs.all.index(runs.shown) + 1) % len(runs.all)])
+        place = runs.all.index(runs.shown) + 1 if runs.shown else 0
+        runs.show(runs.all[place % len(runs.all)])
 
     return [
         Action("Detect", "New run…", partial(ask_to_detect, desk.session, desk), ("Ctrl+R",)),

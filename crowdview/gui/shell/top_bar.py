@@ -85,7 +85,9 @@ class RunControls(QWidget):
             self.choice.setItemData(index, _about(run), Qt.ItemDataRole.ToolTipRole)
         self.choice.setToolTip(_about(runs.shown) if runs.shown else "")
         self.choice.setCurrentIndex(runs.all.index(runs.shown) if runs.shown in runs.all else -1)
-        self.setEnabled(runs.shown is not None)
+        self.setEnabled(bool(runs.all))
+        for control in (self.slider, self.number):
+            control.setEnabled(runs.shown is not None)
         self._show_cutoff()
 
     def _slide(self, step: int) -> None:

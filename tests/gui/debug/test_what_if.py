@@ -41,6 +41,9 @@ def test_a_change_is_tried_saved_and_run(user, debugging, monkeypatch, tmp_path)
     assert session.runs.all == [old, new]
     assert np.array_equal(new.hypotheses(1).box, supposed.box)
     assert np.array_equal(old.labels().boxes.box, before)
+    user.menu("Show the next run")
+    assert (panel.bench.run, panel.bench.supposing) == (old, False)
+    user.menu("Show the next run")
 
     user.menu("Export the run as a table…")
     save_as(user, tmp_path / "run.csv")
@@ -79,3 +82,25 @@ def test_the_size_prior_is_corrected_by_dragging(user, debugging):
     assert applied == panel.bench.settings.size_prior
     assert applied.height_at(*handles.T) == pytest.approx(np.add(heights, [0, 60, 0]), abs=1.5)
     assert panel.summary.text().startswith("On this frame")
+
+
+def test_a_what_if_comes_back_with_the_project(user, debugging, tmp_path):
+    debugging("paper")
+    open_tab(user, "What if")
+    user.press("Ctrl+S")
+    user.choose(path := tmp_path / "p.crowdview")
+    panel = user.shown(WhatIfPanel)
+    user.type(panel.numbers["threshold"], "0.75")
+    panel.switches[0].click()
+    tried = panel.bench.settings.to_json()
+
+    def reopen():
+        user.press("Ctrl+W")
+        user.open(path)
+        open_tab(user, "What if")
+        return user.shown(WhatIfPanel)
+
+    panel = reopen()
+    assert (panel.bench.settings.to_json(), panel.numbers["threshold"].value()) == (tried, 0.75)
+    user.push("Reset")
+    assert not reopen().bench.supposing
