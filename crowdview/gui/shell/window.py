@@ -25,6 +25,8 @@ from crowdview.gui.tasks import Failed, retire
 from crowdview.gui.widgets import open_dialog
 
 _USUAL_SIZE = QSize(1500, 900)
+_ROOM_FOR_FRAME = QSize(40, 80)
+"""A window's size leaves out its title bar and border, which are unknown until it is shown."""
 
 
 class MainWindow(QMainWindow):
@@ -36,7 +38,7 @@ class MainWindow(QMainWindow):
         self.opener.opened.connect(self._switch_to)
         self.opener.labels_dropped.connect(self._import_dropped)
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(_USUAL_SIZE))
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - _ROOM_FOR_FRAME))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         elif self.size() != _USUAL_SIZE:
