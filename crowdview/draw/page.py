@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QFont,
-    QGuiApplication,
     QImage,
     QPageSize,
     QPaintDevice,
@@ -17,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.draw.pictures import start_qt
 
 SUFFIXES = (".png", ".svg", ".pdf")
 _DOTS_PER_INCH = 200
@@ -32,8 +32,7 @@ def check_page_name(path: Path) -> None:
 def page(path: Path, width: int, height: int) -> Iterator[QPainter]:
     """Paint on white, in 200ths of an inch, with text of about 9 points."""
     check_page_name(path)
-    if QGuiApplication.instance() is None:
-        QGuiApplication(["crowdview", "-platform", "offscreen"])
+    start_qt()
     device = _device(path, QSize(width, height))
     painter = QPainter()
     if not painter.begin(device):

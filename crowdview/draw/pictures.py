@@ -1,5 +1,6 @@
 """Between frames and Qt's images, and overlays painted into a frame."""
 
+import sys
 from collections.abc import Iterable
 
 import cv2
@@ -14,6 +15,14 @@ from crowdview.draw.viewport import Viewport
 _HEIGHT_FOR_THIN_LINES = 720
 
 
+def start_qt() -> None:
+    """Make text drawable where no window is open. It needs no display."""
+    if QGuiApplication.instance() is None:
+        # On Windows the offscreen platform finds no fonts, and the native one always starts.
+        platform = "windows" if sys.platform == "win32" else "offscreen"
+        QGuiApplication(["crowdview", "-platform", platform])
+
+
 def to_qimage(image: Image) -> QImage:
     """A copy in the format that Qt paints fastest. Any thread may call it."""
     picture = QImage(image.shape[1], image.shape[0], QImage.Format.Format_RGB32)
@@ -23,8 +32,7 @@ def to_qimage(image: Image) -> QImage:
 
 def painted(image: Image, scene: Scene, overlays: Iterable[Overlay] = STANDARD) -> Image:
     """The frame with overlays, at its own size. Lines are thicker on large frames."""
-    if QGuiApplication.instance() is None:
-        QGuiApplication(["crowdview", "-platform", "offscreen"])
+    start_qt()
     picture = to_qimage(image)
     height, width = image.shape[:2]
     ratio = max(1.0, height / _HEIGHT_FOR_THIN_LINES)
