@@ -60,12 +60,12 @@ def baselines(truths):
 
 
 def crowd(truths):
-    scores, identities, probabilities, hits = [], [], [], []
+    scores, tracks, probabilities, hits = [], [], [], []
     for name, truth in truths.items():
         runs = [detect(footage_path(name), settings) for settings in CROWD.values()]
         scores.append([evaluate(truth, found).ap for found in runs])
         matches = match_labels(truth, runs[0])
-        identities.append(score_tracks(matches, truth.classes, 0.5).idf1)
+        tracks.append(score_tracks(matches, truth.classes, 0.5))
         counted = matches.outcome != Outcome.IGNORED
         probabilities += list(matches.detections.score[counted])
         hits += list(matches.outcome[counted] == Outcome.HIT)
@@ -78,7 +78,8 @@ def crowd(truths):
             values,
             f"loses {without_one.min():+.3f} to {without_one.max():+.3f}, one left out",
         )
-    row("IDF1 of the defaults", identities)
+    row("IDF1 of the defaults", [score.idf1 for score in tracks])
+    row("HOTA of the defaults", [score.hota for score in tracks])
     bins = np.digitize(probabilities, [0.2, 0.4, 0.6, 0.8])
     for values, label in ((probabilities, "mean score"), (hits, "share of hits")):
         print(f"{label:24s}", *(f"{np.mean(np.array(values)[bins == b]):.2f}" for b in range(5)))
