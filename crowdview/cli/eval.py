@@ -71,7 +71,7 @@ def evaluate(
     from crowdview.evaluate import tables, text
     from crowdview.evaluate.caltech import caltech_protocol
     from crowdview.evaluate.protocols import choose_protocol
-    from crowdview.evaluate.study import Study
+    from crowdview.evaluate.report import ReportSpec
 
     rules = choose_protocol(protocol, iou)
     if subset or caltech_bounds:
@@ -80,7 +80,7 @@ def evaluate(
         rules = choose_protocol(
             caltech_protocol(subset or "reasonable", bounded=caltech_bounds), iou
         )
-    study = Study(
+    spec = ReportSpec(
         rules, options.chosen_frames(frames), cutoff, [*dict.fromkeys(by or ())], errors, curve
     )
     runs = [detections, compare] if compare else [detections]
@@ -92,7 +92,7 @@ def evaluate(
     outputs = atomic_outputs([plot, csv], [truth, *runs], force, footage=[footage])
     with outputs as (plot_file, csv_file):
         reader = Reader(footage, person, frame_offset, detections_offset)
-        report, curves = score_inputs(study, reader, truth, runs)
+        report, curves = score_inputs(spec, reader, truth, runs)
         if csv_file:
             tables.write_csv(csv_file, report)
         if plot_file:

@@ -10,8 +10,7 @@ from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import FrameInfo, Labels
 from crowdview.evaluate import Evaluation, scored_frames, sequences
 from crowdview.evaluate.notices import mismatch
-from crowdview.evaluate.report import Row
-from crowdview.evaluate.study import Study
+from crowdview.evaluate.report import ReportSpec, Row
 from crowdview.evaluate.tracking import default_cutoff
 
 Curves = list[tuple[str, Evaluation]]
@@ -54,16 +53,16 @@ class Reader:
 
 
 def score_inputs(
-    study: Study, reader: Reader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: Reader, truth: Path, runs: Sequence[Path]
 ) -> tuple[Row, Curves]:
     """The report, and the named curves to plot."""
     if sequences.holds_one_sequence(truth, runs[0]):
         labels = reader.read(truth, runs)
-        report, evaluations = _score(_with_default_cutoff(study, [labels]), labels, runs)
+        report, evaluations = _score(_with_default_cutoff(spec, [labels]), labels, runs)
         curves = list(zip(_run_names(runs), evaluations, strict=True))
     else:
-        report, curves = _score_folder(study, reader, truth, runs)
-    if study.cutoff is None and report["cutoff"] is not None:
+        report, curves = _score_folder(spec, reader, truth, runs)
+    if spec.cutoff is None and report["cutoff"] is not None:
         report["notices"].append(
             f"{runs[0]} mixes tracks with weak and untracked boxes, so counts and tracks use the "
             f"cut-off {report['cutoff']:g}. Set --cutoff to change that. AP uses every box."
@@ -71,28 +70,28 @@ def score_inputs(
     return report, curves
 
 
-def _with_default_cutoff(study: Study, inputs: Sequence[Sequence[Labels]]) -> Study:
+def _with_default_cutoff(spec: ReportSpec, inputs: Sequence[Sequence[Labels]]) -> ReportSpec:
     """Each input is a sequence's truth and runs. They share a cut-off, so that counts add up."""
     cutoffs = (default_cutoff(run.people()) for _, run, *_ in inputs)
-    return replace(study, default_cutoff=max(cutoffs))
+    return replace(spec, default_cutoff=max(cutoffs))
 
 
 def _score(
-    study: Study, labels: Sequence[Labels], runs: Sequence[Path]
+    spec: ReportSpec, labels: Sequence[Labels], runs: Sequence[Path]
 ) -> tuple[Row, list[Evaluation]]:
     doubts = []
     for path, run in zip(runs, labels[1:], strict=True):
-        if doubt := mismatch(labels[0], run, study.frames, study.protocol.ious[0]):
-            if not len(scored_frames(labels[0], run, study.frames)):
+        if doubt := mismatch(labels[0], run, spec.frames, spec.protocol.ious[0]):
+            if not len(scored_frames(labels[0], run, spec.frames)):
                 raise CrowdviewError(f"{path}: {doubt}")
             doubts.append(f"{path}: {doubt}")
-    report, evaluations = study.run(*labels)
+    report, evaluations = spec.build(*labels)
     report["notices"][:0] = doubts
     return report, evaluations
 
 
 def _score_folder(
-    study: Study, reader: Reader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: Reader, truth: Path, runs: Sequence[Path]
 ) -> tuple[Row, Curves]:
     if reader.footage:
         raise CrowdviewError("--footage goes with one sequence, not with a folder of them.")
@@ -106,18 +105,18 @@ def _score_folder(
         )
     paths = {name: [run[name] for run in found] for name in names}
     labels = [reader.read(truths[name], paths[name]) for name in names]
-    study = _with_default_cutoff(study, labels)
+    spec = _with_default_cutoff(spec, labels)
     reports, curves, notices = [], [], []
     for name, of_sequence in zip(names, labels, strict=True):
-        report, evaluations = _score(study, of_sequence, paths[name])
+        report, evaluations = _score(spec, of_sequence, paths[name])
         reports.append({"sequence": name, **report})
         curves.append((name, evaluations[0]))
         notices += [f"{name}: {notice}" for notice in report["notices"]]
     if unpaired := sorted(set(truths).union(*found) - set(names)):
         notices.append(f"Not scored, for want of truth or detections: {', '.join(unpaired)}.")
 
-    joined = sequences.join_sequences(labels, study.frames)
-    overall, evaluations = replace(study, frames=ALL_FRAMES).run(*joined)
+    joined = sequences.join_sequences(labels, spec.frames)
+    overall, evaluations = replace(spec, frames=ALL_FRAMES).build(*joined)
     evaluations = [replace(evaluation, sequence_count=len(names)) for evaluation in evaluations]
     # Frame numbers mean something only within a sequence.
     overall.pop("errors_per_frame", None)

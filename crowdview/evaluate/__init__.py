@@ -1,4 +1,4 @@
-"""Scoring detections against truth: one matching engine, five protocols, and what follows."""
+"""Scoring detections against truth: matching, protocols, curves and tracking metrics."""
 
 from crowdview.evaluate.curve import Curve, OperatingPoint
 from crowdview.evaluate.evaluation import Evaluation

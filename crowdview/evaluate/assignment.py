@@ -1,4 +1,4 @@
-"""One-to-one matching by the Hungarian method: no member stays in more than one pair."""
+"""One-to-one matching by the Hungarian method: each item is in at most one pair."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from crowdview.core.arrays import Flags, Floats, Ints
 
 
 def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
-    """Which pairs to keep for the greatest total gain. It suits many members with few pairs."""
+    """A mask of the pairs with the greatest total gain, using a sparse solver."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
@@ -23,7 +23,7 @@ def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
 
 
 def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
-    """As many of the pairs as can be kept, and of those choices the one with the most overlap."""
+    """A mask of the largest possible set of pairs. Ties go to the greatest total IoU."""
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))

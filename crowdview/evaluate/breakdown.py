@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.errors import CrowdviewError
-from crowdview.evaluate.evaluation import ap_if
+from crowdview.evaluate.evaluation import ap_with_outcomes
 from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.overlaps import find_overlaps
 from crowdview.evaluate.rules import Outcome
@@ -78,7 +78,7 @@ def by_crowding(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
 def by_category(
     matches: Matches, by: str, categories: ArrayLike, cutoff: float = -np.inf
 ) -> Breakdown:
-    """`categories` names a group, such as the detector type, for each of `matches.detections`.
+    """Group the detections by `categories`: one name each, such as the detector type.
 
     Each group is set against all the people, so the recalls add up to the overall recall.
     """
@@ -111,11 +111,11 @@ def _binned(
     hit_bin = np.append(truth_bin, -1)[matches.truth_row]
     groups = []
     for index, name in enumerate(bins):
-        strays = matches.outcome == Outcome.FALSE_ALARM
+        false_alarms = matches.outcome == Outcome.FALSE_ALARM
         if of_detections is not None:
-            strays &= np.digitize(of_detections, edges) == index
+            false_alarms &= np.digitize(of_detections, edges) == index
         people = int((matches.counted & (truth_bin == index)).sum())
-        group = _group(matches, name, (hit_bin == index) | strays, people, cutoff)
+        group = _group(matches, name, (hit_bin == index) | false_alarms, people, cutoff)
         groups.append(replace(group, false_positives=None) if of_detections is None else group)
     return tuple(groups)
 
@@ -124,4 +124,4 @@ def _group(matches: Matches, name: str, members: Flags, people: int, cutoff: flo
     outcome = np.where(members, matches.outcome, Outcome.IGNORED)
     counts = np.bincount(outcome[matches.detections.score >= cutoff], minlength=len(Outcome))
     hits, false_alarms = int(counts[Outcome.HIT]), int(counts[Outcome.FALSE_ALARM])
-    return Group(name, people, hits, false_alarms, ap_if(matches, outcome, people))
+    return Group(name, people, hits, false_alarms, ap_with_outcomes(matches, outcome, people))

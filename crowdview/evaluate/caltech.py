@@ -9,7 +9,7 @@ from crowdview.core.boxes import to_corners, with_aspect
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.average_precision import area_under_envelope
-from crowdview.evaluate.rules import Contest, Protocol
+from crowdview.evaluate.rules import MatchInput, Protocol
 from crowdview.evaluate.visibility import labelled_visibility
 
 ASPECT = 0.41
@@ -33,12 +33,12 @@ SUBSETS = {
 
 
 def caltech_protocol(subset: str = "reasonable", *, bounded: bool = False) -> Protocol:
-    """`bounded` also ignores truth at the edge of, or outside, Caltech's own 640x480 picture."""
+    """The protocol for a subset. `bounded` ignores truth at or past the edge of 640x480."""
     if subset not in SUBSETS:
         raise CrowdviewError(f"There is no subset '{subset}'. Choose from {', '.join(SUBSETS)}.")
     limits = SUBSETS[subset]
 
-    def prepare(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> Contest:
+    def prepare(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> MatchInput:
         visible = labelled_visibility(truth)
         # The benchmark gives unoccluded people infinite visibility, to keep them out of `partial`.
         visible = np.where(visible < 1, visible, np.inf)
@@ -47,7 +47,7 @@ def caltech_protocol(subset: str = "reasonable", *, bounded: bool = False) -> Pr
         if bounded:
             corners = to_corners(truth.box)
             counted &= np.all((corners[:, :2] >= BOUNDS[:2]) & (corners[:, 2:] <= BOUNDS[2:]), 1)
-        return Contest(
+        return MatchInput(
             replace(
                 truth, box=np.where(counted[:, None], with_aspect(truth.box, ASPECT), truth.box)
             ),
@@ -55,7 +55,7 @@ def caltech_protocol(subset: str = "reasonable", *, bounded: bool = False) -> Pr
             counted=counted,
             region=~counted,
             shared=~counted,
-            entered=detections.box[:, 3] >= limits.least_height / HEIGHT_MARGIN,
+            eligible=detections.box[:, 3] >= limits.least_height / HEIGHT_MARGIN,
         )
 
     summary = f"Caltech, {subset} subset" + (", within its 640x480 bounds" if bounded else "")

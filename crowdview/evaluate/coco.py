@@ -8,8 +8,7 @@ from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import area
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.referee import Referee
+from crowdview.evaluate.matching import GreedyMatcher, Matches
 from crowdview.evaluate.rules import Outcome
 from crowdview.formats.attributes import AREA
 
@@ -18,21 +17,19 @@ CAPS = (1, 10, 100)
 
 
 def coco_summary(matches: Matches) -> dict[str, float | None]:
-    """From matches under `coco`. None stands where pycocotools gives -1: there is no such truth."""
+    """COCO's AP and AR figures. None stands for pycocotools' -1: there is no such truth."""
     protocol, evaluation = matches.protocol, Evaluation.of(matches)
     at_iou = dict(zip(protocol.ious, evaluation.ap_by_iou, strict=False))
-    referee = Referee(protocol.prepare(matches.truth, matches.detections, ()), protocol)
+    matcher = GreedyMatcher(protocol.prepare(matches.truth, matches.detections, ()), protocol)
     truth_area, found_area = _labelled_area(matches.truth), area(matches.detections.box)
     sized = {}
     for name, (least, most) in SIZES.items():
-        # Judged again, since a detection prefers people of the wanted size to any others.
+        # Matched again, since a detection prefers people of the wanted size to any others.
         counted = matches.counted & (truth_area >= least) & (truth_area <= most)
-        outcomes, _ = referee.judge(counted, excused=(found_area < least) | (found_area > most))
+        outcomes, _ = matcher.match(counted, excused=(found_area < least) | (found_area > most))
         ranked = outcomes.take(matches.by_score, axis=1)
         sized[name] = replace(evaluation, people=int(counted.sum()), outcomes=ranked)
-    capped = {
-        cap: matches.outcomes.take(referee.order[referee.place < cap], axis=1) for cap in CAPS
-    }
+    capped = {cap: matches.outcomes.take(matcher.order[matcher.rank < cap], axis=1) for cap in CAPS}
     return {
         "ap": evaluation.ap,
         "ap50": at_iou.get(0.5),

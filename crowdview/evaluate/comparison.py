@@ -1,4 +1,4 @@
-"""Two runs on the same truth: who is gained and lost, and how sure the difference in AP is."""
+"""Two runs on the same truth: people gained and lost, and a confidence interval for AP."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ def compare(
     classes: Sequence[str] = (),
     cutoffs: tuple[float, float] | None = None,
 ) -> Comparison:
-    """Both must be matched to the same truth under one protocol. `classes` are the truth's.
+    """Compare two runs matched to one truth under one protocol. `classes` are the truth's.
 
     The scores of two detectors need not be alike, so by default each is cut at its best F1.
     """
@@ -79,7 +79,7 @@ def _net_hits(matches: Matches, cutoff: float) -> Floats:
 
 
 def _block_length(series: Floats) -> int:
-    """Twice the lag at which frames stop resembling each other, within what the footage allows."""
+    """The bootstrap's block length: twice the lag at which the autocorrelation reaches zero."""
     count = len(series)
     spectrum = np.fft.rfft(series - series.mean(), 2 * count)
     covariance = np.fft.irfft(np.abs(spectrum) ** 2)[:count]

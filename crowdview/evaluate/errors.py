@@ -7,9 +7,9 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.columns import Columns
-from crowdview.evaluate.evaluation import ap_if
+from crowdview.evaluate.evaluation import ap_with_outcomes
 from crowdview.evaluate.matching import NO_MATCH, Matches
-from crowdview.evaluate.overlaps import attainable, find_overlaps
+from crowdview.evaluate.overlaps import capped_threshold, find_overlaps
 from crowdview.evaluate.rules import Outcome
 
 BACKGROUND_IOU = 0.1
@@ -47,64 +47,64 @@ class Errors(Columns):
 
 
 class ErrorAnalysis:
-    """Sorts the false alarms once, at the protocol's first IoU, for use at any cut-off."""
+    """Classifies the false alarms once, at the protocol's first IoU, for use at any cut-off."""
 
     def __init__(self, matches: Matches) -> None:
         self._matches = matches
         detections = matches.detections
-        strays = np.flatnonzero(matches.false_alarms())
-        pairs = find_overlaps(detections.take(strays), matches.truth, BACKGROUND_IOU)
+        false_alarms = np.flatnonzero(matches.false_alarms())
+        pairs = find_overlaps(detections.take(false_alarms), matches.truth, BACKGROUND_IOU)
         pairs = pairs.take(matches.counted[pairs.second] & (pairs.iou >= BACKGROUND_IOU))
         nearest = pairs.greatest_iou()
-        self._aimed_at = np.full(len(detections), NO_MATCH)
-        self._aimed_at[strays[nearest.first]] = nearest.second
+        self._nearest_truth = np.full(len(detections), NO_MATCH)
+        self._nearest_truth[false_alarms[nearest.first]] = nearest.second
 
-        taken = matches.found_score[pairs.second] >= detections.score[strays[pairs.first]]
-        close = pairs.iou >= attainable(matches.protocol.ious[0])
+        taken = matches.found_score[pairs.second] >= detections.score[false_alarms[pairs.first]]
+        close = pairs.iou >= capped_threshold(matches.protocol.ious[0])
         self._kind = np.full(len(detections), -1)
-        self._kind[strays] = ErrorKind.BACKGROUND
-        self._kind[strays[nearest.first]] = ErrorKind.BADLY_PLACED
-        self._kind[strays[pairs.first[taken & close]]] = ErrorKind.DUPLICATE
+        self._kind[false_alarms] = ErrorKind.BACKGROUND
+        self._kind[false_alarms[nearest.first]] = ErrorKind.BADLY_PLACED
+        self._kind[false_alarms[pairs.first[taken & close]]] = ErrorKind.DUPLICATE
 
     def at(self, cutoff: float = -np.inf) -> Errors:
         """Every miss and false alarm of that operating point."""
         matches = self._matches
-        missed, strays = matches.missed(cutoff), matches.false_alarms(cutoff)
-        people, shown = matches.truth.take(missed), matches.detections.take(strays)
+        missed, false_alarms = matches.missed(cutoff), matches.false_alarms(cutoff)
+        people, shown = matches.truth.take(missed), matches.detections.take(false_alarms)
         kinds = np.full(len(people), ErrorKind.MISSED)
         errors = Errors.concatenate(
             [
                 Errors(kinds, people.frame, people.id, people.box, matches.found_score[missed]),
-                Errors(self._kind[strays], shown.frame, shown.id, shown.box, shown.score),
+                Errors(self._kind[false_alarms], shown.frame, shown.id, shown.box, shown.score),
             ]
         )
         return errors.take(np.argsort(errors.frame, kind="stable"))
 
     def ap_costs(self) -> dict[ErrorKind, float]:
-        """The AP gained by putting right one kind alone. Empty when there is no truth.
+        """The AP gained by fixing each kind alone. Empty when there is no truth.
 
         A badly placed detection is moved onto its person, if nobody else found them. Other false
         alarms are removed. So are the missed people whom no badly placed detection accounts for.
         """
         matches = self._matches
         people = int(matches.counted.sum())
-        ap = ap_if(matches, matches.outcome, people)
+        ap = ap_with_outcomes(matches, matches.outcome, people)
         if ap is None:
             return {}
         movable = self._movable()
         within_reach = int(matches.found().sum()) + len(movable)
-        mended = {ErrorKind.MISSED: ap_if(matches, matches.outcome, within_reach)}
+        fixed = {ErrorKind.MISSED: ap_with_outcomes(matches, matches.outcome, within_reach)}
         for kind in (ErrorKind.BACKGROUND, ErrorKind.DUPLICATE, ErrorKind.BADLY_PLACED):
             outcome = np.where(self._kind == kind, Outcome.IGNORED, matches.outcome)
             if kind is ErrorKind.BADLY_PLACED:
                 outcome[movable] = Outcome.HIT
-            mended[kind] = ap_if(matches, outcome, people)
+            fixed[kind] = ap_with_outcomes(matches, outcome, people)
         # With nobody within reach, the misses are the whole of the loss.
-        return {kind: (1.0 if new is None else new) - ap for kind, new in mended.items()}
+        return {kind: (1.0 if new is None else new) - ap for kind, new in fixed.items()}
 
     def _movable(self) -> Ints:
         """The best badly placed detection of each missed person."""
         ranked = self._matches.by_score
         rows = ranked[self._kind[ranked] == ErrorKind.BADLY_PLACED]
-        rows = rows[self._matches.missed()[self._aimed_at[rows]]]
-        return rows[np.unique(self._aimed_at[rows], return_index=True)[1]]
+        rows = rows[self._matches.missed()[self._nearest_truth[rows]]]
+        return rows[np.unique(self._nearest_truth[rows], return_index=True)[1]]

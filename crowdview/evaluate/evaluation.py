@@ -19,7 +19,7 @@ _HIT, _IGNORED = int(Outcome.HIT), int(Outcome.IGNORED)
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """It never changes, so any thread may read it. Each figure is worked out on first use."""
+    """AP, curves and counts, computed on first use. It is immutable, so any thread may read it."""
 
     rules: Protocol
     frames: Ints
@@ -133,8 +133,8 @@ class Evaluation:
         return self.at(float(curve.scores[f1.argmax()]))
 
 
-def ap_if(matches: Matches, outcome: Ints, people: int) -> float | None:
-    """The AP that the detections would have with other outcomes, or among other people."""
+def ap_with_outcomes(matches: Matches, outcome: Ints, people: int) -> float | None:
+    """The AP if the detections had these outcomes and the truth had this many people."""
     precision = _precision_at_hits(outcome[matches.by_score])
     return matches.protocol.average_precision(precision, people) if people else None
 

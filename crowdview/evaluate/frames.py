@@ -14,7 +14,7 @@ MOST_FRAMES = 10_000_000
 
 
 def scored_frames(truth: Labels, detections: Labels, frames: Iterable[int] = ALL_FRAMES) -> Ints:
-    """Those of `frames` that are both labelled and analysed.
+    """The sorted `frames` that are both labelled and analysed.
 
     Where both files cover every frame, the footage is taken to end at the last that either names.
     """

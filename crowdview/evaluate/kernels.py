@@ -33,7 +33,7 @@ def list_overlaps(
 
 
 @njit(nogil=True, cache=True)
-def take_greedily(
+def match_greedily(
     order: Ints,
     starts: Ints,
     candidate: Ints,

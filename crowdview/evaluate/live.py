@@ -1,6 +1,7 @@
 """A score that follows edits and incoming detections, matching only the frames that change."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,14 +11,38 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.protocols import choose_protocol, suited_to
-from crowdview.evaluate.rules import Protocol
-from crowdview.evaluate.tally import Tally
+from crowdview.evaluate.protocols import choose_protocol, with_tie_order
+from crowdview.evaluate.rules import Outcome, Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class FrameCounts:
+    """An evaluation with each count's frame, which gives errors per frame at any cut-off."""
+
+    evaluation: Evaluation
+    people: Ints
+    """On each of the evaluation's frames."""
+    frame_by_rank: Ints
+    """For each of the evaluation's scores."""
+
+    def errors(self, cutoff: float, frame_count: int) -> Ints:
+        """Shape (2, frame_count): the misses and the false alarms of each frame from the first."""
+        evaluation = self.evaluation
+        shown = evaluation.scores >= cutoff
+        frames, outcome = self.frame_by_rank[shown] - 1, evaluation.outcomes[0, shown]
+        hits, false_alarms = (
+            np.bincount(frames[outcome == int(kind)], minlength=frame_count)
+            for kind in (Outcome.HIT, Outcome.FALSE_ALARM)
+        )
+        missed = -hits
+        missed[evaluation.frames - 1] += self.people
+        return np.stack([missed, false_alarms])
 
 
 class LiveScore:
-    """Give it only frames that are both labelled and analysed, and only `Labels.people()`.
+    """An evaluation that is updated frame by frame.
 
+    Give it only frames that are both labelled and analysed, and only `Labels.people()`.
     Change it from one thread at a time. The first change in a process loads the compiled kernels,
     so make that one (even with no frames) off the interface thread.
     """
@@ -28,7 +53,7 @@ class LiveScore:
         iou: float | None = None,
         classes: Sequence[str] = (),
     ) -> None:
-        """`classes` are the truth's `Labels.classes`, which `mot17` needs."""
+        """`classes` are the truth's `Labels.classes`, which `mot17` and `mot20` need."""
         self._rules = choose_protocol(protocol, iou)
         self._classes = classes
         self._batch_of_frame: dict[int, Matches] = {}
@@ -42,16 +67,16 @@ class LiveScore:
     def for_truth(
         cls, truth: Labels, protocol: str | Protocol = "paper", iou: float | None = None
     ) -> "LiveScore":
-        """No frames yet, but with the truth's class names and image ids, as in `evaluate`."""
-        return cls(suited_to(truth, choose_protocol(protocol, iou)), classes=truth.classes)
+        """An empty score that uses the truth's class names and image ids, as `evaluate` does."""
+        return cls(with_tie_order(truth, choose_protocol(protocol, iou)), classes=truth.classes)
 
     def evaluation(self) -> Evaluation:
         """The score as it stands. Later changes leave the returned object alone."""
         return self._evaluation
 
-    def tally(self) -> Tally:
-        """The same, with the frame that each count comes from."""
-        return Tally(self._evaluation, self._people_per_frame, self._frame_by_rank)
+    def frame_counts(self) -> FrameCounts:
+        """The evaluation, with the frame that each count comes from."""
+        return FrameCounts(self._evaluation, self._people_per_frame, self._frame_by_rank)
 
     def matches(self, frame: int) -> Matches | None:
         """Row for row with the tables given for this frame; None if it is not scored."""
@@ -59,7 +84,7 @@ class LiveScore:
         return None if batch is None else batch.on_frame(frame)
 
     def set_frames(self, frames: ArrayLike, truth: BoxTable, detections: BoxTable) -> None:
-        """Add or replace frames. Rows on other frames are passed over."""
+        """Add or replace frames. Rows on other frames are skipped."""
         changed = np.unique(np.asarray(frames, np.int64))
         batch = match(truth, detections, changed, self._rules, self._classes)
         self._replace(changed, batch)

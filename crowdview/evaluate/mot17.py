@@ -10,7 +10,7 @@ from crowdview.core.table import BoxTable
 from crowdview.evaluate.assignment import assign_by_iou
 from crowdview.evaluate.average_precision import raw_at_11_recalls
 from crowdview.evaluate.overlaps import find_overlaps
-from crowdview.evaluate.rules import MOT17_DISTRACTORS, Contest, Protocol
+from crowdview.evaluate.rules import MOT17_DISTRACTORS, MatchInput, Protocol
 from crowdview.evaluate.visibility import labelled_visibility
 
 LEAST_VISIBLE = 0.5
@@ -36,21 +36,21 @@ def mot_protocol(name: str, summary: str, distractors: frozenset[str]) -> Protoc
 
 def _prepare(
     truth: BoxTable, detections: BoxTable, classes: Sequence[str], objects: Collection[str]
-) -> Contest:
+) -> MatchInput:
     visibility = labelled_visibility(truth)
     hidden = visibility < LEAST_VISIBLE
     # The benchmark does not read its own flag column. Other labels have nothing else to go by.
     pedestrian = of_class(truth, classes, PEDESTRIAN) & ~np.isnan(truth.visibility)
     counted = (pedestrian | ~truth.ignore) & ~truth.region & ~hidden
     excusing = hidden | (truth.ignore & ~of_class(truth, classes, objects) & ~pedestrian)
-    return Contest(
+    return MatchInput(
         truth,
         detections,
         counted=counted,
         region=truth.region,
         shared=truth.region,
-        entered=~_assigned_to(excusing, truth, detections),
-        absent=~counted & ~truth.region,
+        eligible=~_assigned_to(excusing, truth, detections),
+        excluded=~counted & ~truth.region,
     )
 
 

@@ -1,4 +1,4 @@
-"""What to tell people before they trust a score."""
+"""Warnings about mismatched files and surprising figures."""
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.rules import Outcome
 from crowdview.evaluate.scoring import match_labels
 
-HOPELESS_AP = 0.05
-FEWEST_FOR_A_TREND = 20
+SUSPICIOUS_AP = 0.05
+FEWEST_OUTLYING_BOXES = 20
 
 
 def mismatch(
@@ -34,7 +34,7 @@ def mismatch(
             f"The truth and the detections share no frame. {_spans(people, found)} "
             "Check that they are of the same footage, or set --frame-offset."
         )
-    if (Evaluation.of(matches).ap or 0) < HOPELESS_AP and (doubt := _misplaced(matches)):
+    if (Evaluation.of(matches).ap or 0) < SUSPICIOUS_AP and (doubt := _misplaced(matches)):
         return doubt
     if _mostly_beyond(found, people) and truth.covered is None:
         return (
@@ -50,7 +50,7 @@ def mismatch(
 
 
 def caveats(matches: Matches) -> list[str]:
-    """What would make the figures of this protocol surprising."""
+    """Warnings about boxes that the protocol leaves out, and about scores that are all equal."""
     notes = []
     protocol, detections = matches.protocol, matches.detections
     left_out = int((~matches.counted & ~matches.truth.ignore).sum())
@@ -102,13 +102,13 @@ def _size(labels: Labels, frame: int) -> tuple[int, int] | None:
 def _mostly_beyond(table: BoxTable, other: BoxTable) -> bool:
     """Whether a quarter or more of the boxes come before or after all of the others."""
     beyond = int(((table.frame < other.frame[0]) | (table.frame > other.frame[-1])).sum())
-    return beyond >= max(FEWEST_FOR_A_TREND, len(table) / 4)
+    return beyond >= max(FEWEST_OUTLYING_BOXES, len(table) / 4)
 
 
 def _misplaced(matches: Matches) -> str | None:
     """None if the score is low only because there are few detections."""
-    judged = matches.outcome[matches.by_score]
-    best = judged[judged != Outcome.IGNORED][: int(matches.counted.sum())]
+    ranked = matches.outcome[matches.by_score]
+    best = ranked[ranked != Outcome.IGNORED][: int(matches.counted.sum())]
     if not len(best) or (best == Outcome.HIT).mean() >= 0.25:
         return None
     ours = np.median(matches.truth.box[matches.counted, 3])

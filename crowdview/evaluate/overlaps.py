@@ -28,8 +28,8 @@ class Overlaps(Columns):
         return ranked.take(np.diff(ranked.first, prepend=-1) > 0)
 
 
-def attainable(iou: float) -> float:
-    """Rounding can leave two equal boxes just short of an IoU of 1."""
+def capped_threshold(iou: float) -> float:
+    """Cap an IoU threshold just under 1, which equal boxes can miss through rounding."""
     return min(iou, 1 - 1e-10)
 
 

@@ -12,19 +12,19 @@ from crowdview.core.table import BoxTable
 from crowdview.evaluate.average_precision import area_under_envelope, envelope_at_101_recalls
 from crowdview.evaluate.caltech import caltech_protocol
 from crowdview.evaluate.mot17 import MOT20_DISTRACTORS, mot_protocol
-from crowdview.evaluate.rules import MOT17_DISTRACTORS, Contest, Protocol
+from crowdview.evaluate.rules import MOT17_DISTRACTORS, MatchInput, Protocol
 
 
-def _as_labelled(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> Contest:
+def _as_labelled(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> MatchInput:
     ignored = truth.ignore | truth.region
     everyone = np.ones(len(detections), bool)
-    return Contest(truth, detections, ~ignored, truth.region, shared=ignored, entered=everyone)
+    return MatchInput(truth, detections, ~ignored, truth.region, shared=ignored, eligible=everyone)
 
 
-def _ignored_as_crowds(truth: BoxTable, detections: BoxTable, classes: Sequence[str]) -> Contest:
+def _ignored_as_crowds(truth: BoxTable, detections: BoxTable, classes: Sequence[str]) -> MatchInput:
     """COCO's only way to ignore a box is to call it a crowd."""
-    contest = _as_labelled(truth, detections, classes)
-    return replace(contest, region=~contest.counted)
+    prepared = _as_labelled(truth, detections, classes)
+    return replace(prepared, region=~prepared.counted)
 
 
 PROTOCOLS = {
@@ -84,8 +84,8 @@ def choose_protocol(protocol: str | Protocol, iou: float | None = None) -> Proto
     return replace(protocol, ious=(float(iou),))
 
 
-def suited_to(truth: Labels, protocol: Protocol) -> Protocol:
-    """pycocotools ranks equal scores by image id, and frames need not be in that order."""
+def with_tie_order(truth: Labels, protocol: Protocol) -> Protocol:
+    """Under `coco`, rank equal scores by the truth's image ids, as pycocotools does."""
     if protocol.name != "coco":
         return protocol
     ids = {n: info.image_id for n, info in truth.frames.items() if info.image_id is not None}

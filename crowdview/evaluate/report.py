@@ -1,26 +1,31 @@
 """Every figure of an evaluation as plain rows, ready for JSON, CSV or the terminal."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
 from crowdview.evaluate.breakdown import OF_PEOPLE, Breakdown, by_category
 from crowdview.evaluate.coco import coco_summary
-from crowdview.evaluate.comparison import Comparison
+from crowdview.evaluate.comparison import Comparison, compare
 from crowdview.evaluate.curve import Curve
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches
+from crowdview.evaluate.notices import caveats
+from crowdview.evaluate.rules import Protocol
+from crowdview.evaluate.scoring import match_labels
 from crowdview.evaluate.tracking import score_tracks
 
 Row = dict[str, Any]
 
 
 def context_row(evaluation: Evaluation) -> Row:
-    """What every exported figure must be read with. `iou` is that of the curve and the counts."""
+    """The protocol, frames and IoU (of the curve and counts) that go with every export."""
     return {
         "protocol": evaluation.protocol,
         "iou": evaluation.iou,
@@ -29,7 +34,7 @@ def context_row(evaluation: Evaluation) -> Row:
 
 
 def summary_row(matches: Matches, classes: Sequence[str], cutoff: float) -> Row:
-    """The cut-off applies to counts and tracks. AP always covers the whole curve."""
+    """The headline figures. The cut-off applies to counts and tracks, and never to AP."""
     evaluation = Evaluation.of(matches)
     point, best, people = evaluation.at(cutoff), evaluation.best_f1(), evaluation.people
     row = context_row(evaluation) | {
@@ -136,3 +141,47 @@ def curve_rows(curve: Curve) -> list[Row]:
     last_of_tie = np.diff(curve.scores, append=-np.inf) != 0
     values = zip(*(column[last_of_tie].tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in values]
+
+
+@dataclass(frozen=True)
+class ReportSpec:
+    """What a report covers: the protocol, frames, cut-off and optional tables."""
+
+    protocol: Protocol
+    frames: range = ALL_FRAMES
+    cutoff: float | None = None
+    """For counts, errors, tracks and the comparison."""
+    by: Sequence[str] = ()
+    errors: bool = False
+    curve: bool = False
+    default_cutoff: float = -np.inf
+    """Stands in for a missing `cutoff`, except that runs are then compared at their best F1."""
+
+    def build(
+        self, truth: Labels, detections: Labels, baseline: Labels | None = None
+    ) -> tuple[Row, list[Evaluation]]:
+        """The report, and the evaluations to plot: the run's, then the baseline's."""
+        cutoff = self.default_cutoff if self.cutoff is None else self.cutoff
+        matches = match_labels(truth, detections, protocol=self.protocol, frames=self.frames)
+        evaluations = [Evaluation.of(matches)]
+        result = summary_row(matches, truth.classes, cutoff)
+        notices = result["notices"] = caveats(matches)
+        for by in self.by:
+            breakdown = break_down(matches, by, cutoff)
+            result.setdefault("breakdown", []).extend(breakdown_rows(breakdown))
+            if breakdown.estimated:
+                notices.append(
+                    f"Visibility is not labelled for {breakdown.estimated:,} of the "
+                    f"{result['people']:,} people, so it was estimated from nearer boxes."
+                )
+        if self.errors:
+            result |= error_tables(matches, cutoff)
+        if self.curve:
+            result["curve"] = curve_rows(evaluations[0].curve)
+        if baseline is not None:
+            other = match_labels(truth, baseline, protocol=self.protocol, frames=self.frames)
+            cutoffs = None if self.cutoff is None else (cutoff, cutoff)
+            comparison = compare(matches, other, truth.classes, cutoffs)
+            result["comparison"] = comparison_row(comparison)
+            evaluations = [comparison.run, comparison.baseline]
+        return result, evaluations

@@ -1,4 +1,4 @@
-"""What sets one protocol apart from another, as data for the one matching engine."""
+"""The definition of a protocol, and the input that it prepares for matching."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ class Outcome(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
-    """The boxes that a protocol lets meet, row for row as they were given."""
+class MatchInput:
+    """Boxes prepared for matching, with a protocol's masks. Rows keep their order."""
 
     truth: BoxTable
     detections: BoxTable
@@ -28,14 +28,14 @@ class Contest:
     """The truth whose overlap is the share of a detection inside it, rather than IoU."""
     shared: Flags
     """The truth that any number of detections may take."""
-    entered: Flags
+    eligible: Flags
     """The detections that take part. The others are ignored."""
-    absent: Flags | None = None
+    excluded: Flags | None = None
     """The truth that no detection may take."""
 
 
-Prepare = Callable[[BoxTable, BoxTable, Sequence[str]], Contest]
-"""From truth, detections and the names of the truth's classes."""
+Prepare = Callable[[BoxTable, BoxTable, Sequence[str]], MatchInput]
+"""Takes truth, detections and the truth's class names."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Protocol:
     summary: str
     prepare: Prepare
     average_precision: Callable[[Floats, int], float]
-    """From the precision at each hit, by falling score, and the number of people."""
+    """Takes the precision at each hit, by falling score, and the number of people."""
     ious: tuple[float, ...] = (0.5,)
     """Rising. AP is the mean over these. Curves, counts and marks are for the first."""
     strict: bool = False
@@ -52,7 +52,7 @@ class Protocol:
     first_of_equals: bool = False
     """Of two truth boxes with the same overlap, the earlier is taken rather than the later."""
     second_choice: bool = True
-    """A detection passes over taken boxes. Without it, it is a false alarm if its best is taken."""
+    """A detection skips matched boxes. If False, it is a false alarm when its best is matched."""
     region_share: float | None = None
     """The share of a detection that a region must hold, if that is not the IoU threshold."""
     cap: int | None = None
@@ -62,4 +62,4 @@ class Protocol:
     by_miss_rate: bool = False
     """The headline figure is the log-average miss rate rather than AP."""
     tie_key: Callable[[Ints], Ints] | None = None
-    """From frames, the order in which their equal scores are ranked, if that is not frame order."""
+    """Maps frames to sort keys for equal scores. None means frame order."""

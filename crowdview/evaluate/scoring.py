@@ -7,7 +7,7 @@ from crowdview.core.labels import Labels
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.frames import scored_frames
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.protocols import choose_protocol, suited_to
+from crowdview.evaluate.protocols import choose_protocol, with_tie_order
 from crowdview.evaluate.rules import Protocol
 
 
@@ -24,7 +24,7 @@ def match_labels(
         truth.people(),
         detections.people(),
         scored_frames(truth, detections, frames),
-        suited_to(truth, choose_protocol(protocol, iou)),
+        with_tie_order(truth, choose_protocol(protocol, iou)),
         truth.classes,
     )
 

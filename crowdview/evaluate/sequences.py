@@ -22,7 +22,7 @@ _SUFFIXES = {".txt", ".csv", ".xml", ".json", ".odgt", ".crowdview"}
 
 
 def holds_one_sequence(truth: Path, detections: Path) -> bool:
-    """False for two folders of sequences, as against a sequence's own or one file per image."""
+    """Whether the paths hold one sequence's labels, rather than folders of sequences."""
     if not (truth.is_dir() and detections.is_dir()):
         return True
     if any((truth / name).is_file() for name in TRUTH_FILES):
@@ -57,7 +57,7 @@ def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
 def join_sequences(
     sequences: Sequence[Sequence[Labels]], frames: range = ALL_FRAMES
 ) -> list[Labels]:
-    """Each sequence is its truth and then its runs. Returns the same for all of them end to end."""
+    """Concatenate sequences in time. Each, like the result, is its truth and then its runs."""
     parts: list[list[Labels]] = []
     start = 0
     for truth, *runs in sequences:

@@ -11,7 +11,7 @@ from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.assignment import assign_by_gain
 from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.mot17 import of_class
-from crowdview.evaluate.overlaps import MOST_PAIRS, Overlaps, attainable, find_overlaps
+from crowdview.evaluate.overlaps import MOST_PAIRS, Overlaps, capped_threshold, find_overlaps
 
 HOTA_IOUS = np.arange(0.05, 0.99, 0.05)
 DISTRACTOR_IOU = 0.5
@@ -154,7 +154,7 @@ def _identities(table: BoxTable) -> Ints:
 
 
 def _reaches(iou: Floats, threshold: float) -> Flags:
-    return iou >= attainable(threshold) - _EPSILON
+    return iou >= capped_threshold(threshold) - _EPSILON
 
 
 def _matched_to(wanted: Flags, truth: BoxTable, tracked: BoxTable) -> Flags:

@@ -45,7 +45,7 @@ def test_after_any_edits_the_live_score_equals_a_fresh_one(protocol, changes):
     assert np.array_equal(ours.outcomes, fresh.outcomes)
     missed, strays = matches.truth.frame[matches.missed(0.5)], matches.false_alarms(0.5)
     counts = [np.bincount(f, minlength=8)[1:] for f in (missed, matches.detections.frame[strays])]
-    assert np.array_equal(live.tally().errors(0.5, 7), counts)
+    assert np.array_equal(live.frame_counts().errors(0.5, 7), counts)
     for frame in range(1, 8):
         if frame in state:
             assert np.array_equal(live.matches(frame).truth_row, matches.on_frame(frame).truth_row)

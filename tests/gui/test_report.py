@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
 from crowdview.evaluate.protocols import choose_protocol
-from crowdview.evaluate.study import Study
+from crowdview.evaluate.report import ReportSpec
 from crowdview.gui.scoring.curve_panel import CurvePanel
 from crowdview.gui.scoring.report.window import ReportWindow
 from crowdview.jobs.settings import Settings
@@ -166,8 +166,8 @@ def test_exports_hold_the_figures_of_the_command_line(user, two_runs, tmp_path):
     open_page(user, "Curves")
     written = json.loads(export(user, "Tables as JSON…", tmp_path / "out.json").read_text())
     by = ("visibility", "height", "crowding")
-    study = Study(choose_protocol("paper"), cutoff=0.5, by=by, errors=True, curve=True)
-    fresh, _ = study.run(two_runs.truth.source.labels(), two_runs.runs.shown.labels())
+    spec = ReportSpec(choose_protocol("paper"), cutoff=0.5, by=by, errors=True, curve=True)
+    fresh, _ = spec.build(two_runs.truth.source.labels(), two_runs.runs.shown.labels())
     assert set(fresh.pop("notices")) <= set(written["notices"])
     assert written == written | fresh
     assert written["comparison"]["baseline"] == "<b>old.txt"

@@ -72,8 +72,8 @@ class ErrorLane(Lane):
         session = self._session
         if self._task.busy:
             self._update.ask()
-        elif tally := session.score.tally(session.runs.shown):
-            count = partial(tally.errors, session.runs.cutoff, session.playhead.frame_count)
+        elif counts := session.score.frame_counts(session.runs.shown):
+            count = partial(counts.errors, session.runs.cutoff, session.playhead.frame_count)
             self._task.submit(count, self._store)
         else:
             self._store(np.zeros((2, 0), np.int64))

@@ -10,9 +10,9 @@ from crowdview.core.arrays import Ints
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate import Evaluation, LiveScore, Matches
+from crowdview.evaluate.live import FrameCounts
 from crowdview.evaluate.matching import match
 from crowdview.evaluate.protocols import choose_protocol
-from crowdview.evaluate.tally import Tally
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.truth import Truth, TruthSource, people_on
@@ -45,7 +45,7 @@ class Score(QObject):
         self._playhead, self._truth, self._runs = playhead, truth, runs
         self._classes: Sequence[str] = ()
         self._backlogs: dict[_Entry, Backlog] = {}
-        self._tallies: dict[_Entry, Tally] = {}
+        self._counts: dict[_Entry, FrameCounts] = {}
         self._kernels_loaded = False
         playhead.indexed.connect(self._start_over)
         truth.replaced.connect(self._start_over)
@@ -72,11 +72,11 @@ class Score(QObject):
 
         With `original`, it is against the truth as imported, and None until that is edited.
         """
-        tally = self._tallies.get(_Entry(run, original)) if run else None
-        return tally.evaluation if tally else None
+        counts = self._counts.get(_Entry(run, original)) if run else None
+        return counts.evaluation if counts else None
 
-    def tally(self, run: Run | None) -> Tally | None:
-        return self._tallies.get(_Entry(run, False)) if run else None
+    def frame_counts(self, run: Run | None) -> FrameCounts | None:
+        return self._counts.get(_Entry(run, False)) if run else None
 
     @property
     def adopted_count(self) -> int:
@@ -96,7 +96,7 @@ class Score(QObject):
     def _forget(self, entries: list[_Entry]) -> None:
         for entry in entries:
             retire(self._backlogs.pop(entry))
-            self._tallies.pop(entry, None)
+            self._counts.pop(entry, None)
 
     def _original(self) -> TruthSource | None:
         """The truth as it was imported, once there is an edited one to tell it from."""
@@ -137,22 +137,22 @@ class Score(QObject):
     def _backlog(self, entry: _Entry, labels: Labels) -> Backlog:
         live, run = LiveScore.for_truth(labels, self.rules), entry.run
 
-        def prepare(frames: Ints) -> Callable[[], Tally]:
+        def prepare(frames: Ints) -> Callable[[], FrameCounts]:
             source = self._source(entry)
 
-            def work() -> Tally:
+            def work() -> FrameCounts:
                 people, labelled = people_on(source, frames)
                 scored = labelled & run.analysed(frames)
                 if not scored.all():
                     live.drop_frames(frames[~scored])
                 live.set_frames(frames[scored], people, run.on_frames(frames[scored]))
                 _ = live.evaluation().ap  # Worked out here, and cached for the interface thread.
-                return live.tally()
+                return live.frame_counts()
 
             return work
 
-        def publish(tally: Tally) -> None:
-            self._tallies[entry] = tally
+        def publish(counts: FrameCounts) -> None:
+            self._counts[entry] = counts
             if not self._kernels_loaded:
                 self._kernels_loaded = True
                 self.rules_changed.emit()

@@ -13,9 +13,8 @@ from crowdview.evaluate import Matches, match_labels
 from crowdview.evaluate.breakdown import OF_PEOPLE
 from crowdview.evaluate.comparison import Comparison, compare
 from crowdview.evaluate.notices import mismatch
-from crowdview.evaluate.report import Row
+from crowdview.evaluate.report import ReportSpec, Row
 from crowdview.evaluate.rules import Protocol
-from crowdview.evaluate.study import Study
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import TruthSource
 from crowdview.jobs.runs import DetectedRun, Run
@@ -60,8 +59,8 @@ class Snapshot:
         """As `crowdview eval` gives it, with every breakdown, and if complete errors and curve."""
         typed = any("detector" in (given or ()) for given in self.detections.boxes.attributes[:1])
         by = [*OF_PEOPLE, *["detector"] * typed]
-        study = Study(self.rules, cutoff=self.cutoff, by=by, errors=complete, curve=complete)
-        report, _ = study.run(self.truth, self.detections)
+        spec = ReportSpec(self.rules, cutoff=self.cutoff, by=by, errors=complete, curve=complete)
+        report, _ = spec.build(self.truth, self.detections)
         if doubt := self.doubt():
             report["notices"].insert(0, doubt)
         return {"run": self.run.name} | report
