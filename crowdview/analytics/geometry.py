@@ -1,8 +1,9 @@
 """Where feet stand in relation to a line or an area. Points have shape (n, 2)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
 from crowdview.analytics.places import Place, Point
 from crowdview.core.arrays import Boxes, Flags, Floats
@@ -21,25 +22,15 @@ def along_and_across(points: Floats, start: Point, end: Point) -> tuple[Floats, 
 
 
 def distance_to_outline(points: Floats, corners: Sequence[Point]) -> Floats:
-    nearest: Floats = np.full(len(points), np.inf)
-    for start, end in _edges(corners):
-        share = along_and_across(points, start, end)[0].clip(0, 1)
-        gap = points - start - share[:, None] * np.subtract(end, start)
-        nearest = np.minimum(nearest, np.hypot(*gap.T))
-    return nearest
+    """In pixels, to the nearest edge. Two corners make a line."""
+    outline = shapely.LineString([*corners, corners[0]])
+    return np.asarray(shapely.distance(outline, shapely.points(points)))
 
 
 def inside(points: Floats, corners: Sequence[Point]) -> Flags:
-    """The outline itself is inside."""
-    result = _near_bounds(points, corners, 0)
-    x, y = points[result].T
-    odd, on_edge = np.zeros((2, len(x)), bool)
-    for (x1, y1), (x2, y2) in _edges(corners):
-        turn = (x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)
-        odd ^= ((y1 > y) != (y2 > y)) & ((turn > 0) == (y2 > y1))
-        on_edge |= (turn == 0) & ((x - x1) * (x - x2) <= 0) & ((y - y1) * (y - y2) <= 0)
-    result[result.copy()] = odd | on_edge
-    return result
+    """The outline itself is inside. Where it crosses itself, the even-odd rule holds."""
+    area = shapely.Polygon([*corners, corners[0]])
+    return np.asarray(shapely.intersects_xy(area, points[:, 0], points[:, 1]))
 
 
 def inside_any(points: Floats, areas: Sequence[Place]) -> Flags:
@@ -57,11 +48,7 @@ def clear_of(points: Floats, corners: Sequence[Point], reach: Floats) -> Flags:
     return result
 
 
-def _near_bounds(points: Floats, corners: Sequence[Point], reach: Floats | float) -> Flags:
+def _near_bounds(points: Floats, corners: Sequence[Point], reach: Floats) -> Flags:
     """A quick test: within `reach` of the rectangle around the corners."""
     (left, top), (right, bottom), (x, y) = np.min(corners, 0), np.max(corners, 0), points.T
     return (x >= left - reach) & (x <= right + reach) & (y >= top - reach) & (y <= bottom + reach)
-
-
-def _edges(corners: Sequence[Point]) -> Iterator[tuple[Point, Point]]:
-    return zip(corners, [*corners[1:], corners[0]], strict=True)

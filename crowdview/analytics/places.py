@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 
 from crowdview.core.errors import CrowdviewError
@@ -18,6 +19,24 @@ SECTIONS: dict[str, Kind] = {"lines": "line", "zones": "zone", "excluded": "excl
 MOST_PLACES, MOST_POINTS = 1000, 1000
 _MAX_FILE_BYTES, _FARTHEST = 5_000_000, 1e6
 _EXAMPLE = '{"lines": [{"name": "door", "points": [[x, y], [x, y]]}], "zones": []}'
+
+
+_Pixels = Annotated[float, msgspec.Meta(ge=-_FARTHEST, le=_FARTHEST)]
+
+
+class _Entry(msgspec.Struct):
+    points: list[tuple[_Pixels, _Pixels]]
+    name: Any = None
+    """Any value is taken as text, since cameras and doors are often numbered."""
+
+
+_Section = Annotated[list[_Entry], msgspec.Meta(max_length=MOST_PLACES)]
+
+
+class _ZonesFile(msgspec.Struct):
+    lines: _Section = []
+    zones: _Section = []
+    excluded: _Section = []
 
 
 @dataclass(frozen=True)
@@ -47,11 +66,14 @@ def load_places(path: Path) -> list[Place]:
             data = file.read(_MAX_FILE_BYTES + 1)
         if len(data) > _MAX_FILE_BYTES:
             raise CrowdviewError("It is too large to be a zones file.")
+        # msgspec's parser would refuse UTF-16 and a BOM, and pass over a repeated key.
         return _places(json.loads(data, object_pairs_hook=_entries))
     except OSError as error:
         raise CrowdviewError(f"Cannot open the zones file {path}: {error.strerror}.") from error
     except CrowdviewError as error:
         raise CrowdviewError(f"{path}: {error}") from error
+    except msgspec.ValidationError as error:
+        raise CrowdviewError(f"{path} is not a zones file: {error}. Write {_EXAMPLE}.") from error
     except json.JSONDecodeError as error:
         raise CrowdviewError(f"{path}, line {error.lineno}, is not JSON: {error.msg}.") from error
     except UnicodeError as error:
@@ -79,19 +101,17 @@ def _entries(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _places(stored: Any) -> list[Place]:
-    if not isinstance(stored, dict):
-        raise CrowdviewError(f"It is not a zones file. Write {_EXAMPLE}.")
+    if isinstance(stored, dict):
+        stored = {key: value for key, value in stored.items() if value}
+    sections = msgspec.convert(stored, _ZonesFile, strict=False)
     for key, value in stored.items():
         # Remarks may stand beside the sections, but a misspelt section must not be passed over.
         if key not in SECTIONS and isinstance(value, list) and dict in map(type, value):
             raise CrowdviewError(f"'{key}' is not known. Use {', '.join(SECTIONS)}.")
     places: list[Place] = []
     for section, kind in SECTIONS.items():
-        entries = stored.get(section) or []
-        if not isinstance(entries, list) or len(entries) > MOST_PLACES:
-            raise CrowdviewError(f"'{section}' must be a list, of {MOST_PLACES:,} at most.")
         named: dict[str, Place] = {}
-        for number, entry in enumerate(entries, 1):
+        for number, entry in enumerate(getattr(sections, section), 1):
             place = _place(kind, entry, f"{kind} {number}")
             if named.setdefault(place.name, place) is not place:
                 raise CrowdviewError(f"Two of '{section}' are named '{place.name}'. Rename one.")
@@ -101,23 +121,15 @@ def _places(stored: Any) -> list[Place]:
     return places
 
 
-def _place(kind: Kind, entry: Any, usual_name: str) -> Place:
-    if not isinstance(entry, dict):
-        raise CrowdviewError(f"{usual_name.capitalize()} needs a name and points: {_EXAMPLE}.")
-    given = entry.get("name")
-    name = ("" if given is None else str(given).strip()) or usual_name
+def _place(kind: Kind, entry: _Entry, usual_name: str) -> Place:
+    name = ("" if entry.name is None else str(entry.name).strip()) or usual_name
     name.encode()  # JSON can spell half a character, which no output could hold.
-    try:
-        points = np.array(entry.get("points"), float)
-    except (ValueError, TypeError, OverflowError):
-        points = np.zeros(0)
-    if points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) <= _FARTHEST).all():
-        raise CrowdviewError(f"'{name}' needs 'points': a list of [x, y], in pixels.")
-    if kind == "line" and len(points) != 2:
-        raise CrowdviewError(f"The line '{name}' needs two points, and has {len(points)}.")
-    if kind != "line" and not 3 <= len(points) <= MOST_POINTS:
-        raise CrowdviewError(f"'{name}' needs 3 to {MOST_POINTS:,} points, and has {len(points)}.")
-    place = Place(kind, name, tuple((x, y) for x, y in points.tolist()))
+    count = len(entry.points)
+    if kind == "line" and count != 2:
+        raise CrowdviewError(f"The line '{name}' needs two points, and has {count}.")
+    if kind != "line" and not 3 <= count <= MOST_POINTS:
+        raise CrowdviewError(f"'{name}' needs 3 to {MOST_POINTS:,} points, and has {count}.")
+    place = Place(kind, name, tuple(entry.points))
     if not place.has_extent:
         raise CrowdviewError(f"'{name}' has no size. Move its points apart.")
     return place

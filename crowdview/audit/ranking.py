@@ -17,6 +17,8 @@ from crowdview.audit.evidence import Evidence
 from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
 from crowdview.audit.opinions import pooled
+from crowdview.core.arrays import Ints
+from crowdview.core.coverage import with_analysed_frames
 from crowdview.core.labels import Labels
 from crowdview.footage import Footage
 
@@ -35,10 +37,18 @@ def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Fin
     return [each for each in pooled(opinions) if each.weight >= _LEAST_WEIGHT]
 
 
+def audited_frames(truth: Labels, runs: Sequence[Labels], frame_count: int) -> Ints:
+    """The frames that are labelled, and analysed by at least one run."""
+    frames = np.arange(1, frame_count + 1)
+    analysed = np.zeros(frame_count, bool)
+    for run in map(with_analysed_frames, runs):
+        analysed |= True if run.covered is None else np.isin(frames, run.covered)
+    frames = frames[analysed]
+    return frames if truth.covered is None else np.intersect1d(frames, truth.covered)
+
+
 def _evidence(truth: Labels, detections: Labels, footage: Footage) -> Evidence:
-    frames = np.arange(1, footage.frame_count + 1)
-    for labels in (truth, detections):
-        frames = frames if labels.covered is None else np.intersect1d(frames, labels.covered)
+    frames = audited_frames(truth, [detections], footage.frame_count)
     return Evidence(truth, detections.people(), frames, (footage.width, footage.height))
 
 

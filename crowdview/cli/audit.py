@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli.console import progress_bar
+from crowdview.cli.console import progress_bar, say
 from crowdview.cli.detector import DetectorOptions, with_detector_options
 from crowdview.cli.inputs import load_footage, load_labels
 from crowdview.cli.options import AsJson, FrameOffset, Person, Source
+from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:
     from crowdview.audit.finding import Finding
@@ -50,20 +51,33 @@ def audit(
         if not runs or detector.any_given:
             runs.append(detect_all(footage, detector.ready()))
         findings = ranking.audit(labels, runs, Backdrop(footage))
+        total = footage.frame_count
+    audited = len(ranking.audited_frames(labels, runs, total))
+    if not audited and not findings:
+        raise CrowdviewError(
+            f"Nothing was audited: the detections cover no frame that {truth} labels. "
+            "Give detections of the same frames, or leave out --detections."
+        )
+    if audited < total:
+        say(f"Audited {audited:,} of {total:,} frames. The others lack truth or detections.")
     if as_json:
         print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))
     else:
-        print("\n".join(map(_line, findings)) or "Nothing looks wrong.")
+        where = " on the audited frames" * (audited < total)
+        print("\n".join(map(_line, findings)) or f"Nothing looks wrong{where}.")
 
 
 def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
+    import numpy as np
+
     from crowdview.core.labels import Labels
     from crowdview.core.table import BoxTable
     from crowdview.jobs.detect.finding import find_boxes
 
     with progress_bar() as report:
         found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)
-    return Labels(BoxTable.build(found.frame, found.box, score=found.score, track=found.track))
+    boxes = BoxTable.build(found.frame, found.box, score=found.score, track=found.track)
+    return Labels(boxes, covered=np.arange(1, footage.frame_count + 1))
 
 
 def _line(finding: "Finding") -> str:

@@ -1,15 +1,19 @@
 """`crowdview convert`: labels from one format to another."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from crowdview.cli.console import say
 from crowdview.cli.inputs import footage_if_given, load_labels
-from crowdview.cli.options import FootageOfLabels, Force, FrameOffset, Person
+from crowdview.cli.options import FootageOfLabels, Force, FrameOffset, OutputCutoff, Person
 from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
+
+if TYPE_CHECKING:
+    from crowdview.core.labels import Labels
+    from crowdview.footage import Footage
 
 _BY_SUFFIX = {".txt": "mot", ".csv": "mot", ".json": "coco", ".odgt": "odgt"}
 
@@ -30,6 +34,7 @@ def convert(
     footage: FootageOfLabels = None,
     person: Person = None,
     frame_offset: FrameOffset = None,
+    cutoff: OutputCutoff = None,
     force: Force = False,
 ) -> None:
     """Convert labels to another format, or into or out of a project."""
@@ -42,14 +47,14 @@ def convert(
     if output.suffix.lower() == SUFFIX:
         if to:
             raise CrowdviewError(f"{output} names a project, so leave out --to.")
-        say(_into_project(source, output, footage, person, frame_offset, force))
+        say(_into_project(source, output, footage, person, frame_offset, cutoff, force))
         return
     name = to.lower() if to else _BY_SUFFIX.get(output.suffix.lower())
     if name is None:
         raise CrowdviewError(f"The name {output} does not say which format to write. Add --to.")
     title = writable(name).title
     with footage_if_given(footage) as opened:
-        labels = load_labels(source, opened, person, frame_offset, need_people=False)
+        labels = _read(source, opened, person, frame_offset, cutoff)
         for loss in export_losses(labels, name, footage=opened):
             say(f"Warning: {loss}")
         write_labels(labels, output, name, footage=opened, replace=force, guard=guard)
@@ -62,6 +67,7 @@ def _into_project(
     footage: Path | None,
     person: str | None,
     frame_offset: int | None,
+    cutoff: float | None,
     force: bool,
 ) -> str:
     import numpy as np
@@ -69,12 +75,13 @@ def _into_project(
     from crowdview.project import Project, is_project
     from crowdview.project.exchange import project_output
 
-    if is_project(source) and not (footage or person or frame_offset or is_project(output)):
+    is_changed = footage or person or frame_offset or cutoff is not None
+    if is_project(source) and not (is_changed or is_project(output)):
         with Project.open(source, read_only=True) as project:
             project.save_as(output, replace=force)
         return f"Copied the project to {output}."
     with footage_if_given(footage) as opened:
-        labels = load_labels(source, opened, person, frame_offset, need_people=False)
+        labels = _read(source, opened, person, frame_offset, cutoff)
         scores, origin = labels.boxes.score, str(source.resolve())
         if len(scores) and not np.isnan(scores).any():
             with project_output(output, opened, force=force) as project:
@@ -82,3 +89,23 @@ def _into_project(
             return f"Wrote {output}, with these detections as a run."
         with project_output(output, opened, force=force, truth=labels, source=origin):
             return f"Wrote {output}, with these labels as its truth."
+
+
+def _read(
+    source: Path,
+    footage: "Footage | None",
+    person: str | None,
+    frame_offset: int | None,
+    cutoff: float | None,
+) -> "Labels":
+    from crowdview.formats.export import from_cutoff
+    from crowdview.project.exchange import means_project
+
+    # Only detections have scores, so of a project it is the run that is meant.
+    role = "detections" if cutoff is not None and means_project(source) else None
+    labels = load_labels(source, footage, person, frame_offset, need_people=False, role=role)
+    if cutoff is None:
+        return labels
+    kept = from_cutoff(labels, cutoff)
+    say(f"The cut-off keeps {len(kept.boxes):,} of {len(labels.boxes):,} boxes.")
+    return kept

@@ -101,7 +101,10 @@ def _print(counts: "Counts", as_json: bool) -> None:
     from crowdview.analytics.summary import line_rows, zone_rows
 
     if not counts.analysed.all():
-        say(f"The labels cover {counts.analysed.sum():,} of {len(counts.analysed):,} frames.")
+        say(
+            f"The labels cover {counts.analysed.sum():,} of {len(counts.analysed):,} frames. "
+            "The others are not known to have been analysed, and are in no count."
+        )
     if as_json:
         print(json.dumps(counts.to_json(), indent=2))
     else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.options import Force, Frames, Workers, chosen_frames
+from crowdview.cli.options import Force, Frames, OutputCutoff, Workers, chosen_frames
 from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
@@ -40,6 +40,7 @@ def detect(
     frames: Frames = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    cutoff: OutputCutoff = None,
     *,
     detector: DetectorOptions,
     rescan: Rescan = False,
@@ -61,7 +62,9 @@ def detect(
     with closing(_runner(scheduler, finder, workers, reuse=not rescan)) as runner:
         if into_folder:
             make_folder(output)
-        Batch(entries, guard, finder, runner, wanted, force, into_folder, reuse=not rescan).run()
+        Batch(
+            entries, guard, finder, runner, wanted, cutoff, force, into_folder, reuse=not rescan
+        ).run()
 
 
 def _is_folder(output: Path, inputs: list[Path]) -> bool:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
 from crowdview.cli.console import progress_bars, say
+from crowdview.cli.detect_cutoff import open_cut_output
 from crowdview.cli.detect_output import open_output
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
@@ -16,8 +17,19 @@ from crowdview.footage.recording import Recording
 from crowdview.formats.values import counted
 from crowdview.jobs.batch.archive import Entry
 from crowdview.jobs.batch.runner import Results, Runner, RunnerLost
+from crowdview.jobs.reuse.identity import digest_of
 from crowdview.jobs.reuse.receipts import Receipt
 from crowdview.jobs.search.finder import Finder
+
+
+class _CutReceipt(Receipt):
+    """An output with another cut-off is out of date."""
+
+    def __init__(
+        self, footage: Footage, finder: Finder, frames: range, cutoff: float | None
+    ) -> None:
+        super().__init__(footage, finder, frames)
+        self._key = digest_of(self._key, cutoff)
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Batch:
     finder: Finder
     runner: Runner
     wanted: range
+    cutoff: float | None
     force: bool
     into_folder: bool
     reuse: bool
@@ -67,7 +80,7 @@ class Batch:
         with open_footage(entry.source) as footage:
             frames, receipt = within_footage(self.wanted, footage.frame_count), None
             if self.into_folder and self.reuse:
-                receipt = Receipt(footage, self.finder, frames)
+                receipt = _CutReceipt(footage, self.finder, frames, self.cutoff)
                 if receipt.is_for(entry.target):
                     self._passed_over += 1
                     say(f"{entry.target} is up to date.")
@@ -89,8 +102,13 @@ class Batch:
             if self.into_folder:
                 make_folder(target.parent)
             finished = begun.receipt.sign if begun.receipt else None
+            settings, cutoff = self.finder.settings, self.cutoff
             write = stack.enter_context(
-                open_output(target, footage, self.finder.settings, self.force, finished)
+                open_output(target, footage, settings, self.force, finished)
+                if cutoff is None
+                else open_cut_output(
+                    target, footage, settings.method_name, cutoff, self.force, finished
+                )
             )
             for note in footage.notes:
                 say(note)
@@ -102,7 +120,9 @@ class Batch:
                 boxes += len(result.detections)
         self._written += 1
         frames = counted(len(begun.frames), "frame")
-        say(f"Wrote {counted(boxes, 'detection')} on {frames} to {target}.")
+        found = counted(boxes, "detection")
+        what = found if cutoff is None else f"what the cut-off keeps of {found}"
+        say(f"Wrote {what} on {frames} to {target}.")
 
     @property
     def _settled(self) -> int:

@@ -45,3 +45,8 @@ def _finite_cutoff(cutoff: float | None) -> float | None:
 
 def chosen_frames(text: str | None) -> range:
     return ALL_FRAMES if text is None else parse_frames(text)
+
+
+OutputCutoff = Annotated[
+    float | None, cutoff_option("Leave out weaker boxes and, if there are tracks, boxes on none.")
+]

@@ -1,16 +1,16 @@
 """What a writer is given."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crowdview.core.arrays import Ints
+from crowdview.core.arrays import Flags, Ints
 from crowdview.core.labels import FrameInfo, Labels
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.formats.values import PIXEL_PLACES
+from crowdview.formats.values import PIXEL_PLACES, SCORE_PLACES
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -56,6 +56,23 @@ class Export:
 
     def label(self, row: Row) -> str:
         return self.labels.classes[row["class_index"]]
+
+
+def from_cutoff(labels: Labels, cutoff: float) -> Labels:
+    """Leave out boxes that score under `cutoff` and, if there are tracks, detections on none.
+
+    What remains is a tracker's result as TrackEval takes it. Boxes without a score all stay.
+    """
+    boxes = labels.boxes
+    kept = reaches_cutoff(boxes, cutoff)
+    if (boxes.track != NO_TRACK).any():
+        kept &= (boxes.track != NO_TRACK) | np.isnan(boxes.score)
+    return replace(labels, boxes=boxes.take(kept))
+
+
+def reaches_cutoff(boxes: BoxTable, cutoff: float) -> Flags:
+    """By the score as files hold it, so that cutting before and after writing agree."""
+    return ~(boxes.score.astype(float).round(SCORE_PLACES) < cutoff)
 
 
 def rows(table: BoxTable) -> Iterator[Row]:

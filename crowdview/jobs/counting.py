@@ -10,6 +10,7 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 from crowdview.core.arrays import Floats
+from crowdview.core.coverage import with_analysed_frames
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.progress import Report
@@ -36,7 +37,8 @@ def count_labels(
     if cutoff is None:
         cutoff = score_range(found.score[np.isfinite(found.score)]).cutoff
     people = find_people(found, times, cutoff, places)
-    return Counts.of(people, places, covers(labels, np.arange(1, len(times) + 1)))
+    analysed = covers(with_analysed_frames(labels), np.arange(1, len(times) + 1))
+    return Counts.of(people, places, analysed)
 
 
 def count_footage(

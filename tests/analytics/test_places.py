@@ -32,8 +32,8 @@ def test_a_file_as_people_type_it(tmp_path, encoding):
         (f'{{"lines": [{LINE}, {LINE}]}}', "named 'door'"),
         (f'{{"zones": [{LINE}]}}', "needs 3 to"),
         ('{"lines": [{"points": [[1, 1], [1, 1]]}]}', "no size"),
-        ('{"lines": [{"points": [[1, 1], [NaN, 1]]}]}', "needs 'points'"),
-        ('{"lines": [{"points": [1, 1, 5, 5]}]}', "needs 'points'"),
+        ('{"lines": [{"points": [[1, 1], [NaN, 1]]}]}', r"lines\[0\].points\[1\]"),
+        ('{"lines": [{"points": [1, 1, 5, 5]}]}', r"lines\[0\].points\[0\]"),
     ],
     ids=lambda value: value[:20],
 )

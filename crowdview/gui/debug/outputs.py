@@ -31,14 +31,14 @@ def save_settings(session: Session, bench: Bench, parent: QWidget) -> None:
     if settings := bench.settings:
         name = f"{settings.method_name}-settings.json"
         write = partial(save_settings, settings, replace=True)
-        ask_and_write(parent, session.notes, "Save the settings", name, write)
+        ask_and_write(parent, session, "Save the settings", name, write)
 
 
 def export_table(session: Session, bench: Bench, parent: QWidget) -> None:
     if run := bench.run:
         name = f"{session.footage.path.resolve().stem}-{run.settings.method_name}.csv"
         write = partial(write_run_table, run, replace=True)
-        ask_and_write(parent, session.notes, "Save the table", name, write)
+        ask_and_write(parent, session, "Save the table", name, write)
 
 
 def show_model(bench: Bench, parent: QWidget) -> None:

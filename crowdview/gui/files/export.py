@@ -1,13 +1,15 @@
 """What to export, as what, and where."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.labels import Labels
+from crowdview.formats.export import from_cutoff
+from crowdview.gui.files.writing import output_guard
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import confirm
 from crowdview.jobs.label_files import write_file
@@ -29,14 +31,16 @@ class Export:
         """As they are now. The result is to be called in the background."""
         if run := self.run:
             cutoff = session.runs.cutoff_of(run)
-            return run.labels if self.with_weak else lambda: _from(cutoff, run.labels())
+            return run.labels if self.with_weak else lambda: from_cutoff(run.labels(), cutoff)
         truth = session.truth.source
         assert truth is not None
         return truth.labels
 
     def writing(self, session: Session, may_replace: bool) -> Callable[[], None]:
-        labels = self.labels(session)
-        return lambda: write_file(labels(), self.path, self.format, session.footage, may_replace)
+        labels, guard = self.labels(session), output_guard(session)
+        return lambda: write_file(
+            labels(), self.path, self.format, session.footage, may_replace, guard
+        )
 
     def ask_to_replace(self, parent: QWidget, write: Callable[[bool], object]) -> None:
         if self.path.exists():
@@ -45,7 +49,3 @@ class Export:
             confirm(parent, question, "Replace", partial(write, True))
         else:
             write(False)
-
-
-def _from(cutoff: float, labels: Labels) -> Labels:
-    return replace(labels, boxes=labels.boxes.take(~(labels.boxes.score < cutoff)))

@@ -40,7 +40,7 @@ class ExportDialog(QDialog):
         self.what.addItems([f"Run: {run.name}" if run else "Truth" for run in self._sources])
         for name, entry in FORMATS.items():
             self.format.addItem(entry.title + " (a folder)" * entry.per_image, name)
-        self.weak = QCheckBox("Include detections under the cut-off")
+        self.weak = QCheckBox("Include weak detections, and those on no track")
         self.weak.setToolTip("Other tools need them to draw a complete curve")
         self.weak.setChecked(True)
         self.path = QLineEdit(str(last_folder() / "labels"))

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from crowdview.formats import FORMATS
-from crowdview.gui.files.choosing import choose_output
 from crowdview.gui.files.export import Export
 from crowdview.gui.files.export_dialog import ExportDialog
+from crowdview.gui.files.writing import ask_and_write
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import open_dialog
@@ -20,7 +20,7 @@ class Exporter(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
-        self._labels_writer, self._changes_writer = Task(self), Task(self)
+        self._labels_writer = Task(self)
         self._last: Export | None = None
         self._written_at: int | None = None
 
@@ -40,14 +40,13 @@ class Exporter(QObject):
             last.ask_to_replace(self._parent, partial(self._write, last))
 
     def export_changes(self) -> None:
-        notes = self._session.notes
+        session = self._session
+        name = f"{session.footage.path.resolve().stem}-changes.csv"
 
         def write(path: Path) -> None:
-            work = partial(write_changes, self._session.project.file.truth, path, replace=True)
-            self._changes_writer.submit(work, lambda _: notes.say(f"Saved {path}."), notes.fail)
+            write_changes(session.project.file.truth, path, replace=True)
 
-        name = f"{self._session.footage.path.resolve().stem}-changes.csv"
-        choose_output(self._parent, "Export the list of changes", write, name)
+        ask_and_write(self._parent, session, "Export the list of changes", name, write)
 
     def _write(self, export: Export, may_replace: bool) -> None:
         work = export.writing(self._session, may_replace)

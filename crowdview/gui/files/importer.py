@@ -14,6 +14,7 @@ from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.import_dialog import ImportDialog
 from crowdview.gui.files.reading import Reading, read
 from crowdview.gui.files.request import Request
+from crowdview.gui.files.writing import remember_input
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import open_dialog
@@ -98,6 +99,7 @@ class Importer(QObject):
 
     def _apply(self, reading: Reading) -> None:
         name = reading.choices.path.name
+        remember_input(self._session, reading.choices.path)
         if isinstance(run := reading.result, ImportedRun):
             runs = self._session.runs
             if same := next(filter(run.repeats, runs.all), None):

@@ -18,4 +18,4 @@ def save_picture(session: Session, overlays: Sequence[Overlay], parent: QWidget)
     still = session.playhead.still
     image = painted(still.image, replace(session.scene(), hover=None), overlays)
     name = f"{session.footage.path.resolve().stem}-{still.frame}.png"
-    ask_and_write(parent, session.notes, "Save this frame", name, partial(write_image, image=image))
+    ask_and_write(parent, session, "Save this frame", name, partial(write_image, image=image))

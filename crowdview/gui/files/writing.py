@@ -2,26 +2,63 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QWidget
 
-from crowdview.core.files import atomic_output
+from crowdview.core.files import atomic_output, bundled
+from crowdview.footage.guard import OutputGuard
 from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.tasks import Task
+from crowdview.jobs.runs import DetectedRun
+
+_INPUTS: WeakKeyDictionary[Session, dict[Path, str]] = WeakKeyDictionary()
+
+
+def remember_input(session: Session, path: Path, kind: str = "labels") -> None:
+    """Protect a file that was read into the session from being replaced by an output."""
+    _INPUTS.setdefault(session, {})[path.absolute()] = kind
+
+
+def output_guard(session: Session, saving: str = "") -> OutputGuard:
+    """Protects the footage, the project, the models in use and every file that was read.
+
+    Those of the kind `saving` are left out, so that zones can be saved back into their file.
+    """
+    read = [path for path, kind in _INPUTS.get(session, {}).items() if kind != saving]
+    models = [run.settings.model for run in session.runs.all if isinstance(run, DetectedRun)]
+    files = [model for model in models if isinstance(model, Path)]
+    return OutputGuard(
+        [session.footage.path], [session.project.file.location, bundled("models"), *files, *read]
+    )
+
+
+def write_output(guard: OutputGuard, path: Path, write: Callable[[Path], object]) -> str:
+    """Write a file that the user has chosen, and return the message to show.
+
+    `write` gets a scratch path with the same suffix, which then takes the chosen one's place.
+    """
+    guard.check(path)
+    with atomic_output(path, replace=True) as scratch:
+        write(scratch)
+    return f"Saved {path}."
 
 
 def ask_and_write(
-    parent: QWidget, notes: Notes, title: str, name: str, write: Callable[[Path], object]
+    parent: QWidget,
+    session: Session,
+    title: str,
+    name: str,
+    write: Callable[[Path], object],
+    notes: Notes | None = None,
 ) -> None:
-    """`write` gets a scratch path with the same suffix, which then takes the chosen one's place."""
-
-    def work(path: Path) -> str:
-        with atomic_output(path, replace=True) as scratch:
-            write(scratch)
-        return f"Saved {path}."
+    """Ask for a path and call `write_output`. `notes` shows the outcome in another window."""
+    told = notes or session.notes
 
     def start(path: Path) -> None:
-        Task(parent).submit(lambda: work(path), notes.say, notes.fail)
+        guard = output_guard(session)
+        Task(parent).submit(lambda: write_output(guard, path, write), told.say, told.fail)
 
     choose_output(parent, title, start, name)

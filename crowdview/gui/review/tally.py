@@ -1,6 +1,7 @@
 """The counts and events of the run shown, kept up to date in the background."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -11,11 +12,13 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.people import People, find_people
 from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
+from crowdview.core.coverage import with_analysed_frames
 from crowdview.core.table import NO_TRACK
 from crowdview.gui.review.kept import Kept, Places, Rules
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.jobs.runs import FrameByFrameRun, Run
+from crowdview.jobs.lookup import covers
+from crowdview.jobs.runs import FrameByFrameRun, ImportedRun, Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
@@ -29,6 +32,13 @@ def boxes_of(run: Run, frames: Ints) -> Found:
     """Of any score."""
     table = run.on_frames(frames[run.counts(frames, -np.inf) > 0])
     return Found.of(table.take(~table.ignore))
+
+
+def analysed_in(run: Run, frames: Ints) -> Flags:
+    """The frames on which no box means that nobody was found."""
+    if isinstance(run, FrameByFrameRun):
+        return run.analysed(frames)
+    return covers(with_analysed_frames(run.labels()), frames)
 
 
 class Tally(QObject):
@@ -82,7 +92,9 @@ class Tally(QObject):
 
     def _gather(self, frames: Ints) -> Callable[[], _Gathered | None]:
         run = self._session.runs.shown
-        return lambda: (run, frames, run.analysed(frames), boxes_of(run, frames)) if run else None
+        return lambda: (
+            (run, frames, analysed_in(run, frames), boxes_of(run, frames)) if run else None
+        )
 
     def _store(self, gathered: _Gathered | None) -> None:
         if gathered is None or gathered[0] is not self._session.runs.shown:
@@ -116,6 +128,7 @@ class Tally(QObject):
         places, rules = self._places.all(), self._rules.in_force()
         times, cutoff = self._session.playhead.times, self._session.runs.cutoff
         known, is_detected = self._people, self._floor > -np.inf
+        is_file = isinstance(self._session.runs.shown, ImportedRun)
         self._soon.setInterval(_LEAST_PAUSE + sum(map(len, blocks)) // _BOXES_A_MILLISECOND)
 
         def work() -> tuple[People, Counts, list[Event]]:
@@ -123,7 +136,9 @@ class Tally(QObject):
                 Found.concatenate(blocks), times, cutoff, is_detected=is_detected
             )
             counts = Counts.of(people.outside(of_kind(places, "excluded")), places, analysed)
-            return people, counts, find_events(counts, rules)
+            # Events reach over frames that are still to be analysed, and a file has none of those.
+            settled = replace(counts, analysed=np.ones_like(analysed)) if is_file else counts
+            return people, counts, find_events(settled, rules)
 
         self._task.submit(work, self._publish)
 

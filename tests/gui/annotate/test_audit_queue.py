@@ -1,6 +1,7 @@
 """Three people cross the numbered clip, and a detector sees them all."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from crowdview.audit import ranking
+from crowdview.formats import read_labels, write_labels
 from crowdview.gui.annotate.audit.card import Card
 from crowdview.gui.annotate.audit.overlay import AFTER
 from crowdview.gui.annotate.audit.panel import QueuePanel
@@ -216,3 +218,22 @@ def test_an_empty_queue_says_what_is_lacking(annotator, tmp_path):
     annotator.press("N")
     annotator.drag((20, 20), (40, 60))
     assert "Detect" in hint.text()
+
+
+@pytest.mark.parametrize(
+    ("analysed", "advice"),
+    [(range(101, 121), "Nothing has been audited"), (range(1, 31), "on the 30 of 120 frames")],
+)
+def test_an_empty_queue_says_how_much_was_audited(
+    annotator, numbered_clip, tmp_path, analysed, advice
+):
+    truth = read_labels(written(tmp_path / "all.txt", PEOPLE)).labels
+    labelled = replace(
+        truth, boxes=truth.boxes.take(truth.boxes.frame <= 60), covered=np.arange(1, 61)
+    )
+    write_labels(labelled, tmp_path / "gt.json", "coco")
+    found = {track: {f: boxes[f] for f in analysed} for track, boxes in PEOPLE.items()}
+    annotator.open(numbered_clip, tmp_path / "gt.json", [written(tmp_path / "d.txt", found, 0.9)])
+    annotator.press("Ctrl+3", "F7")
+    assert listed(annotator) == []
+    assert advice in annotator.shown(QueuePanel).hint.text()

@@ -26,6 +26,8 @@ class Auditor(QObject):
         self.findings: list[Finding] = []
         self.truth: Truth | None = None
         """That which `findings` are about. It may be some edits behind."""
+        self.audited = 0
+        """How many frames had both truth and detections."""
         self.problem = ""
         self.is_watched = False
         self._session = session = editor.session
@@ -73,18 +75,19 @@ class Auditor(QObject):
             return
 
         def failed(error: CrowdviewError) -> None:
-            self._keep(truth, [], str(error))
+            self._keep(truth, [], problem=str(error))
 
         self._task.submit(
-            lambda: self._audit(truth, runs), lambda found: self._keep(truth, found), failed
+            lambda: self._audit(truth, runs), lambda found: self._keep(truth, *found), failed
         )
 
-    def _audit(self, truth: Truth, runs: Sequence[Run]) -> list[Finding]:
-        from crowdview.audit.ranking import audit
+    def _audit(self, truth: Truth, runs: Sequence[Run]) -> tuple[list[Finding], int]:
+        from crowdview.audit.ranking import audit, audited_frames
 
-        detections = [run.labels() for run in runs]
+        labels, detections = truth.labels(), [run.labels() for run in runs]
+        frames = audited_frames(labels, detections, self._backdrop.footage.frame_count)
         with giving_way_to(self._give_way):
-            return audit(truth.labels(), detections, self._backdrop)
+            return audit(labels, detections, self._backdrop), len(frames)
 
     def _rest(self) -> None:
         """Each step of a drag comes here."""
@@ -97,8 +100,11 @@ class Auditor(QObject):
             self._went_on = time.monotonic()
         self._task.stop_if_cancelled()
 
-    def _keep(self, truth: Truth | None, findings: list[Finding], problem: str = "") -> None:
+    def _keep(
+        self, truth: Truth | None, findings: list[Finding], audited: int = 0, problem: str = ""
+    ) -> None:
         self.truth, self.findings, self.problem = truth, findings, problem
+        self.audited = audited
         if self._is_due:
             self._catch_up()
         self.changed.emit()

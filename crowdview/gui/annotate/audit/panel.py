@@ -97,8 +97,13 @@ class QueuePanel(QWidget):
             return "Looking for errors…"
         if auditor.problem:
             return auditor.problem
-        if not all(run.finished for run in session.runs.all):
-            return "Nothing looks wrong on the frames that have been analysed so far."
+        if not auditor.audited:
+            return "Nothing has been audited yet: no labelled frame has been analysed."
+        if auditor.audited < (total := session.playhead.frame_count):
+            return (
+                f"Nothing looks wrong on the {auditor.audited:,} of {total:,} frames "
+                "that are labelled and have been analysed."
+            )
         return (
             "Nothing more looks wrong. Export the truth with Ctrl+E, "
             "or add another detector's run for a second opinion."

@@ -10,8 +10,10 @@ from crowdview.analytics.privacy import needed_frames
 from crowdview.core.errors import CrowdviewError
 from crowdview.draw.stamp import ClockStamp
 from crowdview.gui.files.request import usual_settings
+from crowdview.gui.files.writing import output_guard
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.sharing.handover import box_painter, own_run, plan_pixelation
+from crowdview.gui.review.tally import analysed_in
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row
 from crowdview.jobs.render import Decorate, in_turn, render_frames
@@ -61,7 +63,7 @@ class Exporting(QDialog):
             return False
         session.runs.show(run)
         counts = self._review.tally.counts
-        return bool(counts and counts.analysed[needed[analysed] - 1].all())
+        return bool(counts and run and counts.analysed[needed[analysed_in(run, needed)] - 1].all())
 
     def _detect(self, run: DetectedRun | None, first: int) -> None:
         detection = self._session.detection
@@ -79,7 +81,7 @@ class Exporting(QDialog):
         review, playhead, frames = self._review, self._session.playhead, self._frames
         choices, counts, run = review.choices, review.tally.counts, own_run(self._session)
         footage, path, steps = self._session.footage, self._path, list[Decorate]()
-        plan = None
+        plan, guard = None, output_guard(self._session)
         if choices.pixelate:
             assert run
             plan = plan_pixelation(review, run, frames)
@@ -93,6 +95,7 @@ class Exporting(QDialog):
             self._progress = ("Saving", done, total)
 
         def work() -> str:
+            guard.check(path)
             pixelation = plan() if plan else None
             decorate = in_turn([pixelation, *steps] if pixelation else steps)
             with footage.reopen() as reader:

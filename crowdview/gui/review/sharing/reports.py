@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from crowdview.analytics.places import Place, load_places, save_places
 from crowdview.analytics.sheets import Row, event_rows, interval_rows, write_csv
 from crowdview.analytics.summary import summary_page
-from crowdview.core.files import atomic_output
 from crowdview.gui.files.choosing import choose_file, choose_output
+from crowdview.gui.files.writing import output_guard, remember_input, write_output
 from crowdview.gui.review.model import Review
 from crowdview.gui.tasks import Task
 
@@ -43,6 +43,7 @@ class Reports(QObject):
 
     def load_places(self) -> None:
         def load(path: Path) -> None:
+            remember_input(self._review.session, path, "zones")
             Task(self).submit(lambda: load_places(path), self._adopt, self._notes.fail)
 
         choose_file(self._parent, "Load lines and zones", load, "Zones (*.json)")
@@ -63,15 +64,14 @@ class Reports(QObject):
     def _save(self, ending: str, write: Callable[[Path], object], of_counts: bool = True) -> None:
         counts = self._review.tally.counts
         is_partial = of_counts and not (counts and counts.analysed.all())
-
-        def work(path: Path) -> str:
-            with atomic_output(path, replace=True) as scratch:
-                write(scratch)
-            return f"Saved {path}." + " It covers only what is analysed so far." * is_partial
+        caveat = " It covers only what is analysed so far." * is_partial
 
         def save(path: Path) -> None:
+            guard = output_guard(self._review.session, "" if of_counts else "zones")
             tell = self._notes.caution if is_partial else self._notes.say
-            Task(self).submit(partial(work, path), tell, self._notes.fail)
+            Task(self).submit(
+                lambda: write_output(guard, path, write) + caveat, tell, self._notes.fail
+            )
 
         stem = self._review.session.footage.path.resolve().stem
         choose_output(self._parent, "Save as", save, f"{stem}-{ending}")

@@ -20,7 +20,7 @@ def export_plot(session: Session, parent: QWidget, notes: Notes, suffix: str) ->
     curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
     miss_rate, note = session.score.by_miss_rate, adoption_note(session)
     write = partial(save_curves, curves=curves, miss_rate=miss_rate, note=note)
-    ask_and_write(parent, notes, "Save the plot", _name(session, f"curves{suffix}"), write)
+    ask_and_write(parent, session, "Save the plot", _name(session, f"curves{suffix}"), write, notes)
 
 
 def export_tables(
@@ -45,7 +45,9 @@ def export_tables(
         else:
             path.write_text(tables.as_json(report) + "\n", "utf-8")
 
-    ask_and_write(parent, notes, "Save the tables", _name(session, f"figures{suffix}"), write)
+    ask_and_write(
+        parent, session, "Save the tables", _name(session, f"figures{suffix}"), write, notes
+    )
 
 
 def _name(session: Session, ending: str) -> str:

@@ -1,0 +1,70 @@
+"""The outputs of `crowdview detect --cutoff`, which follow the rule of `from_cutoff`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.core.files import atomic_output
+from crowdview.core.labels import Labels
+from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.footage import Footage
+from crowdview.formats.export import reaches_cutoff
+from crowdview.formats.mot import format_rows
+from crowdview.jobs.results import FrameResult
+from crowdview.project import SUFFIX
+from crowdview.project.exchange import project_output
+
+
+@contextmanager
+def open_cut_output(
+    path: Path,
+    footage: Footage,
+    name: str,
+    cutoff: float,
+    force: bool,
+    finished: Callable[[Path], object] | None,
+) -> Iterator[Callable[[FrameResult], object]]:
+    """As `open_output`. A project gets plain boxes, since a cut run cannot be resumed."""
+    if path.suffix.lower() != SUFFIX:
+        with atomic_output(path, replace=force) as scratch:
+            with scratch.open("w", encoding="ascii") as file:
+
+                def empty_file() -> None:
+                    file.seek(0)
+                    file.truncate()
+
+                yield _Cutter(cutoff, lambda boxes: file.write(format_rows(boxes)), empty_file)
+            if finished:
+                finished(scratch)
+        return
+    tables: list[BoxTable] = []
+    with project_output(path, footage, force=force) as project:
+        yield (cutter := _Cutter(cutoff, tables.append, tables.clear))
+        boxes = BoxTable.concatenate(tables)
+        boxes = replace(boxes, id=np.arange(1, len(boxes) + 1))
+        labels = Labels(boxes, covered=np.array(cutter.frames, np.int64))
+        project.runs.add_imported(f"{name} from {cutoff:g}", labels)
+
+
+class _Cutter:
+    """Cuts a frame at a time. Loose boxes are written until the first track, and then dropped."""
+
+    def __init__(
+        self, cutoff: float, write: Callable[[BoxTable], object], start_over: Callable[[], object]
+    ) -> None:
+        self.frames: list[int] = []
+        self._cutoff, self._write, self._start_over = cutoff, write, start_over
+        self._has_tracks = False
+
+    def __call__(self, result: FrameResult) -> None:
+        boxes = result.table()
+        tracked = boxes.track != NO_TRACK
+        if tracked.any() and not self._has_tracks:
+            self._has_tracks = True
+            self._start_over()
+        kept = reaches_cutoff(boxes, self._cutoff) & (tracked | (not self._has_tracks))
+        self._write(boxes.take(kept))
+        self.frames.append(result.frame)
