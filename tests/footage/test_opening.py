@@ -149,6 +149,7 @@ def test_a_bad_file_gets_one_clear_message(tmp_path, capfd, name, content, cause
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its pipes are not files")
 def test_an_empty_folder_a_pipe_and_a_sound_file_are_refused(tmp_path):
     with pytest.raises(CrowdviewError, match="holds no images or videos"):
         open_footage(tmp_path)
