@@ -28,9 +28,10 @@ def walkers(**columns):
     return BoxTable.build(np.tile(FRAMES, 2), boxes, track=np.repeat([1, 2], 40), **columns)
 
 
-def findings(video, truth):
+def findings(video, truth, found=None):
+    found = walkers(score=0.95) if found is None else found
     with open_footage(video) as footage:
-        return audit(Labels(truth), [Labels(walkers(score=0.95))], Backdrop(footage))
+        return audit(Labels(truth), [Labels(found)], Backdrop(footage))
 
 
 def stretch(table):
@@ -68,3 +69,124 @@ def test_the_command_finds_an_unlabelled_person_from_the_footage(crowdview, vide
     best = json.loads(finished.stdout)["findings"][0]
     assert best["kind"] == "unlabelled"
     assert iou(np.array(best["box"]), truth.on_frame(best["frame"]).box[0]) > 0.5
+
+
+def test_the_background_tells_a_box_on_nobody_from_a_person_whom_the_detector_missed(video):
+    ghost = BoxTable.build(FRAMES, [(5, 92, 30, 80)] * 40, track=3)
+    truth, found = walkers(), walkers(score=0.95)
+    truth = BoxTable.concatenate([truth, ghost]).in_frame_order()
+    on_ground, *others = findings(video, truth, found.take(found.track == 2))
+    assert (on_ground.kind, on_ground.track) == ("on_nobody", 3)
+    assert "Nothing moves there" in on_ground.reason
+    (on_person,) = [each for each in others if (each.kind, each.track) == ("on_nobody", 1)]
+    assert on_ground.weight > 2 * on_person.weight
+
+
+def test_a_doubtful_detection_counts_for_less_on_the_bare_background(video):
+    still = BoxTable.build(FRAMES, [(225, 4, 28, 80)] * 40, track=3, score=0.5)
+    truth, found = walkers(), BoxTable.concatenate([walkers(score=0.5), still]).in_frame_order()
+    person, phantom = findings(video, truth.take(truth.track == 2), found)
+    assert phantom.box[0] == pytest.approx(225, abs=3)
+    assert phantom.weight < 0.7 * person.weight
+
+
+def shifted(table, by):
+    """`by` is added to the boxes of track 1, whole or frame by frame."""
+    boxes = table.box.copy()
+    boxes[table.track == 1] += by
+    return replace(table, box=boxes)
+
+
+def renumbered(table, numbers):
+    """From frame 21 on."""
+    later = [numbers.get(track, track) for track in table.track.tolist()]
+    return replace(table, track=np.where(table.frame > 20, later, table.track))
+
+
+def doubled(table):
+    copy = shifted(table, [2, 0, 0, 0]).take(stretch(table))
+    return BoxTable.concatenate([table, replace(copy, track=np.full(12, 3))]).in_frame_order()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "kind"),
+    [
+        (lambda t: shifted(t, [18, 0, 0, 0]), "off_person"),
+        (lambda t: shifted(t, np.outer(FRAMES == 20, [25, 0, 0, 0])), "jump"),
+        (lambda t: renumbered(t, {1: 2, 2: 1}), "identity_switch"),
+        (lambda t: renumbered(t, {1: 3}), "identity_switch"),
+        (doubled, "duplicate"),
+        (lambda t: replace(t, frame=t.frame + 3), "frame_offset"),
+        (lambda t: replace(t, box=t.box / 2), "scale"),
+    ],
+)
+def test_each_kind_of_error_comes_first_under_its_own_name(video, spoil, kind):
+    assert findings(video, spoil(walkers()))[0].kind == kind
+
+
+def test_a_smooth_swerve_is_found_where_the_detector_sees_nobody(video):
+    swerve = np.interp(FRAMES, [14, 19, 21, 26], [0, 18, 18, 0])
+    truth, found = shifted(walkers(), np.outer(swerve, [1, 0, 0, 0])), walkers(score=0.95)
+    listed = findings(video, truth, found.take(~stretch(found)))
+    assert any("swerves" in each.reason and 20 in each.frames for each in listed)
+
+
+def test_a_size_that_does_not_fit_its_place_is_found_without_a_detection(video):
+    boxes = [(10 + 25 * n, 80 + 5 * n, 16, 40 + 2 * n) for n in range(9)]
+    tracks = np.tile(np.arange(10, 19), 40)
+    small = BoxTable.build(np.repeat(FRAMES, 9), boxes * 40, track=tracks, score=0.9)
+    hidden = walkers(visibility=0.0)
+    truth = BoxTable.concatenate([small, hidden.take(hidden.track == 1)]).in_frame_order()
+    assert [(f.kind, f.track) for f in findings(video, truth, small)] == [("wrong_size", 1)]
+
+
+def test_a_habit_of_loose_boxes_is_no_error(video):
+    truth = walkers()
+    loose = replace(truth, box=truth.box + np.array([0, -24, 0, 24]))
+    assert findings(video, loose) == []
+
+
+def test_an_ignored_person_is_not_unlabelled(video):
+    assert findings(video, walkers(ignore=np.repeat([True, False], 40))) == []
+
+
+def test_a_hidden_person_is_not_expected_to_be_detected(video):
+    truth, found = walkers(visibility=np.repeat([0.0, 1.0], 40)), walkers(score=0.95)
+    assert findings(video, truth, found.take(found.track == 2)) == []
+
+
+def test_scores_that_are_not_probabilities_serve_too(video):
+    truth = walkers()
+    margins = walkers(score=np.repeat([-3.0, 3.0], 40))
+    assert findings(video, truth.take(truth.track == 1), margins)[0].kind == "unlabelled"
+    assert findings(video, truth.take(truth.track == 2), margins) == []
+
+
+def test_someone_behind_a_labelled_person_is_not_expected_to_be_detected(video):
+    found = walkers(score=0.95)
+    behind = BoxTable.build(FRAMES, found.box[found.track == 2] * [1, 1, 1, 0.5], track=3)
+    assert findings(video, BoxTable.concatenate([walkers(), behind]).in_frame_order()) == []
+
+
+def test_a_gap_is_filled_along_the_detections_where_they_bend(video):
+    bend = np.outer(np.interp(FRAMES, [14, 20, 21, 27], [0, 24, 24, 0]), [1, 0, 0, 0])
+    found = shifted(walkers(score=0.95), bend)
+    gap = findings(video, found.take(~stretch(found)), found)[0]
+    assert gap.kind == "gap"
+    assert iou(gap.boxes, found.box[stretch(found)]).min() > 0.5
+
+
+def test_boxes_that_stop_at_the_border_by_habit_are_no_error(video):
+    found = walkers(score=0.95)
+    leaving = BoxTable.build(FRAMES, [(100, -50, 30, 80)] * 40, track=3, score=0.95)
+    cut = replace(leaving, box=leaving.box + np.array([0, 50, 0, -50]))
+    truth, found = (BoxTable.concatenate([found, t]).in_frame_order() for t in (cut, leaving))
+    assert findings(video, truth, found) == []
+
+
+def test_nothing_is_missing_from_a_track_that_should_go(video):
+    assert [each.kind for each in findings(video, doubled(walkers()))] == ["duplicate"]
+
+
+def test_one_error_that_several_checks_see_is_listed_once(video):
+    assert len(findings(video, moved(walkers()))) == 1

@@ -59,3 +59,14 @@ def test_a_second_detection_of_a_labelled_person_is_nobody_new(findings):
     assert findings(standing({50: 1}), standing({50: 0.9, 52: 0.6})) == []
     (beside,) = findings(standing({50: 1}), standing({50: 0.9, 59: 0.6}))
     assert beside.kind == "unlabelled"
+
+
+def test_a_detector_that_matches_the_truth_poorly_has_less_of_a_say(findings):
+    truth = standing({10: 1, 40: 1, 70: 1})
+    good, poor = standing({10: 0.9, 40: 0.9, 70: 0.9}), standing({130: 0.9})
+    silent = replace(good, covered=FRAMES[:1])
+
+    def weight(*runs):
+        return sum(each.weight for each in findings(truth, *runs) if each.kind == "unlabelled")
+
+    assert weight(poor, silent) < weight(poor) / 4

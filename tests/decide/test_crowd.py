@@ -12,7 +12,7 @@ from crowdview.decide.crowd import CROWD
 from crowdview.decide.crowd.search import POINTS, Problem, points_hidden, points_outside, search
 from crowdview.decide.prior import SizePrior, learn_prior
 from crowdview.decide.question import Forced
-from crowdview.decide.scene import Context
+from crowdview.decide.scene import Context, Scene, background_of, thumbnail
 from tests.decide.scenes import MODEL, outcomes, person, question
 
 
@@ -137,3 +137,79 @@ def test_every_hypothesis_ends_with_one_outcome_in_a_step_that_weighed_it(seed, 
         assert verdict.outcome.accepted == (id in trace.detections.id)
         assert verdict.outcome.accepted if id == 3 else id != 4 or not verdict.outcome.accepted
         assert verdict.step == 0 or id in steps[verdict.step].candidates
+
+
+def clear(asked, **context):
+    """Everyone looks alike, and clearly like a person."""
+    asked = replace(asked, context=Context(**context))
+    return with_evidence(asked, *[(0.5, 0.5)] * len(asked.hypotheses))
+
+
+GROUND = np.random.default_rng(0).integers(60, 160, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+
+
+def with_person(x, brightness=1.0):
+    image = GROUND.copy()
+    image[100:220, x : x + 40] = 0
+    return (image * brightness).astype(np.uint8)
+
+
+@pytest.mark.parametrize("brightness", [1.0, 1.5])
+def test_foreground_favours_a_person_over_a_look_alike_in_the_background(brightness):
+    scene = Scene(background_of([with_person(x) for x in (100, 200, 400)]))
+    image = with_person(100, brightness)
+    foreground = scene.context(image, thumbnail(image)).foreground
+    asked = question(person(100, 100, 2), person(400, 100, 1))
+    moving, still = decide(clear(asked, foreground=foreground)).detections.score
+    assert moving > decide(clear(asked)).detections.score[0] > still
+
+
+def test_a_moved_camera_is_not_measured_against_the_background():
+    moved = np.roll(GROUND, 50, axis=1)
+    assert Scene(GROUND).context(moved, thumbnail(moved)).foreground is None
+
+
+def test_a_doubtful_size_lowers_the_score():
+    asked = question(person(100, 280, 2), person(300, 256, 1, height=144))
+    fitting, tall = decide(clear(asked, prior=SizePrior(20, 0.25))).detections.score
+    assert tall < fitting - 0.02
+
+
+def test_without_a_scene_the_prior_is_learned_from_the_frame():
+    row = [person(60 * n, 150 + 20 * n, 2, height=60 + 6 * n) for n in range(9)]
+    asked = with_evidence(
+        question(*row, person(500, 0, 1, height=200)), *[(0.5, 0.5)] * 9, (0.1, 0.1)
+    )
+    assert outcomes(decide(asked)) == ["accepted"] * 9 + ["wrong-size"]
+
+
+def test_a_box_is_the_mean_of_the_windows_on_its_person():
+    trace = decide(clear(question(person(100, 100, 2), person(108, 100, 1))))
+    assert outcomes(trace) == ["accepted", "same-person"]
+    assert trace.detections.box[0] == pytest.approx([104, 100, 40, 120])
+
+
+def test_what_the_border_hides_is_no_evidence_but_has_a_cost():
+    cut, whole = question(person(100, 410, 1)), question(person(100, 100, 1))
+    assert outcomes(decide(with_evidence(whole, (1.2, -2.5)))) == ["too-weak"]
+    (free,), (usual,) = (
+        decide(with_evidence(cut, (1.2, -2.5)), **cost).detections.score
+        for cost in ({"hidden_cost": 0}, {})
+    )
+    assert usual < free
+
+
+def test_a_weak_person_is_kept_under_the_cut_off():
+    (score,) = decide(with_evidence(question(person(100, 100, 1)), (-0.2, -0.2))).detections.score
+    assert score < 0.5
+
+
+def test_part_detectors_need_a_higher_score():
+    asked = question(person(100, 100, -0.7), person(300, 100, -0.8, Detector.UPPER_BODY))
+    assert outcomes(decide(clear(asked))) == ["accepted", "under-threshold"]
+
+
+def test_two_people_replace_one_better_window_between_them():
+    asked = question(person(110, 100, 3), person(100, 100, 2), person(120, 100, 1))
+    trace = decide(with_evidence(asked, (0.6, 0.6), (0.55, 0.55), (0.55, 0.55)))
+    assert trace.detections.id.tolist() == [2, 3]
