@@ -89,6 +89,7 @@ def test_a_what_if_comes_back_with_the_project(user, debugging, tmp_path):
     open_tab(user, "What if")
     user.press("Ctrl+S")
     user.choose(path := tmp_path / "p.crowdview")
+    user.focus()
     panel = user.shown(WhatIfPanel)
     user.type(panel.numbers["threshold"], "0.75")
     panel.switches[0].click()
