@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
 from crowdview.cli.console import progress_bars, say
-from crowdview.cli.detect_cutoff import open_cut_output
 from crowdview.cli.detect_output import open_output
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
@@ -104,11 +103,7 @@ class Batch:
             finished = begun.receipt.sign if begun.receipt else None
             settings, cutoff = self.finder.settings, self.cutoff
             write = stack.enter_context(
-                open_output(target, footage, settings, self.force, finished)
-                if cutoff is None
-                else open_cut_output(
-                    target, footage, settings.method_name, cutoff, self.force, finished
-                )
+                open_output(target, footage, settings, self.force, finished, cutoff)
             )
             for note in footage.notes:
                 say(note)

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from crowdview.cli.detect_cutoff import open_cut_output
+from crowdview.cli.detect_output import open_output
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
+from crowdview.jobs.settings import Settings
 from tests.gui.labels import FOUND, MISSED, STRAY, WEAK, write_mot, write_truth
 from tests.jobs.commands import run_command, run_detect
 from tests.jobs.stage import film, picture
@@ -92,7 +93,10 @@ def test_loose_boxes_before_the_first_track_are_left_out_too(clip, tmp_path):
         return SimpleNamespace(frame=frame, table=lambda: boxes)
 
     output = tmp_path / "out.txt"
-    with open_footage(clip) as footage, open_cut_output(output, footage, "", 0, False, None) as put:
+    with (
+        open_footage(clip) as footage,
+        open_output(output, footage, Settings(), False, None, cutoff=0) as put,
+    ):
         for frame, track in enumerate((-1, -1, 7, -1), 1):
             put(result(frame, track))
     assert read_labels(output).labels.boxes.frame.tolist() == [3]
