@@ -157,9 +157,10 @@ def test_a_hidden_person_is_not_expected_to_be_detected(video):
 
 def test_scores_that_are_not_probabilities_serve_too(video):
     truth = walkers()
-    margins = walkers(score=np.repeat([-3.0, 3.0], 40))
-    assert findings(video, truth.take(truth.track == 1), margins)[0].kind == "unlabelled"
-    assert findings(video, truth.take(truth.track == 2), margins) == []
+    truth = truth.take(truth.track == 1)
+    small, large = (findings(video, truth, walkers(score=np.repeat([-s, s], 40))) for s in (3, 300))
+    assert small[0].kind == "unlabelled"
+    assert small[0].weight == pytest.approx(large[0].weight)
 
 
 def test_someone_behind_a_labelled_person_is_not_expected_to_be_detected(video):

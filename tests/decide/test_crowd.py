@@ -213,3 +213,8 @@ def test_two_people_replace_one_better_window_between_them():
     asked = question(person(110, 100, 3), person(100, 100, 2), person(120, 100, 1))
     trace = decide(with_evidence(asked, (0.6, 0.6), (0.55, 0.55), (0.55, 0.55)))
     assert trace.detections.id.tolist() == [2, 3]
+
+
+def test_the_part_type_follows_what_is_visible_and_not_who_responded():
+    trace = decide(clear(question(person(100, 100, 1, Detector.LOWER_BODY))))
+    assert trace.detections.detector.tolist() == [Detector.FULL_BODY]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -100,3 +102,19 @@ def test_any_box_gives_boxes_that_can_be_saved(box):
     result = trail((view(f, [(red(f), RED)], [red(f)]) for f in range(1, 9)), np.array(box, float))
     assert np.isfinite(result.boxes).all()
     assert (result.boxes[:, 2:] > 0).all()
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+@pytest.mark.parametrize("cue", ["clothes", "track", "label"])
+def test_one_cue_decides_between_two_who_come_out_of_hiding(cue, way):
+    own, other = box_at(110 + 22 * way), box_at(110 - 20 * way)
+
+    def scene(f):
+        boxes = [box_at(110)] if f < 10 else [] if f < 22 else [own, other]
+        figures = zip(boxes, [RED, BLUE if cue == "clothes" else RED], strict=False)
+        seen = view(f, figures, boxes, boxes[1:] if cue == "label" else ())
+        tracks = np.arange(len(boxes)) if cue == "track" else seen.found.track
+        return replace(seen, found=replace(seen.found, track=tracks))
+
+    result = trail(map(scene, range(1, 36)), box_at(110))
+    assert iou(result.boxes[-1], own) > 0.7
