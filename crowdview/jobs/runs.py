@@ -76,6 +76,9 @@ class ImportedRun(Run):
         self._lookup = LabelLookup(replace(labels, boxes=replace(labels.boxes, score=score)))
         self.scores = score_range(score)
 
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: imported, {len(self._labels.boxes):,} boxes>"
+
     def repeats(self, other: Run) -> bool:
         """Whether it has the same boxes, under any name, as when a project is opened again."""
         if not isinstance(other, ImportedRun) or other.of_other_footage:
@@ -120,6 +123,11 @@ class FrameByFrameRun(Run):
         self._score_bytes: dict[int, bytes | None] = {}
         """For every analysed frame. None until the frame has been read."""
         self._last_read: FrameResult | None = None
+
+    def __repr__(self) -> str:
+        frames, state = self.frames(), "" if self.finished else ", unfinished"
+        span = f" from {frames[0]} to {frames[-1]}" if len(frames) else ""
+        return f"<Run {self.name!r}: {len(frames):,} analysed frames{span}{state}>"
 
     def continue_from(self, stored: StoredDetection) -> Self:
         self.name, self.stored, self.finished = stored.name, stored, stored.finished

@@ -71,3 +71,8 @@ def test_detections_from_a_file_are_scored_like_a_run(video, tmp_path):
     assert crowdview.evaluate_run(run.labels(), imported, iou=np.float32(0.5)).ap == 1
     with pytest.raises(CrowdviewError, match="read_labels"):
         crowdview.evaluate_run(imported, "found.txt")
+
+
+def test_a_run_says_what_it_holds(video):
+    run = crowdview.detect(video, Settings("full-body", heights=QUICK), [2, 5])
+    assert repr(run) == "<Run 'full-body': 2 analysed frames from 2 to 5>"
