@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from crowdview.detectors.dpm.matlab import read_matlab_model
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.dpm.responses import to_hypotheses
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.heights import Heights
 from crowdview.footage import open_footage
-from crowdview.scan.heights import Heights
-from crowdview.scan.matlab import read_matlab_model
-from crowdview.scan.model import Model
-from crowdview.scan.responses import to_hypotheses
-from crowdview.scan.scanner import Scanner
 from crowdview.train.data import TrainingData
 from crowdview.train.recipe import Recipe
 from crowdview.train.trainer import Trainer
@@ -51,7 +51,7 @@ def main(folder, *paths):
         if len(model.components) == 1:
             components = [bias_split(model, data)]
         else:
-            partial = [whole_person(Model(model.cell, (c,)), data) for c in model.components[1:]]
+            partial = [whole_person(DpmModel(model.cell, (c,)), data) for c in model.components[1:]]
             components = [{}, *partial]
         estimates[model.weights_hash] = {
             "name": "/".join(path.parts[-3:]),

@@ -56,7 +56,7 @@ def count(
     from crowdview.analytics.clock import Clock, parse_start
     from crowdview.analytics.events import Rule, find_events
     from crowdview.analytics.places import load_places
-    from crowdview.jobs.counting import count_footage, count_labels
+    from crowdview.pipeline.counting import count_footage, count_labels
 
     if tracks and detector.any_given:
         raise CrowdviewError("With --tracks nothing is detected. Leave out the detector options.")

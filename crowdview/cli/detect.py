@@ -15,9 +15,9 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
 
 if TYPE_CHECKING:
-    from crowdview.jobs.batch.archive import Entry
-    from crowdview.jobs.batch.runner import Runner
-    from crowdview.jobs.search.finder import Finder
+    from crowdview.pipeline.batch.archive import Entry
+    from crowdview.pipeline.batch.runner import Runner
+    from crowdview.pipeline.frame import FramePipeline
 
 Inputs = Annotated[
     list[Path],
@@ -52,18 +52,18 @@ def detect(
     recording in it, at any depth, gives one file. Run a command again to resume it.
     """
     from crowdview.cli.detect_batch import Batch
-    from crowdview.jobs.search.finder import Finder
+    from crowdview.pipeline.frame import FramePipeline
 
     wanted, output = chosen_frames(frames), Path(destination)
     into_folder = destination.endswith(("/", os.sep)) or _is_folder(output, inputs)
     entries = _entries(inputs, output, into_folder)
     guard = guard_for(detector.files(), [entry.source for entry in entries])
-    finder = Finder(detector.ready())
-    with closing(_runner(scheduler, finder, workers, reuse=not rescan)) as runner:
+    pipeline = FramePipeline(detector.ready())
+    with closing(_runner(scheduler, pipeline, workers, reuse=not rescan)) as runner:
         if into_folder:
             make_folder(output)
         Batch(
-            entries, guard, finder, runner, wanted, cutoff, force, into_folder, reuse=not rescan
+            entries, guard, pipeline, runner, wanted, cutoff, force, into_folder, reuse=not rescan
         ).run()
 
 
@@ -86,7 +86,7 @@ def _is_folder(output: Path, inputs: list[Path]) -> bool:
 
 
 def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry]":
-    from crowdview.jobs.batch.archive import Entry, as_given, entries_of, entries_under
+    from crowdview.pipeline.batch.archive import Entry, as_given, entries_of, entries_under
 
     if not into_folder:
         return [Entry(inputs[0], output, as_given(inputs[0]).name)]
@@ -97,11 +97,13 @@ def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry
     return entries_of(inputs, output)
 
 
-def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: bool) -> "Runner":
-    from crowdview.jobs.batch.runner import ThisMachine
+def _runner(
+    address: str | None, pipeline: "FramePipeline", workers: int | None, reuse: bool
+) -> "Runner":
+    from crowdview.pipeline.batch.runner import ThisMachine
 
     if address is None:
-        return ThisMachine(finder, workers, reuse)
+        return ThisMachine(pipeline, workers, reuse)
     if not find_spec("distributed"):
         raise CrowdviewError(
             "--scheduler needs Dask, which the extra 'cluster' brings. In crowdview's folder, "
@@ -109,6 +111,6 @@ def _runner(address: str | None, finder: "Finder", workers: int | None, reuse: b
         )
     if not address.strip():
         raise CrowdviewError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
-    from crowdview.jobs.batch.cluster.runner import Cluster
+    from crowdview.pipeline.batch.cluster.runner import Cluster
 
-    return Cluster(address, finder, workers, reuse)
+    return Cluster(address, pipeline, workers, reuse)

@@ -14,20 +14,20 @@ from crowdview.footage import Footage, open_footage
 from crowdview.footage.guard import OutputGuard
 from crowdview.footage.recording import Recording
 from crowdview.formats.values import counted
-from crowdview.jobs.batch.archive import Entry
-from crowdview.jobs.batch.runner import Results, Runner, RunnerLost
-from crowdview.jobs.reuse.identity import digest_of
-from crowdview.jobs.reuse.receipts import Receipt
-from crowdview.jobs.search.finder import Finder
+from crowdview.pipeline.batch.archive import Entry
+from crowdview.pipeline.batch.runner import Results, Runner, RunnerLost
+from crowdview.pipeline.cache.identity import digest_of
+from crowdview.pipeline.cache.receipts import Receipt
+from crowdview.pipeline.frame import FramePipeline
 
 
 class _CutReceipt(Receipt):
     """An output with another cut-off is out of date."""
 
     def __init__(
-        self, footage: Footage, finder: Finder, frames: range, cutoff: float | None
+        self, footage: Footage, pipeline: FramePipeline, frames: range, cutoff: float | None
     ) -> None:
-        super().__init__(footage, finder, frames)
+        super().__init__(footage, pipeline, frames)
         self._key = digest_of(self._key, cutoff)
 
 
@@ -44,7 +44,7 @@ class _Begun:
 class Batch:
     entries: list[Entry]
     guard: OutputGuard
-    finder: Finder
+    pipeline: FramePipeline
     runner: Runner
     wanted: range
     cutoff: float | None
@@ -79,7 +79,7 @@ class Batch:
         with open_footage(entry.source) as footage:
             frames, receipt = within_footage(self.wanted, footage.frame_count), None
             if self.into_folder and self.reuse:
-                receipt = _CutReceipt(footage, self.finder, frames, self.cutoff)
+                receipt = _CutReceipt(footage, self.pipeline, frames, self.cutoff)
                 if receipt.is_for(entry.target):
                     self._passed_over += 1
                     say(f"{entry.target} is up to date.")
@@ -101,7 +101,7 @@ class Batch:
             if self.into_folder:
                 make_folder(target.parent)
             finished = begun.receipt.sign if begun.receipt else None
-            settings, cutoff = self.finder.settings, self.cutoff
+            settings, cutoff = self.pipeline.settings, self.cutoff
             write = stack.enter_context(
                 open_output(target, footage, settings, self.force, finished, cutoff)
             )

@@ -13,9 +13,9 @@ from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.footage import Footage
 from crowdview.formats.export import reaches_cutoff
 from crowdview.formats.mot import format_rows
-from crowdview.jobs.recipe import recipe_of
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.recipe import recipe_of
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.settings import Settings
 from crowdview.project import SUFFIX
 from crowdview.project.exchange import project_output
 

@@ -13,7 +13,7 @@ from crowdview.cli.console import say
 from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 _METHODS = "crowd (default), paper, full-body, mixture or neural."
 _MODELS = "A trained model or a published .mat file. For neural: a Hugging Face name, or a folder."
@@ -52,8 +52,8 @@ class DetectorOptions:
         return [self.settings, model if isinstance(model, Path) else bundled("models")]
 
     def read(self) -> "Settings":
-        from crowdview.jobs.settings import Settings, load_settings
-        from crowdview.scan.heights import Heights
+        from crowdview.detectors.heights import Heights
+        from crowdview.pipeline.settings import Settings, load_settings
 
         base = load_settings(self.settings) if self.settings else Settings()
         base = base.with_method(self.method or base.method_name)

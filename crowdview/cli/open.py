@@ -34,12 +34,12 @@ def open_window(
     from crowdview.gui.shell.launch import Request, launch
 
     if detector.model:
-        from crowdview.jobs.search.finder import Finder
         from crowdview.neural.hub import NotDownloaded
+        from crowdview.pipeline.frame import FramePipeline
 
         # A wrong model is reported before a window appears. The window asks before it downloads.
         with suppress(NotDownloaded):
-            Finder(detector.read())
+            FramePipeline(detector.read())
     usual = None if detections else usual_settings
     launch(
         Request(

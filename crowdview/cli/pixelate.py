@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from crowdview.core.arrays import Image
     from crowdview.core.labels import Labels
     from crowdview.footage import Footage
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 Pixelate = Annotated[
     bool, typer.Option("--pixelate", help="Find and cover everyone, and every labelled box too.")
@@ -64,7 +64,7 @@ class Pixelator:
 
         from crowdview.analytics import privacy
         from crowdview.analytics.found import Found
-        from crowdview.jobs.detect.finding import find_boxes
+        from crowdview.pipeline.finding import find_boxes
 
         times, spared = self._footage.times(), Found.none()
         needed = privacy.needed_frames(self._frames, times)

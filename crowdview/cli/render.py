@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from crowdview.analytics.clock import Clock
     from crowdview.core.labels import Labels
     from crowdview.footage import Footage
-    from crowdview.jobs.render import Decorate
+    from crowdview.pipeline.render import Decorate
 
 Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Truth to draw, in white.")]
 Detections = Annotated[Path | None, typer.Option(metavar="FILE", help="Detections to draw.")]
@@ -59,7 +59,7 @@ def render(
 ) -> None:
     """Write a video with boxes or, for one frame and .png, a still."""
     from crowdview.analytics.clock import Clock, parse_start
-    from crowdview.jobs.render import in_turn, render_frames
+    from crowdview.pipeline.render import in_turn, render_frames
 
     if (spare or cover or no_boxes) and not pixelate:
         raise CrowdviewError("--except, --cover and --no-boxes go with --pixelate. Add it.")
@@ -115,7 +115,7 @@ def _painter(
 
     prepare_drawing()
     from crowdview.draw.labelled import LabelPainter
-    from crowdview.jobs.runs import ImportedRun
+    from crowdview.pipeline.runs import ImportedRun
 
     run = ImportedRun("detections", detections) if detections else None
     if detections and run and cutoff is None:

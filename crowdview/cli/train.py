@@ -61,9 +61,9 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a model. Run the same command again to resume one that was interrupted."""
-    from crowdview.decide.method import needs_one_component
+    from crowdview.detectors.dpm.model_file import load_model, save_model
     from crowdview.footage import open_footage
-    from crowdview.scan.model_file import load_model, save_model
+    from crowdview.methods.base import needs_one_component
     from crowdview.train.data import TrainingData
     from crowdview.train.recipe import Recipe
     from crowdview.train.trainer import Trainer

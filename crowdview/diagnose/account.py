@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from crowdview.core.detectors import TYPE_KEYS
-from crowdview.decide.trace import NOBODY, Step, Trace
+from crowdview.core.parts import TYPE_KEYS
+from crowdview.methods.trace import NOBODY, Step, Trace
 
 
 def as_data(trace: Trace) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def _hypotheses(trace: Trace) -> Iterator[dict[str, Any]]:
         verdict = trace.verdict(id)
         yield {
             "id": id,
-            "detector": TYPE_KEYS[table.detector[row]],
+            "detector": TYPE_KEYS[table.part_type[row]],
             "box": table.box[row].tolist(),
             "score": float(table.score[row]),
             "accepted": verdict.outcome.accepted,

@@ -8,17 +8,17 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
-from crowdview.core.detectors import Detector
-from crowdview.decide.prior import TOLERANCE
-from crowdview.decide.trace import NOBODY, Trace
-from crowdview.diagnose.maps import best_window
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.score_maps import best_window
+from crowdview.detectors.heights import Heights
 from crowdview.diagnose.reading import accepted_at, block_evidence, name
 from crowdview.evaluate import NO_MATCH, Matches
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
-from crowdview.scan.heights import Heights
+from crowdview.methods.size_prior import TOLERANCE
+from crowdview.methods.trace import NOBODY, Trace
 
 if TYPE_CHECKING:
-    from crowdview.scan.scores import ScoreMaps
+    from crowdview.detectors.dpm.scores import ScoreMaps
 
 NOT_DETECTED, UNDER_THRESHOLD = "Not detected", "Under the threshold"
 FILLED_IN, BADLY_PLACED = "Filled in by the tracker", "Badly placed"
@@ -62,7 +62,7 @@ def why_missed(evidence: Evidence, person: int) -> Cause:
     if evidence.trace is None:
         return Cause(NOT_DETECTED, "No detection lies on this person, at any score.")
     box = evidence.matches.truth.box[person]
-    unseen = _in_the_scan if evidence.trace.question.model.has_parts else _in_the_network
+    unseen = _in_the_scan if evidence.trace.inputs.model.has_parts else _in_the_network
     return _among_hypotheses(evidence, evidence.trace, box) or unseen(evidence, evidence.trace, box)
 
 
@@ -90,10 +90,10 @@ def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
 
 def support(trace: Trace, hypothesis: int) -> str:
     """The blocks that speak most for it and against it."""
-    if not trace.question.model.has_parts:
+    if not trace.inputs.model.has_parts:
         return ""
     scores, used = block_evidence(trace, hypothesis)
-    names = trace.question.model.layout.block_names
+    names = trace.inputs.model.layout.block_names
     ranked = [f"{names[i]} {scores[i]:+.2f}" for i in np.argsort(-scores) if used[i]]
     return f"Strongest blocks: {', '.join(ranked[:2])}. Weakest: {ranked[-1]}."
 
@@ -122,7 +122,7 @@ def _among_detections(evidence: Evidence, person: int) -> Cause | None:
 
 
 def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | None:
-    rows = np.flatnonzero(iou(box, trace.question.hypotheses.box) >= evidence.iou)
+    rows = np.flatnonzero(iou(box, trace.inputs.hypotheses.box) >= evidence.iou)
     if not len(rows):
         return None
     # Outcomes are listed in the order of the stages, and rows from the best score down.
@@ -150,7 +150,7 @@ def _in_the_network(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
 
 def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
     x, y, width, height = box
-    smallest, largest = evidence.heights.for_frame(*trace.question.frame_size)
+    smallest, largest = evidence.heights.for_frame(*trace.inputs.frame_size)
     if not smallest <= height <= largest:
         return Cause(
             OUTSIDE_SIZES,
@@ -171,10 +171,10 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
     best = best_window(evidence.maps, box, evidence.iou, floors)
     if best is None:
         return Cause(cause.label, f"No window has an IoU of {evidence.iou:g} with this box.")
-    detector, score = best
-    start = f"The best window on this person scores {score:.2f} as {Detector(detector).label}"
-    if score <= floors[detector]:
-        end = f"{floors[detector] - score:.2f} under its threshold of {floors[detector]:g}."
+    part_type, score = best
+    start = f"The best window on this person scores {score:.2f} as {PartType(part_type).label}"
+    if score <= floors[part_type]:
+        end = f"{floors[part_type] - score:.2f} under its threshold of {floors[part_type]:g}."
     else:
         end = "but the scan skipped it, or kept a better window above or below it instead."
     return replace(cause, sentence=f"{start}, {end}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
-from crowdview.scan.hypotheses import Hypotheses
+from crowdview.core.detections import Detections
 
 _SAME_PERSON, _SAME_BOX = 0.5, 0.85
 
@@ -24,7 +24,7 @@ class Changes:
         return ", ".join(f"{n} {word}" for word, n in counts.items() if n) or "no change"
 
 
-def compare(before: Hypotheses, after: Hypotheses, cutoff: float) -> Changes:
+def compare(before: Detections, after: Detections, cutoff: float) -> Changes:
     """Among the detections that reach the cut-off."""
     before, after = before.take(before.score >= cutoff), after.take(after.score >= cutoff)
     overlaps = iou(before.box[:, None], after.box)
@@ -34,6 +34,6 @@ def compare(before: Hypotheses, after: Hypotheses, cutoff: float) -> Changes:
     for old, new in pairs[np.argsort(-overlaps[tuple(pairs.T)], kind="stable")]:
         if lost[old] and added[new]:
             lost[old] = added[new] = False
-            retyped = before.detector[old] != after.detector[new]
+            retyped = before.part_type[old] != after.part_type[new]
             altered[new] = retyped or overlaps[old, new] < _SAME_BOX
     return Changes(after.box[added], before.box[lost], after.box[altered])

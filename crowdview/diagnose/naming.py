@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 
 def name_among(settings: "Settings", runs: Iterable[Run]) -> str:
@@ -30,9 +30,9 @@ def _phrases(settings: "Settings") -> dict[str, str]:
         name: f"{about.label[0].lower()}{about.label[1:]} {getattr(constants, name):g}"
         for name, about in constants.described().items()
     }
-    for detector in settings.method.detectors:
-        state = "without" if detector in settings.switched_off else "with"
-        phrases[detector.key] = f"{state} {detector.label}"
+    for part_type in settings.method.part_types:
+        state = "without" if part_type in settings.switched_off else "with"
+        phrases[part_type.key] = f"{state} {part_type.label}"
     return phrases | {
         "model": model.name if isinstance(model, Path) else model or "bundled model",
         "smallest": f"from {heights.smallest:g} px" if heights.smallest else "usual smallest size",

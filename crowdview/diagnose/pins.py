@@ -5,24 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Boxes
-from crowdview.decide.trace import Trace
+from crowdview.methods.trace import Trace
 
 
 @dataclass(frozen=True, eq=False)
 class Pin:
     """A forced hypothesis, known by its window, since other settings may renumber it."""
 
-    detector: int
+    part_type: int
     box: Boxes
     accepted: bool
 
     @classmethod
     def of(cls, trace: Trace, hypothesis: int, accepted: bool) -> "Pin":
-        scanned = trace.question.hypotheses
+        scanned = trace.inputs.hypotheses
         row = scanned.rows_of(hypothesis)
-        return cls(int(scanned.detector[row]), scanned.box[row], accepted)
+        return cls(int(scanned.part_type[row]), scanned.box[row], accepted)
 
     def ids_in(self, trace: Trace) -> list[int]:
-        scanned = trace.question.hypotheses
-        same = (scanned.detector == self.detector) & np.all(scanned.box == self.box, axis=1)
+        scanned = trace.inputs.hypotheses
+        same = (scanned.part_type == self.part_type) & np.all(scanned.box == self.box, axis=1)
         return scanned.id[same].tolist()

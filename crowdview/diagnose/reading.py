@@ -6,12 +6,12 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
-from crowdview.core.detectors import TYPE_LABELS
-from crowdview.decide.trace import NOBODY, Trace
+from crowdview.core.parts import TYPE_LABELS
+from crowdview.methods.trace import NOBODY, Trace
 
 
 def name(trace: Trace, hypothesis: int) -> str:
-    kind = trace.hypotheses.detector[trace.hypotheses.rows_of(hypothesis)]
+    kind = trace.hypotheses.part_type[trace.hypotheses.rows_of(hypothesis)]
     return f"#{hypothesis} ({TYPE_LABELS[kind]})"
 
 
@@ -39,10 +39,10 @@ def figures(trace: Trace, hypothesis: int) -> list[str]:
 
 def block_evidence(trace: Trace, hypothesis: int) -> tuple[Floats, Flags]:
     """Each block's score with its share of the bias, if known, and whether its detector sums it."""
-    hypotheses, component = trace.hypotheses, trace.question.model.components[0]
+    hypotheses, component = trace.hypotheses, trace.inputs.model.components[0]
     row = hypotheses.rows_of(hypothesis)
     bias = np.nan_to_num(component.block_bias[int(hypotheses.mirrored[row])])
-    used = component.layout.membership[hypotheses.detector[row]]
+    used = component.layout.membership[hypotheses.part_type[row]]
     # The other components of a mixture sum all of their blocks.
     return hypotheses.block_scores[row] + bias, used | ~used.any()
 
@@ -55,9 +55,9 @@ class Neighbours:
 
 def neighbours(trace: Trace, hypothesis: int, most: int = 8) -> Neighbours:
     """The detections that touch it and whoever decided it, from the largest overlap down."""
-    from crowdview.decide.overlap import attraction, exclusion, part_weights
+    from crowdview.methods.overlap import attraction, exclusion, part_weights
 
-    hypotheses, model = trace.hypotheses, trace.question.model
+    hypotheses, model = trace.hypotheses, trace.inputs.model
     row = hypotheses.rows_of(hypothesis)
     overlaps = iou(hypotheses.box[row], hypotheses.box)
     wanted = (trace.accepted & (overlaps > 0)) | (hypotheses.id == trace.verdict(hypothesis).by)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdview.core.detectors import NEURAL_TYPE, TYPE_KEYS, Detector
+from crowdview.core.detections import Detections
 from crowdview.core.files import atomic_output
-from crowdview.jobs.runs import DetectedRun
-from crowdview.scan.hypotheses import Hypotheses
-from crowdview.scan.model import Model
+from crowdview.core.parts import NO_PARTS_TYPE, TYPE_KEYS, PartType
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.pipeline.runs import DetectedRun
 
 Table = dict[str, NDArray[Any]]
 
@@ -47,24 +47,24 @@ def _cells(column: NDArray[Any]) -> list[Any]:
 
 def _pieces(run: DetectedRun) -> Iterator[Table]:
     """The first has no rows, so that an empty run has its columns too."""
-    from crowdview.scan.responses import response_type, to_hypotheses
+    from crowdview.detectors.dpm.responses import response_type, to_hypotheses
 
     if run.model.has_parts:
         nobody = to_hypotheses(run.model, np.empty(0, response_type(run.model)))
     else:
-        nobody = Hypotheses.without_parts(NEURAL_TYPE, np.empty((0, 4)), np.empty(0))
+        nobody = Detections.without_parts(NO_PARTS_TYPE, np.empty((0, 4)), np.empty(0))
     yield _columns(0, nobody, run.model)
     for frame in run.frames().tolist():
         if found := run.hypotheses(frame):
             yield _columns(frame, found, run.model)
 
 
-def _columns(frame: int, found: Hypotheses, model: Model) -> Table:
+def _columns(frame: int, found: Detections, model: DpmModel) -> Table:
     return {
         "frame": np.full(len(found), frame),
         "id": found.id,
         "track": found.track,
-        "detector": _KEYS[found.detector],
+        "detector": _KEYS[found.part_type],
         **dict(zip(_SIDES, found.box.T, strict=True)),
         "score": found.score,
         "filled": found.filled,
@@ -72,11 +72,11 @@ def _columns(frame: int, found: Hypotheses, model: Model) -> Table:
     }
 
 
-def _part_columns(found: Hypotheses, model: Model) -> Table:
+def _part_columns(found: Detections, model: DpmModel) -> Table:
     layout = model.layout
     table = {
         "mirrored": found.mirrored,
-        **{f"detector {d.label}": found.detector_scores[:, d] for d in Detector},
+        **{f"detector {d.label}": found.type_scores[:, d] for d in PartType},
         **{f"block {name}": found.block_scores[:, i] for i, name in enumerate(layout.block_names)},
         **{
             f"{role} {side}": found.part_boxes[:, part, index]

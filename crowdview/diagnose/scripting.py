@@ -8,16 +8,16 @@ from typing import Any
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES, chosen_frames, frame_number
 from crowdview.core.labels import Labels
-from crowdview.decide.trace import Trace
 from crowdview.diagnose.account import as_data
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage, open_footage
 from crowdview.formats import Imported
-from crowdview.jobs.detect.detection import Detection
-from crowdview.jobs.detect.study import FrameStudy
-from crowdview.jobs.runs import DetectedRun, Run
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
+from crowdview.methods.trace import Trace
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.runs import DetectedRun, Run
+from crowdview.pipeline.settings import Settings
+from crowdview.pipeline.study import FrameStudy
 
 
 def detect(
@@ -26,9 +26,9 @@ def detect(
     frames: Iterable[int] | int | str | None = ALL_FRAMES,
 ) -> DetectedRun:
     """What `crowdview detect` writes. Frames count from 1."""
-    finder = Finder(settings or Settings())
-    run = DetectedRun(finder.settings, finder.model)
-    with _opened(footage) as source, Detection(source, finder) as detection:
+    pipeline = FramePipeline(settings or Settings())
+    run = DetectedRun(pipeline.settings, pipeline.model)
+    with _opened(footage) as source, DetectionRunner(source, pipeline) as detection:
         wanted = chosen_frames(ALL_FRAMES if frames is None else frames, source.frame_count)
         for result in detection.results_on(wanted):
             run.put(result)
@@ -67,7 +67,7 @@ def trace_frame(
     settings: Settings,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Trace:
-    with Detection(footage, Finder(settings)) as detection:
+    with DetectionRunner(footage, FramePipeline(settings)) as detection:
         return FrameStudy(detection, frame, report=report).trace()
 
 

@@ -11,7 +11,7 @@ from crowdview.core.arrays import Boxes
 from crowdview.diagnose.causes import NOT_DETECTED, Evidence, why_false, why_missed
 from crowdview.evaluate import Matches
 from crowdview.footage import open_footage
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +41,21 @@ def cases_by_frame(
 
 def _tracer(path: Path, run: DetectedRun, stack: ExitStack) -> Callable[[int, Evidence], Evidence]:
     """From stored scans and without tracking, whose result is in the run's own boxes."""
-    from crowdview.decide.scene import thumbnail
-    from crowdview.jobs.detect.detection import Detection
-    from crowdview.jobs.search.finder import Finder
+    from crowdview.methods.scene import thumbnail
+    from crowdview.pipeline.frame import FramePipeline
+    from crowdview.pipeline.runner import DetectionRunner
 
-    footage, finder = stack.enter_context(open_footage(path)), Finder(run.settings, run.model)
-    detection = stack.enter_context(Detection(footage, finder, workers=1))
+    footage, pipeline = (
+        stack.enter_context(open_footage(path)),
+        FramePipeline(run.settings, run.model),
+    )
+    detection = stack.enter_context(DetectionRunner(footage, pipeline, workers=1))
 
     def traced(frame: int, evidence: Evidence) -> Evidence:
         image, context = footage.read(frame), None
-        if run.settings.method.uses_time:
-            context = finder.context(detection.scene(frame), image, thumbnail(image))
-        trace = finder.trace(image, context, detection.store)
+        if run.settings.method.tracks:
+            context = pipeline.context(detection.scene(frame), image, thumbnail(image))
+        trace = pipeline.trace(image, context, detection.store)
         return replace(evidence, trace=trace, heights=run.settings.heights)
 
     return traced

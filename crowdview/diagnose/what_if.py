@@ -5,19 +5,19 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from crowdview.decide.question import Forced
-from crowdview.decide.trace import Trace
 from crowdview.diagnose.pins import Pin
 from crowdview.diagnose.reading import neighbours
 from crowdview.footage import Footage
-from crowdview.jobs.detect.detection import Detection
-from crowdview.jobs.detect.study import FrameStudy
-from crowdview.jobs.runs import DetectedRun
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
+from crowdview.methods.inputs import Forced
+from crowdview.methods.trace import Trace
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.settings import Settings
+from crowdview.pipeline.study import FrameStudy
 
 
-class Laboratory:
+class WhatIf:
     """Keeps the last frame of one run ready. One thread at a time may use it. Close it after."""
 
     def __init__(self, footage: Footage, run: DetectedRun, check: Callable[[], None]) -> None:
@@ -25,7 +25,7 @@ class Laboratory:
         self.run, self._check, self._open = run, check, ExitStack()
         reader = self._open.enter_context(footage.reopen())
         self._detection = self._open.enter_context(
-            Detection(reader, Finder(run.settings, run.model), workers=1)
+            DetectionRunner(reader, FramePipeline(run.settings, run.model), workers=1)
         )
         self._study: FrameStudy | None = None
         self._original: Trace | None = None
@@ -34,7 +34,7 @@ class Laboratory:
     def study(self, frame: int) -> FrameStudy:
         if self._study is None or self._study.frame != frame:
             self._study = FrameStudy(self._detection, frame, self._study, lambda *_: self._check())
-            if self._detection.finder.search.is_slow:
+            if self._detection.pipeline.search.is_slow:
                 self._study.tracks &= bool(self.run.analysed(np.array(self._study.span)).all())
             self._original = self._unforced = None
         return self._study

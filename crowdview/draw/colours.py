@@ -1,18 +1,18 @@
 """One colour for each detector type (Okabe and Ito), in overlays, tables, plots and exports."""
 
-from crowdview.core.detectors import NEURAL_TYPE, TYPE_LABELS, Detector
+from crowdview.core.parts import NO_PARTS_TYPE, TYPE_LABELS, PartType
 
 NO_TYPE = -1
 """The type of a detection from a file."""
 
 TYPE_COLOURS: dict[int, str] = {
-    Detector.FULL_BODY: "#E69F00",
-    Detector.UPPER_BODY: "#56B4E9",
-    Detector.LOWER_BODY: "#009E73",
-    Detector.HEAD_SHOULDER: "#F0E442",
-    Detector.LEFT_UPPER_BODY: "#CC79A7",
-    Detector.RIGHT_UPPER_BODY: "#D55E00",
-    NEURAL_TYPE: "#2FF3E0",
+    PartType.FULL_BODY: "#E69F00",
+    PartType.UPPER_BODY: "#56B4E9",
+    PartType.LOWER_BODY: "#009E73",
+    PartType.HEAD_SHOULDER: "#F0E442",
+    PartType.LEFT_UPPER_BODY: "#CC79A7",
+    PartType.RIGHT_UPPER_BODY: "#D55E00",
+    NO_PARTS_TYPE: "#2FF3E0",
     NO_TYPE: "#B79CFF",
 }
 TRUTH_COLOUR = "#FFFFFF"

@@ -6,23 +6,23 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter
 
 from crowdview.core.arrays import Floats
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.model import Component, DpmModel
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, faded
-from crowdview.scan.model import Component, Model
 
 _GLYPH, _DIRECTIONS = 24, 9
 _HEIGHT, _GAP, _CAPTION, _SHARPNESS = 330, 16, 44, 2
 _OUTLINE = Stroke(1, halo=0)
 
 
-def model_picture(model: Model) -> QImage:
+def model_picture(model: DpmModel) -> QImage:
     """Each component's root and parts, and then each detector with the blocks that it sums."""
-    panels: list[tuple[Component, str, Detector | None]] = []
+    panels: list[tuple[Component, str, PartType | None]] = []
     for component in model.components:
         panels += [(component, "Root filter", None), (component, "Part filters", None)]
         if len(model.components) == 1:
-            panels += [(component, type_name(d), d) for d in model.detectors]
+            panels += [(component, type_name(d), d) for d in model.part_types]
     cell = _HEIGHT / max(component.root.shape[0] for component in model.components)
     widths = [cell * component.root.shape[1] for component, _, _ in panels]
     width, height = round(sum(widths) + _GAP * (len(panels) + 1)), _GAP + _HEIGHT + _CAPTION
@@ -33,8 +33,8 @@ def model_picture(model: Model) -> QImage:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setFont(QFont(painter.font().family(), 9))
         painter.translate(_GAP, _GAP)
-        for (component, title, detector), wide in zip(panels, widths, strict=True):
-            _paint_panel(painter, component, cell, title != "Root filter", detector)
+        for (component, title, part_type), wide in zip(panels, widths, strict=True):
+            _paint_panel(painter, component, cell, title != "Root filter", part_type)
             painter.setPen(QColor("white"))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(QRectF(-_GAP / 2, _HEIGHT, wide + _GAP, _CAPTION), flags, title)
@@ -43,20 +43,20 @@ def model_picture(model: Model) -> QImage:
 
 
 def _paint_panel(
-    painter: QPainter, component: Component, cell: float, parts: bool, detector: Detector | None
+    painter: QPainter, component: Component, cell: float, parts: bool, part_type: PartType | None
 ) -> None:
     layout = component.layout
     roots = np.array([(b.x, b.y, b.width, b.height) for b in layout.root_blocks]) * cell
     boxes = np.concatenate([roots, component.part_rests[0] * cell])
     is_part = np.arange(len(boxes)) >= len(roots)
-    shown = is_part == parts if detector is None else layout.membership[detector]
+    shown = is_part == parts if part_type is None else layout.membership[part_type]
     whole = QRectF(0, 0, *(cell * side for side in component.root.shape[1::-1]))
     painter.drawImage(whole, _glyphs(component.root))
     for box in roots[~shown[~is_part]].tolist():
         painter.fillRect(QRectF(*box), faded(INK, 0.88))
     for part in np.flatnonzero(shown[is_part]):
         painter.drawImage(QRectF(*boxes[is_part][part]), _glyphs(component.parts[part]))
-    colour = "#8A94A0" if detector is None else TYPE_COLOURS[detector]
+    colour = "#8A94A0" if part_type is None else TYPE_COLOURS[part_type]
     draw_boxes(painter, boxes[shown], colour, _OUTLINE)
 
 

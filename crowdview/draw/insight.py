@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from crowdview.core.arrays import Floats
-from crowdview.decide.prior import SizePrior
 from crowdview.diagnose.changes import Changes
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
 from crowdview.draw.viewport import Viewport
+from crowdview.methods.size_prior import SizePrior
 
 HEAT_SPAN = (-1.2, 1.0)
 """The scores of the darkest and the brightest colour."""

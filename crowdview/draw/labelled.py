@@ -9,8 +9,8 @@ from crowdview.draw.pictures import painted
 from crowdview.draw.scene import Scene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
-from crowdview.jobs.lookup import LabelLookup, covers
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.lookup import LabelLookup, covers
+from crowdview.pipeline.runs import Run
 
 
 class LabelPainter:

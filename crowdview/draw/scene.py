@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from crowdview.core.arrays import Flags, Ints
+from crowdview.core.detections import Detections
 from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.detectors.layout import Layout
 from crowdview.draw.colours import NO_TYPE, type_name
 from crowdview.evaluate import Matches, Outcome
-from crowdview.scan.hypotheses import Hypotheses
-from crowdview.scan.layout import Layout
 
 Kind = Literal["truth", "detection"]
 
@@ -29,7 +29,7 @@ class Scene:
     truth: BoxTable = field(default_factory=BoxTable.build)
     detections: BoxTable = field(default_factory=BoxTable.build)
     """All of them, whatever the cut-off."""
-    hypotheses: Hypotheses | None = None
+    hypotheses: Detections | None = None
     """Row for row with `detections`, where their types and parts are known."""
     layout: Layout | None = None
     matches: Matches | None = None
@@ -43,9 +43,9 @@ class Scene:
 
     @cached_property
     def types(self) -> Ints:
-        """Per detection: its `Detector`, or NO_TYPE."""
+        """Per detection: its `PartType`, or NO_TYPE."""
         known = self.hypotheses
-        return np.full(len(self.detections), NO_TYPE) if known is None else known.detector
+        return np.full(len(self.detections), NO_TYPE) if known is None else known.part_type
 
     @cached_property
     def kept(self) -> Flags:

@@ -5,11 +5,11 @@ from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
-from crowdview.decide.trace import NOBODY, Step, Trace
 from crowdview.diagnose.reading import block_evidence, name
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag, faded
 from crowdview.draw.viewport import Viewport
+from crowdview.methods.trace import NOBODY, Step, Trace
 
 _STROKES = {
     "dropped": Stroke(1, opacity=0.18, halo=0),
@@ -43,8 +43,8 @@ def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) 
     _hatch(painter, viewport, step.hidden_region)
     for group, ids in groups.items():
         rows = hypotheses.rows_of(ids)
-        for kind in np.unique(hypotheses.detector[rows]).tolist():
-            boxes = viewport.boxes(hypotheses.box[rows[hypotheses.detector[rows] == kind]])
+        for kind in np.unique(hypotheses.part_type[rows]).tolist():
+            boxes = viewport.boxes(hypotheses.box[rows[hypotheses.part_type[rows] == kind]])
             draw_boxes(painter, boxes, TYPE_COLOURS[kind], _STROKES.get(group, _OTHER))
     if subject is not None:
         _paint_cover(painter, viewport, trace, step)
@@ -55,7 +55,7 @@ def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) 
 def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
     """Its tag goes underneath, clear of that of the selection or the step's subject."""
     row = trace.hypotheses.rows_of(hypothesis)
-    colour = TYPE_COLOURS[trace.hypotheses.detector[row]]
+    colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
     draw_boxes(painter, viewport.boxes(trace.hypotheses.box[[row]]), colour, SELECTED)
     _tag(painter, viewport, trace, hypothesis, _under(painter, viewport, trace.hypotheses.box[row]))
 
@@ -63,8 +63,8 @@ def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypoth
 def paint_moves(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
     """Its parts, each with a line from a dot where it would rest."""
     hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
-    parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.detector[row]]
-    used = block_evidence(trace, hypothesis)[1][trace.question.model.layout.parts]
+    parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
+    used = block_evidence(trace, hypothesis)[1][trace.inputs.model.layout.parts]
     draw_boxes(painter, viewport.boxes(parts[~used]), colour, _UNUSED_PART)
     draw_boxes(painter, viewport.boxes(parts[used]), colour, _VISIBLE_PART)
     centres = parts[:, :2] + parts[:, 2:] / 2
@@ -120,7 +120,7 @@ def _hatch(painter: QPainter, viewport: Viewport, boxes: Boxes) -> None:
 
 def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) -> None:
     hypotheses = trace.hypotheses
-    colour = TYPE_COLOURS[hypotheses.detector[hypotheses.rows_of(step.subject)]]
+    colour = TYPE_COLOURS[hypotheses.part_type[hypotheses.rows_of(step.subject)]]
     for part in step.parts:
         stroke = _VISIBLE_PART if part.used else _UNUSED_PART
         look = (colour, stroke) if part.visible else (_HIDDEN_COLOUR, _HIDDEN_PART)
@@ -148,7 +148,7 @@ def _under(painter: QPainter, viewport: Viewport, box: Boxes) -> QRectF:
 def _tag(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int, at: QRectF) -> None:
     row = trace.hypotheses.rows_of(hypothesis)
     text = f"{name(trace, hypothesis)} · {trace.verdict(hypothesis).outcome.label.lower()}"
-    colour = TYPE_COLOURS[trace.hypotheses.detector[row]]
+    colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
     draw_tag(painter, viewport, at, text, colour)
 
 

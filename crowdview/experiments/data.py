@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.decide.baselines import MIXTURE_ADVICE
 from crowdview.experiments.roc import Pictures
 from crowdview.footage.images import read_image
+from crowdview.methods.nms import MIXTURE_ADVICE
 
 INRIA_MODEL = "models/voc-release5/INRIA/inriaperson_final.mat"
 MIXTURE_MODEL = "models/voc-release5/VOC2007/person_final.mat"

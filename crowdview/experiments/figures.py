@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
 from crowdview.core.progress import Report, unreported
+from crowdview.detectors.dpm.model_file import load_model
+from crowdview.detectors.heights import Heights
 from crowdview.draw.charts import Axis, Chart, Line, save_charts
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.plots import save_curves
@@ -17,12 +19,10 @@ from crowdview.evaluate import Evaluation
 from crowdview.evaluate.report import Row, context_row
 from crowdview.experiments import data
 from crowdview.experiments.roc import Roc, measure_rocs
-from crowdview.experiments.trials import Trial, lean_finder, run_trials
+from crowdview.experiments.trials import Trial, lean_pipeline, run_trials
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.settings import Settings
-from crowdview.scan.heights import Heights
-from crowdview.scan.model_file import load_model
+from crowdview.pipeline.settings import Settings
 
 FIGURES = (3, *(site.figure for site in data.SITES))
 _RATES = {"miss_rate_at_1e-3": 1e-3, "miss_rate_at_1e-4": 1e-4}
@@ -85,8 +85,10 @@ class Experiments:
         with open_footage(self._folder / site.footage) as footage:
             frames = range(1, footage.frame_count + 1, site.step * self._step)
             advance = self._progress(f"Figure {site.figure}, {site.name}", len(frames))
-            finders = [lean_finder(Settings(m, heights=heights), model) for m, _, model in entrants]
-            trials = run_trials(finders, footage, frames, truth, self._workers, advance)
+            pipelines = [
+                lean_pipeline(Settings(m, heights=heights), model) for m, _, model in entrants
+            ]
+            trials = run_trials(pipelines, footage, frames, truth, self._workers, advance)
         results = {entrant[:2]: trial for entrant, trial in zip(entrants, trials, strict=True)}
         rows = [
             {"sequence": site.name, "method": method, "model": name, "min_height": site.smallest}
@@ -105,7 +107,7 @@ class Experiments:
 def _roc_row(model: str, roc: Roc) -> Row:
     return {
         "model": model,
-        "detector": roc.detector.key,
+        "detector": roc.part_type.key,
         "people": len(roc.false_positives),
         "windows": roc.windows,
         **{name: roc.miss_rate_at(rate) for name, rate in _RATES.items()},
@@ -114,12 +116,12 @@ def _roc_row(model: str, roc: Roc) -> Row:
 
 def _roc_chart(model: str, rocs: list[Roc]) -> Chart:
     # Okabe and Ito's yellow cannot be seen on white paper.
-    colours = TYPE_COLOURS | {Detector.HEAD_SHOULDER: "#A89C00"}
+    colours = TYPE_COLOURS | {PartType.HEAD_SHOULDER: "#A89C00"}
     lines = [
         Line(
-            type_name(roc.detector),
+            type_name(roc.part_type),
             f"misses {roc.miss_rate_at(1e-4):.3f} at 0.0001",
-            colours[roc.detector],
+            colours[roc.part_type],
             np.repeat(np.append(roc.fppw, 1), 2)[:-1],
             1 - np.repeat(np.append(1, roc.miss_rate), 2)[1:],
         )

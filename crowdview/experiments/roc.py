@@ -8,12 +8,12 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Image, Ints
 from crowdview.core.boxes import iou, share_inside, with_aspect
-from crowdview.core.detectors import Detector
 from crowdview.core.parallel import ordered_map
-from crowdview.scan.heights import Heights
-from crowdview.scan.model import Model
-from crowdview.scan.scanner import Scanner
-from crowdview.scan.scores import ScoreMaps
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.heights import Heights
 
 PERSON_HEIGHT = 96
 """In the middle of each INRIA crop. Images without people are searched from this size up."""
@@ -27,7 +27,7 @@ Pictures = Sequence[Callable[[], Image]]
 class Roc:
     """One point for each person, with the threshold at that person's score, falling."""
 
-    detector: Detector
+    part_type: PartType
     false_positives: Ints
     windows: int
 
@@ -46,7 +46,7 @@ class Roc:
 
 
 def measure_rocs(
-    model: Model,
+    model: DpmModel,
     crops: Pictures,
     empty: Pictures,
     workers: int | None = None,
@@ -63,7 +63,7 @@ def measure_rocs(
         passing += counts
         windows += total
         advance()
-    return [Roc(detector, passing[detector], windows) for detector in model.detectors]
+    return [Roc(part_type, passing[part_type], windows) for part_type in model.part_types]
 
 
 def _person_scores(scanner: Scanner, read: Callable[[], Image]) -> Floats:
@@ -72,7 +72,7 @@ def _person_scores(scanner: Scanner, read: Callable[[], Image]) -> Floats:
     upright = np.array([width / 2, (height - PERSON_HEIGHT) / 2, 0, PERSON_HEIGHT])
     _, _, columns, rows = scanner.model.components[0].person_boxes[0]
     person = with_aspect(upright, columns / rows)
-    best = np.full(len(Detector), -np.inf)
+    best = np.full(len(PartType), -np.inf)
     for maps in scanner.score_maps(image, Heights(0.87 * PERSON_HEIGHT, 1.15 * PERSON_HEIGHT)):
         boxes, scores = _windows(maps)
         on_person = scores[:, iou(boxes, person) >= PERSON_IOU]
@@ -94,6 +94,6 @@ def _false_alarms(
 
 def _windows(maps: ScoreMaps) -> tuple[Boxes, Floats]:
     """Each window's person box, and its six scores: the better of the model and its mirror."""
-    scores = maps.detectors.max(axis=0)
+    scores = maps.part_types.max(axis=0)
     row, column = np.indices(scores.shape[1:]).reshape(2, -1)
-    return maps.boxes(np.zeros_like(row), row, column), scores.reshape(len(Detector), -1)
+    return maps.boxes(np.zeros_like(row), row, column), scores.reshape(len(PartType), -1)

@@ -11,15 +11,15 @@ from crowdview.core.arrays import Image
 from crowdview.core.labels import Labels
 from crowdview.core.parallel import ordered_map
 from crowdview.core.table import BoxTable
-from crowdview.decide.scene import Context
+from crowdview.detectors.dpm.detector import DpmDetector
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.search.parts import PartSearch
-from crowdview.jobs.settings import Settings
-from crowdview.scan.model import Model
-from crowdview.scan.scanner import Scanner
+from crowdview.methods.scene import SceneContext
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -30,19 +30,19 @@ class Trial:
     decide_seconds: float
 
 
-def lean_finder(settings: Settings, model: Model) -> Finder:
+def lean_pipeline(settings: Settings, model: DpmModel) -> FramePipeline:
     """One that scores only the detectors that its method uses, so that its time is its own."""
-    finder = Finder(settings, model)
-    used = np.isfinite(finder.floors)
+    pipeline = FramePipeline(settings, model)
+    used = np.isfinite(pipeline.floors)
     if not used.all():
-        bias = model.components[0].detector_bias[0]
-        finder.search = PartSearch(settings, Scanner(model, np.where(used, bias, np.nan)))
-    finder.warm_up(lambda: None)
-    return finder
+        bias = model.components[0].type_bias[0]
+        pipeline.search = DpmDetector(settings, Scanner(model, np.where(used, bias, np.nan)))
+    pipeline.warm_up(lambda: None)
+    return pipeline
 
 
 def run_trials(
-    finders: Sequence[Finder],
+    pipelines: Sequence[FramePipeline],
     footage: Footage,
     frames: range,
     truth: Labels,
@@ -52,7 +52,7 @@ def run_trials(
     """The finders take turns on each frame, so a busy machine slows them alike."""
     tables, seconds = [], []
     images = ((frame, footage.read(frame)) for frame in frames)
-    for turns in ordered_map(partial(_take_turns, finders), images, workers):
+    for turns in ordered_map(partial(_take_turns, pipelines), images, workers):
         tables.append([table for table, _, _ in turns])
         seconds.append([times for _, *times in turns])
         advance()
@@ -65,15 +65,15 @@ def run_trials(
 
 
 def _take_turns(
-    finders: Sequence[Finder], work: tuple[int, Image]
+    pipelines: Sequence[FramePipeline], work: tuple[int, Image]
 ) -> list[tuple[BoxTable, float, float]]:
     frame, image = work
     turns = []
-    for finder in finders:
+    for pipeline in pipelines:
         start = time.thread_time()
-        responses = finder.scan(image, Context(), finder.floors, None)
+        responses = pipeline.scan(image, SceneContext(), pipeline.floors, None)
         scanned = time.thread_time()
-        found = finder.decide(image, responses, Context()).detections
+        found = pipeline.decide(image, responses, SceneContext()).detections
         decided = time.thread_time()
         turns.append((FrameResult(frame, found).table(), scanned - start, decided - scanned))
     return turns

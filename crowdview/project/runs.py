@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Ints
 from crowdview.core.columns import Columns
-from crowdview.core.detectors import TYPE_KEYS
 from crowdview.core.labels import Labels
+from crowdview.core.parts import TYPE_KEYS
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
 from crowdview.project.database import Entries
@@ -81,7 +81,7 @@ class StoredDetection(StoredRun):
         self._write(entries)
 
     def columns(self, frame: int) -> dict[str, NDArray[Any]] | None:
-        """What was put, by name: `Hypotheses(**columns)`. None if the frame is not analysed."""
+        """What was put, by name: `Detections(**columns)`. None if the frame is not analysed."""
         with self._store.access:
             main, rest = (self._store.read(self._prefix + k, [frame]) for k in ("frames", "extras"))
         if not main:
@@ -112,7 +112,7 @@ class StoredDetection(StoredRun):
 
 
 def detection_table(frame: int | Ints, columns: Named) -> BoxTable:
-    """The ids are unique across frames, and the detector type is the attribute `detector`."""
+    """The ids are unique across frames, and the detector type is the attribute `part_type`."""
     types = _TYPE_ATTRIBUTES[columns["detector"]] if "detector" in columns else np.array(None)
     return BoxTable.build(
         frame,

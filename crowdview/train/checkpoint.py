@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from crowdview.core.files import atomic_output
-from crowdview.scan.model import Component
+from crowdview.detectors.dpm.model import Component
 from crowdview.train.examples import Examples
 from crowdview.train.svm import Solution
 
@@ -25,8 +25,8 @@ def save_progress(progress: Progress, path: Path, job: str) -> None:
     arrays: dict[str, Any] = {name: getattr(progress.solution.component, name) for name in _LEARNED}
     arrays |= progress.negatives.columns() if progress.negatives else {}
     with atomic_output(path, replace=True) as scratch, scratch.open("wb") as file:
-        bias = progress.solution.detector_bias
-        np.savez(file, job=job, rounds_done=progress.rounds_done, detector_bias=bias, **arrays)
+        bias = progress.solution.type_bias
+        np.savez(file, job=job, rounds_done=progress.rounds_done, type_bias=bias, **arrays)
 
 
 def load_progress(path: Path, job: str, like: Component) -> Progress | None:

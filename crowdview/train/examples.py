@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.columns import Columns
-from crowdview.scan.deformation import REACH, unpack_moves
-from crowdview.scan.model import MIRRORED_CHANNELS, Component
-from crowdview.scan.pyramid import Level
-from crowdview.scan.responses import Responses
+from crowdview.detectors.dpm.deformation import REACH, unpack_moves
+from crowdview.detectors.dpm.model import MIRRORED_CHANNELS, Component
+from crowdview.detectors.dpm.pyramid import Level
+from crowdview.detectors.dpm.responses import Responses
 
 FEATURE_STEPS = 255
 """Features lie between 0 and 1, and are kept as bytes: the solver is limited by memory traffic."""

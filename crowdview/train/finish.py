@@ -6,10 +6,10 @@ import numpy as np
 
 from crowdview.core.arrays import Floats
 from crowdview.core.boxes import with_aspect
-from crowdview.scan.heights import Heights
-from crowdview.scan.model import Component, Model
-from crowdview.scan.responses import to_hypotheses
-from crowdview.scan.scanner import Scanner
+from crowdview.detectors.dpm.model import Component, DpmModel
+from crowdview.detectors.dpm.responses import to_hypotheses
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.heights import Heights
 from crowdview.train.data import Picture
 from crowdview.train.mining import best_window
 
@@ -18,7 +18,7 @@ _TOTAL_PART_WEIGHT = 5.6
 _PEOPLE_MEASURED = 600
 
 
-def with_true_box(model: Model, patches: list[Picture]) -> Component:
+def with_true_box(model: DpmModel, patches: list[Picture]) -> Component:
     """Latent placement lets the window drift on the person. Measure where the person now is."""
     component, scanner = model.components[0], Scanner(model)
     tops, heights = [], []

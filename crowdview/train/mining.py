@@ -6,11 +6,10 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou, share_inside, with_aspect
-from crowdview.core.detectors import Detector
-from crowdview.scan.heights import Heights
-from crowdview.scan.model import Model
-from crowdview.scan.pyramid import LEVELS_PER_OCTAVE, Level
-from crowdview.scan.responses import (
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.dpm.pyramid import LEVELS_PER_OCTAVE, Level
+from crowdview.detectors.dpm.responses import (
     Responses,
     by_score,
     find_responses,
@@ -18,8 +17,9 @@ from crowdview.scan.responses import (
     responses_at,
     to_hypotheses,
 )
-from crowdview.scan.scanner import Scanner
-from crowdview.scan.scores import ScoreMaps
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.heights import Heights
 from crowdview.train.data import Picture
 from crowdview.train.examples import Examples, Vectors
 
@@ -30,8 +30,8 @@ _TOO_TALL = 1.28
 _TOO_TALL_WEIGHT = 2.0
 """Such windows are the commonest false alarm in footage, but few among the negatives."""
 _SCALE_STEP = 2 ** (1 / LEVELS_PER_OCTAVE)
-_NEGATIVES_PER_PICTURE = np.array([24 if d is Detector.FULL_BODY else 4 for d in Detector])
-_MOST_HIDDEN = np.array([0.3 if d is Detector.FULL_BODY else 0.15 for d in Detector])
+_NEGATIVES_PER_PICTURE = np.array([24 if d is PartType.FULL_BODY else 4 for d in PartType])
+_MOST_HIDDEN = np.array([0.3 if d is PartType.FULL_BODY else 0.15 for d in PartType])
 _MARGIN = -1.0
 _PULL = 1.0
 """Score per unit of IoU that holds a positive to its label while the model is still weak."""
@@ -45,10 +45,10 @@ class Found(NamedTuple):
 class Miner:
     """Threads may share it."""
 
-    def __init__(self, model: Model, detector_bias: Floats) -> None:
-        """`detector_bias` is the SVM's own, with NaN for detectors that are not being trained."""
+    def __init__(self, model: DpmModel, type_bias: Floats) -> None:
+        """`type_bias` is the SVM's own, with NaN for detectors that are not being trained."""
         self._model, self._component = model, model.components[0]
-        self._scanner, self._vectors = Scanner(model, detector_bias), Vectors(self._component)
+        self._scanner, self._vectors = Scanner(model, type_bias), Vectors(self._component)
 
     def in_patch(self, patch: Picture) -> Found:
         """The person and, as negatives, the best windows that are much too large for them."""
@@ -56,7 +56,7 @@ class Miner:
         heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**4)
         levels, maps = self._scan(patch, heights)
         wrong = by_score(find_responses(self._model, maps, _MARGIN))
-        wrong = wrong.compress(wrong["detector"] == Detector.FULL_BODY)
+        wrong = wrong.compress(wrong["detector"] == PartType.FULL_BODY)
         around = self._too_tall(wrong, patch)
         return Found(
             self._positives(patch, levels, maps), self._negatives(patch, levels, wrong[around][:2])
@@ -88,8 +88,8 @@ class Miner:
         return self._vectors.examples(levels, windows[useful], counts[useful].astype(np.float32))
 
     def _negatives(self, picture: Picture, levels: list[Level], windows: Responses) -> Examples:
-        counts = np.ones((len(windows), len(Detector)), np.float32)
-        counts[self._too_tall(windows, picture), Detector.FULL_BODY] = _TOO_TALL_WEIGHT
+        counts = np.ones((len(windows), len(PartType)), np.float32)
+        counts[self._too_tall(windows, picture), PartType.FULL_BODY] = _TOO_TALL_WEIGHT
         return self._vectors.examples(levels, windows, counts)
 
     def _too_tall(self, ranked: Responses, picture: Picture) -> Flags:
@@ -116,8 +116,8 @@ class Miner:
         responses = by_score(find_responses(self._model, maps, _MARGIN))
         people = self._people(scene)
         chosen = []
-        for detector, most in enumerate(_NEGATIVES_PER_PICTURE):
-            best = responses.compress(responses["detector"] == detector)[: 30 * most]
+        for part_type, most in enumerate(_NEGATIVES_PER_PICTURE):
+            best = responses.compress(responses["detector"] == part_type)[: 30 * most]
             boxes = to_hypotheses(self._model, best).box[:, None]
             wrong = (iou(boxes, people) < _OFF_PERSON) | (boxes[..., 3] > _TOO_TALL * people[:, 3])
             avoided = (
@@ -129,13 +129,13 @@ class Miner:
         return by_score(found[np.unique(places, axis=0, return_index=True)[1]])
 
 
-def best_window(model: Model, levels: list[ScoreMaps], person: Boxes) -> Responses:
+def best_window(model: DpmModel, levels: list[ScoreMaps], person: Boxes) -> Responses:
     """The latent positive: the full body's best window on the person. Empty if none fits."""
     best, best_score = np.empty(0, response_type(model)), -np.inf
     for maps in levels:
         side, row, column = maps.windows_near(person, 2)
         overlap = iou(maps.boxes(side, row, column), person)
-        score = maps.detectors[side, Detector.FULL_BODY, row, column] + _PULL * overlap
+        score = maps.part_types[side, PartType.FULL_BODY, row, column] + _PULL * overlap
         score[overlap < _ON_PERSON] = -np.inf
         if len(score) and score.max() > best_score:
             at, best_score = score.argmax(keepdims=True), score.max()

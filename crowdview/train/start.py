@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import zoom
 
-from crowdview.scan.layout import PART_ROLES, paper_layout
-from crowdview.scan.model import CHANNELS, Component
+from crowdview.detectors.dpm.model import CHANNELS, Component
+from crowdview.detectors.layout import PART_ROLES, paper_layout
 from crowdview.train.recipe import Recipe
 
 _ZONES = {

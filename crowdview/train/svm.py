@@ -13,7 +13,7 @@ from scipy.optimize import Bounds, minimize
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.parallel import ordered_map
-from crowdview.scan.model import Component
+from crowdview.detectors.dpm.model import Component
 from crowdview.train.examples import FEATURE_STEPS, Examples, Vectors
 
 _LEAST_QUADRATIC_COST = 0.015
@@ -26,7 +26,7 @@ _ITERATIONS = 120
 @dataclass(frozen=True, eq=False)
 class Solution:
     component: Component
-    detector_bias: Floats
+    type_bias: Floats
     """Shape (6,). NaN for detectors that were not trained."""
 
 
@@ -100,7 +100,7 @@ def solve(
         return loss, gradient
 
     first = pack(component)
-    first_bias = np.nan_to_num(start.detector_bias + membership @ mean_scores(first[filters]))
+    first_bias = np.nan_to_num(start.type_bias + membership @ mean_scores(first[filters]))
     first = np.r_[first, first_bias / _BIAS_UNIT]
     lowest = np.full(len(first), -np.inf)
     lowest[costs][::2] = _LEAST_QUADRATIC_COST / _DEFORMATION_UNIT

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from crowdview.core.arrays import Floats
-from crowdview.core.detectors import Detector
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parallel import ordered_map
+from crowdview.core.parts import PartType
 from crowdview.core.progress import Report
-from crowdview.scan.model import Component, Model
+from crowdview.detectors.dpm.model import Component, DpmModel
 from crowdview.train.bias_split import split_bias
 from crowdview.train.checkpoint import Progress, load_progress, save_progress
 from crowdview.train.data import Picture, TrainingData
@@ -50,7 +50,7 @@ class Trainer:
         if not self.data.scenes:
             raise CrowdviewError("There is no background to learn from. Give --empty or --labels.")
 
-    def train(self, checkpoint: Path, start: Model | None = None) -> Model:
+    def train(self, checkpoint: Path, start: DpmModel | None = None) -> DpmModel:
         """From scratch, or fine-tune `start`. An interrupted job resumes from `checkpoint`."""
         recipe, cell = self.recipe, start.cell if start else self.recipe.cell
         anchor = for_fine_tuning(start.components[0]) if start else None
@@ -59,7 +59,7 @@ class Trainer:
         rounds = root_rounds + recipe.part_rounds
         job = f"{recipe} {self.data.fingerprint()} {start and start.weights_hash}"
         progress = load_progress(checkpoint, job, first) or Progress(
-            0, Solution(first, first.detector_bias[0]), None
+            0, Solution(first, first.type_bias[0]), None
         )
 
         for number in range(progress.rounds_done, rounds):
@@ -69,13 +69,13 @@ class Trainer:
             stage = f"Round {number + 1} of {rounds}"
             progress = self._round(progress, cell, anchor, number >= root_rounds, stage)
             save_progress(progress, checkpoint, job)
-        return self._finish(Model(cell, (progress.solution.component,)))
+        return self._finish(DpmModel(cell, (progress.solution.component,)))
 
     def _round(
         self, progress: Progress, cell: int, anchor: Component | None, has_parts: bool, stage: str
     ) -> Progress:
         solution, kept = progress.solution, [progress.negatives] if progress.negatives else []
-        miner = Miner(Model(cell, (solution.component,)), solution.detector_bias)
+        miner = Miner(DpmModel(cell, (solution.component,)), solution.type_bias)
         positives, negatives = self._mine(
             miner, self._tasks(1 if has_parts else 0.3), progress.rounds_done, stage
         )
@@ -83,8 +83,8 @@ class Trainer:
         _require(negatives)
 
         self.report(f"{stage}: solving", 0, 1)
-        weights = np.full(len(Detector), self.recipe.partial_weight * has_parts)
-        weights[Detector.FULL_BODY] = 1
+        weights = np.full(len(PartType), self.recipe.partial_weight * has_parts)
+        weights[PartType.FULL_BODY] = 1
         solution = solve(
             solution, positives, negatives, self.recipe.loss_weight * weights, anchor, self.workers
         )
@@ -92,21 +92,21 @@ class Trainer:
             progress.rounds_done + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
         )
 
-    def _finish(self, model: Model) -> Model:
+    def _finish(self, model: DpmModel) -> DpmModel:
         model = replace(model, components=(with_true_box(model, self.data.patches),))
         return replace(model, components=(with_part_weights(*self._split(model)),))
 
-    def with_bias_split(self, model: Model) -> Model:
+    def with_bias_split(self, model: DpmModel) -> DpmModel:
         return replace(model, components=(self._split(model)[0],))
 
-    def _split(self, model: Model) -> tuple[Component, Floats]:
+    def _split(self, model: DpmModel) -> tuple[Component, Floats]:
         """From each person's best window and the hardest negatives. Also gives how far apart
         the two are in each block."""
         component = replace(model.components[0], bias_split=None)
         tasks: list[Task] = [partial(_as_it_is, patch) for patch in self.data.patches]
         tasks += [partial(_scene, scene) for scene in self.data.scenes]
         # With no bias to speak of, even easy pictures yield their best windows.
-        bias = np.where(np.isfinite(component.detector_bias[0]), component.bias + 1, np.nan)
+        bias = np.where(np.isfinite(component.type_bias[0]), component.bias + 1, np.nan)
         found = self._mine(Miner(model, bias), tasks, -1, "Splitting the bias")
         _require(found.negatives)
         positives = block_scores(component, found.positives)
@@ -161,7 +161,7 @@ def _require(negatives: Examples) -> None:
 def _hardness(solution: Solution, negatives: Examples) -> Floats:
     """The highest score that any trained detector gives each negative."""
     membership = solution.component.layout.membership
-    totals = block_scores(solution.component, negatives) @ membership.T + solution.detector_bias
+    totals = block_scores(solution.component, negatives) @ membership.T + solution.type_bias
     return np.nanmax(totals, axis=1)
 
 

@@ -11,7 +11,7 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
 from crowdview.formats import write_labels
-from tests.jobs.stage import figure, film, picture
+from tests.pipeline.stage import figure, film, picture
 
 FRAMES = np.arange(1, 41)
 PLACES = {1: [(10 + 5 * f, 4) for f in FRAMES], 2: [(215 - 5 * f, 92) for f in FRAMES]}

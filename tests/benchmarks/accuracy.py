@@ -10,14 +10,14 @@ import numpy as np
 
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
+from crowdview.detectors.heights import Heights
 from crowdview.evaluate import Outcome, evaluate, match_labels
 from crowdview.evaluate.tracking import score_tracks
 from crowdview.footage import VideoWriter, open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.detect.detection import Detection
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.peer import PUBLISHED, SEQUENCES, footage_path, truth_path
 
 CROWD = {
@@ -32,7 +32,7 @@ CROWD = {
 
 
 def detect(path, settings, step=1):
-    with open_footage(path) as footage, Detection(footage, Finder(settings)) as job:
+    with open_footage(path) as footage, DetectionRunner(footage, FramePipeline(settings)) as job:
         frames = range(1, footage.frame_count + 1, step)
         tables = [result.table() for result in job.results(frames)]
     return Labels(BoxTable.concatenate(tables), covered=np.array(frames))

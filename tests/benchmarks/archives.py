@@ -11,13 +11,13 @@ import psutil
 
 from crowdview.cli.app import app
 from crowdview.footage import open_footage
-from crowdview.jobs.detect.job import Job
-from crowdview.jobs.reuse.chunks import chunk_store, pack_chunk
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.cache.chunks import chunk_store, pack_chunk
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.job import Job
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.detection import line
 from tests.benchmarks.peer import footage_path
-from tests.jobs.dask_cluster import DaskCluster
+from tests.pipeline.dask_cluster import DaskCluster
 
 WORKERS = 2
 
@@ -36,15 +36,15 @@ def detect(footage, output, cache, *options):
 
 def storing(footage, folder):
     """The seconds and bytes that keeping the chunks of a finished run takes."""
-    finder, frames = Finder(Settings()), range(1, footage.frame_count + 1)
+    pipeline, frames = FramePipeline(Settings()), range(1, footage.frame_count + 1)
     with closing(chunk_store()) as store:
-        job = Job(footage, finder, frames, store)
+        job = Job(footage, pipeline, frames, store)
         chunks = [job.stored.get(number) for number in job.numbers]
     os.environ["XDG_CACHE_HOME"] = str(folder / "empty")
 
     def keep():
         with closing(chunk_store()) as store:
-            stored = Job(footage, finder, frames, store).stored
+            stored = Job(footage, pipeline, frames, store).stored
             for chunk in chunks:
                 stored.put(chunk)
 
@@ -70,7 +70,7 @@ def main(name="mot17-09"):
     path = footage_path(name)
     with tempfile.TemporaryDirectory() as scratch, open_footage(path) as footage:
         folder, frames = Path(scratch), footage.frame_count
-        Finder(Settings()).warm_up(lambda: None)
+        FramePipeline(Settings()).warm_up(lambda: None)
         alone = detect(path, folder / "alone.txt", folder / "alone", "--workers", "1")
         again = detect(path, folder / "again.txt", folder / "alone")
         keeping, size = storing(footage, folder)

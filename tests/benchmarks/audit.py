@@ -18,7 +18,7 @@ from crowdview.audit.ranking import audit
 from crowdview.cli.audit import detect_all
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 from tests.benchmarks.planting import KINDS, plant
 

@@ -21,9 +21,9 @@ from crowdview.analytics.privacy import Pixelation
 from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.counting import count_labels
-from crowdview.jobs.detect.finding import find_boxes
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.counting import count_labels
+from crowdview.pipeline.finding import find_boxes
+from crowdview.pipeline.settings import Settings
 from tests.conftest import REAL_DATA
 
 LINES = 100

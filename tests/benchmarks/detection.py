@@ -10,14 +10,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from crowdview.decide.scene import Context
+from crowdview.detectors.dpm.filtering import FilterBank, correlate, empty_features
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.heights import Heights
 from crowdview.footage import open_footage
 from crowdview.footage.images import write_image
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
-from crowdview.scan.filtering import FilterBank, correlate, empty_features
-from crowdview.scan.heights import Heights
-from crowdview.scan.scanner import Scanner
+from crowdview.methods.scene import SceneContext
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.peer import PUBLISHED, SEQUENCES, build_opencv, footage_path
 
 
@@ -95,22 +95,27 @@ def whole_processes(folder, opencv):
 
 
 def stages():
-    finder = Finder(Settings("paper", PUBLISHED, Heights(60)))
+    pipeline = FramePipeline(Settings("paper", PUBLISHED, Heights(60)))
     with open_footage(footage_path("pets-s1l1")) as footage:
         images = [footage.read(frame) for frame in range(60, 221, 20)]
-    scans = [(image, finder.scan(image, Context(), finder.floors, None)) for image in images]
-    deciding = [best_seconds(lambda s=scan: finder.decide(*s, Context())) for scan in scans]
+    scans = [
+        (image, pipeline.scan(image, SceneContext(), pipeline.floors, None)) for image in images
+    ]
+    deciding = [best_seconds(lambda s=scan: pipeline.decide(*s, SceneContext())) for scan in scans]
     image = images[np.argmax(deciding)]
 
-    alone = Scanner(finder.model, np.r_[finder.model.components[0].bias, [np.nan] * 5])
+    alone = Scanner(pipeline.model, np.r_[pipeline.model.components[0].bias, [np.nan] * 5])
     six, one = (
-        best_seconds(lambda s=scanner: s.scan(image, Heights(60), finder.floors), 15)
-        for scanner in (finder.search.scanner, alone)
+        best_seconds(lambda s=scanner: s.scan(image, Heights(60), pipeline.floors), 15)
+        for scanner in (pipeline.search.scanner, alone)
     )
     line("six detectors against the full body alone", f"{six / one - 1:+.0%}", "+15%")
     line("deciding the most crowded frame, against its scan", f"{max(deciding) / six:.1%}", "10%")
 
-    bank, features = FilterBank.fold(finder.model.components[0].parts, 6), empty_features(290, 384)
+    bank, features = (
+        FilterBank.fold(pipeline.model.components[0].parts, 6),
+        empty_features(290, 384),
+    )
     features[:] = 0.1
     seconds = best_seconds(lambda: correlate(features, bank, 285, np.zeros(8, int)))
     print(f"part filters: {bank.weights.size * 285 * 384 / seconds / 1e9:.0f} G multiply-adds/s")
@@ -119,7 +124,7 @@ def stages():
 def main():
     with tempfile.TemporaryDirectory() as folder:
         for method in ("crowd", "paper"):
-            Finder(Settings(method)).warm_up(lambda: None)
+            FramePipeline(Settings(method)).warm_up(lambda: None)
         stages()
         whole_processes(folder, build_opencv(folder))
 

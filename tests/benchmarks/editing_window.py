@@ -16,7 +16,7 @@ from crowdview.gui.shell.application import dress
 from crowdview.gui.shell.housekeeping import Housekeeping
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.jobs.runs import ImportedRun
+from crowdview.pipeline.runs import ImportedRun
 from crowdview.project import Project
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from crowdview.cli.audit import detect_all
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.following import follow
-from crowdview.jobs.runs import ImportedRun
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.following import follow
+from crowdview.pipeline.runs import ImportedRun
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.annotator import STARTS, Annotator
 from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 

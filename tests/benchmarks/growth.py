@@ -29,7 +29,7 @@ from tests.benchmarks.editing_window import full_hd_footage
 from tests.benchmarks.stepping import Waiter, timed
 from tests.benchmarks.window import is_idle, run_until
 from tests.gui.user import User
-from tests.jobs.stage import figure, picture
+from tests.pipeline.stage import figure, picture
 
 SIZES = 20_000, 200_000
 

@@ -16,9 +16,9 @@ import av
 import numpy as np
 import psutil
 
-from crowdview.decide.scene import background_of
 from crowdview.footage import VideoWriter, open_footage
 from crowdview.gui.files.request import usual_settings
+from crowdview.methods.scene import background_of
 from tests.benchmarks.growth import new_user
 from tests.benchmarks.window import FULL_HD, run_until
 from tests.footage.clips import copy_packets

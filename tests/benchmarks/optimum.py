@@ -7,12 +7,12 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import lil_matrix
 
 from crowdview.core.boxes import iou
-from crowdview.decide.crowd import frame as crowd
-from crowdview.decide.crowd.search import POINTS, Problem, points_hidden, search
 from crowdview.footage import open_footage
-from crowdview.jobs.detect.detection import Detection
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
+from crowdview.methods.crowd import frame as crowd
+from crowdview.methods.crowd.search import POINTS, Problem, points_hidden, search
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.settings import Settings
 from tests.benchmarks.peer import footage_path
 
 GROUP = 24
@@ -57,12 +57,12 @@ def real_groups():
     crowd.search = lambda problem, *rest: problems.append(problem) or search(problem, *rest)
     with (
         open_footage(footage_path("pets-s1l1")) as footage,
-        Detection(footage, Finder(Settings()), 1) as job,
+        DetectionRunner(footage, FramePipeline(Settings()), 1) as job,
     ):
         for frame in range(40, 221, 15):
-            (sighting,) = job.sightings([frame])
+            (observation,) = job.observations([frame])
             whole = problems[-1]
-            for box in sighting.detections.box[:5]:
+            for box in observation.detections.box[:5]:
                 near = np.flatnonzero(iou(whole.boxes, box) > 0)
                 rows = []
                 for row in near[np.argsort(-whole.base[near])]:

@@ -20,8 +20,8 @@ from crowdview.gui.shell.application import dress
 from crowdview.gui.shell.housekeeping import Housekeeping
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.runs import DetectedRun
 from crowdview.project import Project, commands
 from tests.conftest import REAL_DATA
 from tests.project.support import hypotheses

@@ -4,18 +4,18 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdview.core.detectors import Detector
-from crowdview.decide.question import Forced
+from crowdview.core.parts import PartType
 from crowdview.diagnose.account import as_data, as_text
-from crowdview.jobs.settings import Settings
-from tests.decide.scenes import person, question
+from crowdview.methods.inputs import Forced
+from crowdview.pipeline.settings import Settings
+from tests.methods.scenes import person, question
 
 people = st.builds(
     person,
     st.integers(-20, 200),
     st.integers(-20, 120),
     st.floats(-1.5, 3),
-    st.sampled_from(list(Detector)),
+    st.sampled_from(list(PartType)),
     st.integers(60, 160),
 )
 ids = st.frozensets(st.integers(1, 25), max_size=2)

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
 from crowdview.core.table import BoxTable
-from crowdview.decide.prior import SizePrior
 from crowdview.diagnose.causes import Evidence, why_false, why_missed
 from crowdview.diagnose.changes import compare
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.settings import Settings
-from tests.decide.scenes import person, question
+from crowdview.methods.size_prior import SizePrior
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.settings import Settings
+from tests.methods.scenes import person, question
 
 
 def evidence(people, truth, method="paper", **constants):
@@ -35,7 +35,7 @@ def box(x, y, height=120):
         ([person(100, 100, 1)], [box(118, 100)], "Badly placed", 1, "IoU of 0.38"),
         ([], [box(100, 100, 20)], "Outside the sizes searched", 0, "20 px tall"),
         ([], [box(100, 100)], "Under the threshold", 0, "No detector responds"),
-        ([person(9, 9, 1, Detector.UPPER_BODY)], [box(9, 9)], "Not nominated", 1, "upper body"),
+        ([person(9, 9, 1, PartType.UPPER_BODY)], [box(9, 9)], "Not nominated", 1, "upper body"),
         (
             [person(100, 100, 2, height=240), person(110, 110, 1, height=90)],
             [box(110, 110, 90)],

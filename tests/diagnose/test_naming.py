@@ -1,11 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
+from crowdview.detectors.heights import Heights
 from crowdview.diagnose.naming import differences, name_among
-from crowdview.jobs.runs import DetectedRun
-from crowdview.jobs.settings import Settings
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.settings import Settings
 
 
 def test_a_run_is_named_by_what_sets_it_apart_from_the_first_of_its_method():
@@ -20,6 +20,6 @@ def test_a_run_is_named_by_what_sets_it_apart_from_the_first_of_its_method():
 def test_differences_from_the_defaults_name_a_model_without_its_folder():
     usual = Settings("paper")
     assert differences(usual) == []
-    off = frozenset({Detector.LOWER_BODY})
+    off = frozenset({PartType.LOWER_BODY})
     other = replace(usual, model=Path("private/mine.npz"), exact=True, switched_off=off)
     assert differences(other) == ["without lower body", "mine.npz", "exact scan"]

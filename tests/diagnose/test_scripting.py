@@ -5,10 +5,10 @@ import pytest
 
 import crowdview
 from crowdview import CrowdviewError, Heights, Settings
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
 from crowdview.formats import write_labels
-from crowdview.jobs.settings import save_settings
-from tests.jobs.stage import walk
+from crowdview.pipeline.settings import save_settings
+from tests.pipeline.stage import walk
 
 QUICK = Heights(70, 95)
 
@@ -30,8 +30,8 @@ def test_settings_take_numpy_numbers_and_names_and_can_be_saved(tmp_path):
     loaded = crowdview.load_settings(str(tmp_path / "settings.json"))
     assert loaded.to_json() == given.to_json()
     assert (loaded.heights, loaded.constants.threshold) == (Heights(60, 90), -0.5)
-    assert loaded.switched_off == {Detector.LOWER_BODY, Detector.HEAD_SHOULDER}
-    assert Settings(switched_off="upper_body").switched_off == {Detector.UPPER_BODY}
+    assert loaded.switched_off == {PartType.LOWER_BODY, PartType.HEAD_SHOULDER}
+    assert Settings(switched_off="upper_body").switched_off == {PartType.UPPER_BODY}
 
 
 @pytest.mark.parametrize(

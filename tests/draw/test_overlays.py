@@ -8,7 +8,7 @@ from crowdview.draw.colours import NO_TYPE, TYPE_COLOURS
 from crowdview.draw.labelled import LabelPainter
 from crowdview.draw.pictures import painted
 from crowdview.draw.scene import Pick, Scene
-from crowdview.jobs.runs import ImportedRun, score_range
+from crowdview.pipeline.runs import ImportedRun, score_range
 
 pytestmark = pytest.mark.usefixtures("qapp")
 

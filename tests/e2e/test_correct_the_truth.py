@@ -24,7 +24,7 @@ from crowdview.formats import read_labels, write_labels
 from crowdview.gui.annotate.audit.queue import Queue
 from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.files.import_dialog import ImportDialog
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.settings import Settings
 from tests.gui.user import User
 
 FRAMES, SWITCH = 12, 7

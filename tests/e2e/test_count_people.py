@@ -4,8 +4,8 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from tests.gui.labels import write_mot
-from tests.jobs.commands import run_command
-from tests.jobs.stage import walk
+from tests.pipeline.commands import run_command
+from tests.pipeline.stage import walk
 
 ZONES = {
     "lines": [{"name": "door", "points": [[96, 96], [96, 0]]}],

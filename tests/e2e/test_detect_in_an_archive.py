@@ -4,9 +4,9 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
-from crowdview.jobs.batch.archive import entries_of, entries_under
-from tests.jobs.commands import files_in, run_detect
-from tests.jobs.stage import picture, walk
+from crowdview.pipeline.batch.archive import entries_of, entries_under
+from tests.pipeline.commands import files_in, run_detect
+from tests.pipeline.stage import picture, walk
 
 QUICK = "--method", "full-body"
 

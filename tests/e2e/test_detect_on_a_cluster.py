@@ -10,18 +10,18 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.footage import open_footage
-from crowdview.jobs.batch.cluster import connection, dispatch, piece
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
-from tests.jobs.commands import files_in, run_command, run_detect
-from tests.jobs.dask_cluster import DaskCluster
-from tests.jobs.stage import walk
+from crowdview.pipeline.batch.cluster import connection, dispatch, piece
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.settings import Settings
+from tests.pipeline.commands import files_in, run_command, run_detect
+from tests.pipeline.dask_cluster import DaskCluster
+from tests.pipeline.stage import walk
 
 OWN_DISK = Path("/proc/self/cwd")
 """One path that leads each process to its own folder, as on machines with their own disks."""
 DIES_PART_WAY = """
 import os, signal
-from crowdview.jobs.reuse.chunks import StoredChunks
+from crowdview.pipeline.cache.chunks import StoredChunks
 StoredChunks.put = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 """
 
@@ -60,7 +60,7 @@ def expected(site):
 def remotely(cluster, site, tmp_path, monkeypatch):
     monkeypatch.chdir(site / "client")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(Finder, "scan", None)  # The client detects nothing itself.
+    monkeypatch.setattr(FramePipeline, "scan", None)  # The client detects nothing itself.
     return lambda name, out, *options: run_detect(
         OWN_DISK / name, "-o", tmp_path / out, "--scheduler", cluster.address, *options
     )
@@ -108,7 +108,7 @@ def test_workers_with_other_code_are_not_used(remotely, monkeypatch):
 
 def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
     model = Path(shutil.copy(bundled("models", "person.npz"), tmp_path))
-    order = piece.finder_order(Finder(Settings("full-body", model)), 1)
+    order = piece.pipeline_order(FramePipeline(Settings("full-body", model)), 1)
     with open_footage(site / "client/archive/short.mp4") as footage:
         order |= piece.footage_order(footage, range(1, 2))
     model.unlink()
@@ -121,7 +121,7 @@ def test_the_work_of_a_killed_worker_is_done_by_another(
     cluster, site, expected, remotely, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(
-        "crowdview.jobs.batch.cluster.runner._FEWEST_CHUNKS", 1
+        "crowdview.pipeline.batch.cluster.runner._FEWEST_CHUNKS", 1
     )  # One for each worker.
     shutil.copytree(site / "client", site / "doomed")
     (site / "dies.py").write_text(DIES_PART_WAY)

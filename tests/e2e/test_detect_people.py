@@ -5,8 +5,8 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
-from tests.jobs.commands import run_command
-from tests.jobs.stage import film, picture
+from tests.pipeline.commands import run_command
+from tests.pipeline.stage import film, picture
 
 
 @pytest.fixture(scope="module")

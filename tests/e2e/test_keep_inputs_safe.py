@@ -10,12 +10,12 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
+from crowdview.detectors.dpm.model_file import load_model, save_model
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels, write_labels
-from crowdview.scan.model_file import load_model, save_model
 from tests.footage.clips import write_numbered_images
 from tests.gui.labels import write_truth
-from tests.jobs.commands import files_in, run_command
+from tests.pipeline.commands import files_in, run_command
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and permissions")
 

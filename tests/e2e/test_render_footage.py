@@ -6,7 +6,7 @@ from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
 from tests.footage.clips import number_of
 from tests.gui.labels import write_mot
-from tests.jobs.commands import run_command
+from tests.pipeline.commands import run_command
 
 
 def test_each_frame_of_a_clip_has_its_own_boxes(crowdview, numbered_clip, tmp_path):

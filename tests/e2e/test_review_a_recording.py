@@ -15,7 +15,7 @@ from crowdview.gui.review.asking import IntervalDialog, RuleDialog
 from crowdview.gui.review.events_panel import EventsPanel
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.sharing.clip_dialog import ClipDialog
-from crowdview.jobs.counting import count_labels
+from crowdview.pipeline.counting import count_labels
 
 FRAMES = 36
 LINE = (330, 412), (700, 438)

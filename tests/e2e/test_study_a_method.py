@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from crowdview.detectors.heights import Heights
 from crowdview.evaluate import evaluate
 from crowdview.formats import read_labels
 from crowdview.gui.debug.steps_panel import StepsPanel
@@ -10,8 +11,7 @@ from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.scoring.report.window import ReportWindow
 from crowdview.gui.shell.detect_dialog import DetectDialog
-from crowdview.jobs.settings import Settings
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.settings import Settings
 from tests.gui.debug.support import click_crop, open_page, open_tab, save_as
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from crowdview.detectors.dpm.model_file import load_model
 from crowdview.footage.images import write_image
-from crowdview.scan.model_file import load_model
-from tests.jobs.stage import figure, film, picture
+from tests.pipeline.stage import figure, film, picture
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.settings import Settings
 from tests.gui.labels import FOUND, MISSED, STRAY, WEAK, write_mot, write_truth
-from tests.jobs.commands import run_command, run_detect
-from tests.jobs.stage import film, picture
+from tests.pipeline.commands import run_command, run_detect
+from tests.pipeline.stage import film, picture
 
 
 def write_tracks(path, frames):

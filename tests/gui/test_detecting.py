@@ -6,18 +6,18 @@ from PySide6.QtWidgets import QMessageBox
 from typer.testing import CliRunner
 
 from crowdview.cli.app import app
-from crowdview.core.detectors import Detector
+from crowdview.core.parts import PartType
+from crowdview.detectors.heights import Heights
 from crowdview.evaluate import evaluate
 from crowdview.footage import open_footage
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.session.detection import COMPILING
 from crowdview.gui.shell.detect_dialog import DetectDialog
-from crowdview.jobs.detect.detection import Detection
-from crowdview.jobs.live.background import BackgroundDetection, Compiling
-from crowdview.jobs.runs import DetectedRun
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.live.background import BackgroundDetection, Compiling
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.settings import Settings
 from tests.footage.clips import copy_packets
 from tests.gui.labels import centre
 from tests.project.support import assert_same_rows
@@ -32,7 +32,7 @@ def test_people_are_found_scored_and_inspected(user, short_demo):
     user.settle()
     assert user.desk.top_bar.status.text.text() == "Analysed 6 of 6 frames"
     with open_footage(short_demo.video) as footage:
-        (direct,) = Detection(footage, Finder(QUICK), reuse=False).results(range(1, 2))
+        (direct,) = DetectionRunner(footage, FramePipeline(QUICK), reuse=False).results(range(1, 2))
     assert np.array_equal(session.scene().detections.box, direct.detections.box)
     ap = evaluate(session.truth.source.labels(), run.labels()).ap
     assert session.score.evaluation(run).ap == ap > 0.5
@@ -43,7 +43,7 @@ def test_people_are_found_scored_and_inspected(user, short_demo):
     assert not np.array_equal(user.pixels(), before)
     user.push("Full body")
     scene = session.scene()
-    assert Detector.FULL_BODY not in scene.types[scene.shown]
+    assert PartType.FULL_BODY not in scene.types[scene.shown]
 
     run.put(replace(direct, detections=direct.detections.take(slice(1))))
     session.runs.filled.emit(run, np.array([1]))
@@ -112,7 +112,10 @@ def test_an_unfinished_run_resumes_on_reopening_and_a_finished_one_is_reused(
     settings, path = Settings(heights=QUICK.heights), tmp_path / "p.crowdview"
     session = user.open(short_demo.video, short_demo.truth)
     run = DetectedRun.prepare(settings, session.project.file.fingerprint)
-    with open_footage(short_demo.video) as footage, Detection(footage, Finder(settings)) as direct:
+    with (
+        open_footage(short_demo.video) as footage,
+        DetectionRunner(footage, FramePipeline(settings)) as direct,
+    ):
         final = list(direct.results(range(1, 7)))
     for result in final:
         run.put(replace(result, detections=result.detections.take(slice(0))))

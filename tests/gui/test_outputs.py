@@ -8,7 +8,7 @@ from crowdview.gui.files.export_dialog import ExportDialog
 from crowdview.gui.review.model import Review
 from tests.footage.clips import write_numbered_images
 from tests.gui.labels import FOUND, write_mot, write_truth
-from tests.jobs.commands import files_in
+from tests.pipeline.commands import files_in
 
 
 @pytest.fixture

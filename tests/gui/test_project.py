@@ -20,9 +20,9 @@ from crowdview.gui.files.request import open_request
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.source import Source
 from crowdview.gui.scoring.rules_bar import RulesBar
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.runs import DetectedRun
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.settings import Settings
 from crowdview.project import Project, commands, unnamed_projects
 from crowdview.project.database import Database
 from tests.footage.clips import write_numbered_clip

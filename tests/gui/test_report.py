@@ -8,13 +8,13 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from crowdview.detectors.heights import Heights
 from crowdview.evaluate.protocols import choose_protocol
 from crowdview.evaluate.report import ReportSpec
 from crowdview.gui.scoring.curve_panel import CurvePanel
 from crowdview.gui.scoring.report.window import ReportWindow
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.settings import Settings
 from crowdview.project import commands
-from crowdview.scan.heights import Heights
 from tests.gui.debug.support import click_crop, open_page
 from tests.gui.labels import FOUND, FRAMES, MISSED, STRAY, WEAK, write_mot, write_truth
 from tests.gui.user import LEFT

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from crowdview.evaluate import evaluate
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.scoring.curve_panel import CurvePanel
-from crowdview.jobs.lookup import LabelLookup
+from crowdview.pipeline.lookup import LabelLookup
 from tests.gui import labels
 from tests.gui.labels import centre, write_mot, write_truth
 from tests.gui.user import LEFT

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from crowdview.cli.app import app
-from crowdview.jobs.search import neural as neural_search
+from crowdview.detectors import huggingface as neural_search
 from tests.neural import stand_in
 
 collect_ignore = ["real"]  # They need PyTorch. real/run installs it and runs them.

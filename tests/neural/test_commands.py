@@ -6,7 +6,7 @@ import pytest
 
 import crowdview
 from crowdview.core.errors import CrowdviewError
-from crowdview.jobs.runs import DetectedRun, restore_run
+from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.project import Project
 from tests.neural.stand_in import FRAMES, HIDDEN_ON, NAME, STANDER, walker
 

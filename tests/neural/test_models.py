@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.jobs.recipe import recipe_of
-from crowdview.jobs.search.finder import Finder
-from crowdview.jobs.settings import Settings, load_settings, save_settings
+from crowdview.detectors.heights import Heights
 from crowdview.neural import extra
 from crowdview.neural.hub import NotDownloaded, download, locate
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.recipe import recipe_of
+from crowdview.pipeline.settings import Settings, load_settings, save_settings
 from tests.neural.stand_in import NAME, write_model
 
 
@@ -35,7 +35,7 @@ def test_a_folder_that_is_no_model_says_why(model):
     with pytest.raises(CrowdviewError, match="is not a folder"):
         locate(model / "config.json")
     with pytest.raises(CrowdviewError, match="does not exist"):
-        Finder(Settings("neural", "./models/typo"))
+        FramePipeline(Settings("neural", "./models/typo"))
     (model / "preprocessor_config.json").unlink()
     with pytest.raises(CrowdviewError, match=r"has no preprocessor_config\.json"):
         locate(model)
@@ -79,7 +79,7 @@ def test_a_failed_download_names_its_cause(hub):
 def test_without_the_extra_it_tells_how_to_install_it(monkeypatch):
     monkeypatch.setattr(extra, "find_spec", lambda name: None)
     with pytest.raises(CrowdviewError, match=r"pip install '\.\[neural\]'"):
-        Finder(Settings("neural"))
+        FramePipeline(Settings("neural"))
 
 
 def test_the_recipe_follows_the_weights(model):

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
 import crowdview
-from crowdview.core.detectors import NEURAL_TYPE
+from crowdview.core.parts import NO_PARTS_TYPE
 from crowdview.gui.canvas.legend import Legend
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.steps_panel import StepsPanel
@@ -13,8 +13,8 @@ from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.session.detection import DOWNLOADING
 from crowdview.gui.shell.detect_dialog import DetectDialog
-from crowdview.jobs.runs import DetectedRun
-from crowdview.jobs.settings import Settings
+from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.settings import Settings
 from tests.gui.debug.support import open_tab
 from tests.gui.user import LEFT
 from tests.neural.stand_in import FRAMES, NAME, OVERLOOKED, STANDER
@@ -47,7 +47,7 @@ def test_a_model_is_downloaded_on_a_yes_and_run(user, shapes, model, hub):
     assert session.runs.shown.analysed_count == FRAMES
     user.settle()
     chips = user.shown(Legend).types
-    assert {kind: c.count for kind, c in chips.items() if c.isVisible()} == {NEURAL_TYPE: 2}
+    assert {kind: c.count for kind, c in chips.items() if c.isVisible()} == {NO_PARTS_TYPE: 2}
 
 
 def test_a_download_can_be_refused_or_cancelled(user, shapes, hub):

@@ -4,10 +4,10 @@ from dataclasses import fields
 
 import numpy as np
 
+from crowdview.core.detections import Detections
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.project import Project
-from crowdview.scan.hypotheses import Hypotheses
 
 BOX = (10, 20, 30, 60)
 
@@ -68,13 +68,13 @@ def assert_same_truth(ours, theirs):
 
 def hypotheses(count, seed=0):
     random = np.random.default_rng(seed)
-    return Hypotheses(
+    return Detections(
         id=np.arange(1, count + 1),
-        detector=random.integers(0, 6, count).astype(np.uint8),
+        part_type=random.integers(0, 6, count).astype(np.uint8),
         box=random.uniform(1, 99, (count, 4)),
         score=random.random(count).astype(np.float32),
         mirrored=random.random(count) < 0.5,
-        detector_scores=random.random((count, 6)),
+        type_scores=random.random((count, 6)),
         block_scores=random.random((count, 14)),
         part_boxes=random.random((count, 8, 4)),
         track=np.full(count, -1),

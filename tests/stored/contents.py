@@ -10,9 +10,9 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 from crowdview.analytics.places import load_places
-from crowdview.jobs.settings import load_settings
+from crowdview.detectors.dpm.model_file import load_model
+from crowdview.pipeline.settings import load_settings
 from crowdview.project import Project, StoredDetection
-from crowdview.scan.model_file import load_model
 
 RECORDS = ("place", "rule", "reviewed", "bookmark", "flag", "cover", "start", "dismissal")
 

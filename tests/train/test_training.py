@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdview.core.boxes import iou
-from crowdview.core.detectors import Detector
-from crowdview.scan.heights import Heights
-from crowdview.scan.responses import find_responses, to_hypotheses
-from crowdview.scan.scanner import Scanner
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.responses import find_responses, to_hypotheses
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.heights import Heights
 from crowdview.train.bias_split import split_bias
 from crowdview.train.data import Picture, TrainingData
 from crowdview.train.examples import Vectors
 from crowdview.train.recipe import Recipe
 from crowdview.train.svm import block_scores
 from crowdview.train.trainer import Trainer
-from tests.jobs.stage import figure, picture
-from tests.scan.models import random_model
+from tests.detectors.models import random_model
+from tests.pipeline.stage import figure, picture
 
 QUICK = Recipe(root_rounds=2, part_rounds=1, copies=2, crowds=4, loss_weight=0.05)
 BOX = np.array([[24.0, 26, *figure().shape[1::-1]]])
@@ -58,9 +58,9 @@ def test_an_example_scores_as_the_scan_scored_its_window():
 def test_a_model_trained_from_nothing_finds_the_figure(trained):
     (component,) = trained.components
     responses = Scanner(trained).scan(picture((150, 60), pan=700), Heights(50), -2.0)
-    found = to_hypotheses(trained, responses[responses["detector"] == Detector.FULL_BODY])
+    found = to_hypotheses(trained, responses[responses["detector"] == PartType.FULL_BODY])
     assert iou(found.box[0], BOX[0] + [126, 34, 0, 0]) > 0.5
-    assert trained.detectors == tuple(Detector)
+    assert trained.part_types == tuple(PartType)
     assert component.bias_split.sum() == pytest.approx(component.bias)
     assert (component.deformation[:, ::2] > 0).all()
     assert component.anchors[0, 1] < component.anchors[3, 1] < component.anchors[7, 1]

@@ -11,7 +11,7 @@ from crowdview.audit.fixes import Move
 from crowdview.audit.rows import change, changed, steady_path, stretches
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.boxes import share_inside
-from crowdview.decide.prior import TOLERANCE, learn_prior
+from crowdview.methods.size_prior import TOLERANCE, learn_prior
 
 _LONG = 60
 _OFF = np.array([0.4, 0.25, np.inf, 0.25])

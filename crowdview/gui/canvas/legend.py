@@ -8,13 +8,13 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from crowdview.core.detectors import NEURAL_TYPE, Detector
+from crowdview.core.parts import NO_PARTS_TYPE, PartType
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS, type_name
 from crowdview.draw.strokes import Stroke, draw_boxes
 from crowdview.gui import theme
 from crowdview.gui.session import Session
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.runs import DetectedRun
 
 _ROW = 24
 
@@ -112,8 +112,8 @@ class Legend(QWidget):
         run, outcomes = self._session.runs.shown, []
         kinds: tuple[int, ...] = (NO_TYPE,) if run else ()
         if isinstance(run, DetectedRun):
-            kinds = tuple(d for d in run.settings.method.detectors if d in run.model.detectors)
-            kinds = kinds or (NEURAL_TYPE,)
+            kinds = tuple(d for d in run.settings.method.part_types if d in run.model.part_types)
+            kinds = kinds or (NO_PARTS_TYPE,)
         if kinds:
             self.hits.colour = self.false_alarms.colour = TYPE_COLOURS[kinds[0]]
         if self._session.truth.source:
@@ -138,6 +138,6 @@ class Legend(QWidget):
 
 
 def _short_name(kind: int) -> str:
-    if kind in (Detector.FULL_BODY, NO_TYPE):
+    if kind in (PartType.FULL_BODY, NO_TYPE):
         return type_name(kind)
     return type_name(kind).removesuffix(" body").removesuffix("-shoulder")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import Action
 from crowdview.gui.debug import outputs
-from crowdview.gui.debug.bench import WORKSPACE, Bench
+from crowdview.gui.debug.controller import WORKSPACE, DebugController
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.overlay import DebugOverlay
@@ -21,20 +21,20 @@ from crowdview.gui.workspace import Panel, Workspace
 
 
 def build(session: Session, parent: QWidget) -> Workspace:
-    bench = Bench(session, parent)
-    stepper = Stepper(session, bench, parent)
-    tool = DebugTool(session, bench, stepper)
-    overlay = DebugOverlay(bench, stepper, tool)
-    action = partial(Action, "Debug", enabled=lambda: bench.run)
+    controller = DebugController(session, parent)
+    stepper = Stepper(session, controller, parent)
+    tool = DebugTool(session, controller, stepper)
+    overlay = DebugOverlay(controller, stepper, tool)
+    action = partial(Action, "Debug", enabled=lambda: controller.run)
     bring_forward = session.view.panel_wanted.emit
     return Workspace(
         WORKSPACE,
         panels=[
             Panel("Frame", lambda: FramePanel(session)),
-            Panel(WHY, lambda: WhyPanel(session, bench, stepper, tool)),
-            Panel(STEPS, lambda: StepsPanel(session, bench, stepper)),
-            Panel(INSPECT, lambda: Inspector(session, bench, stepper)),
-            Panel("What if", lambda: WhatIfPanel(session, bench)),
+            Panel(WHY, lambda: WhyPanel(session, controller, stepper, tool)),
+            Panel(STEPS, lambda: StepsPanel(session, controller, stepper)),
+            Panel(INSPECT, lambda: Inspector(session, controller, stepper)),
+            Panel("What if", lambda: WhatIfPanel(session, controller)),
         ],
         overlays=[overlay],
         tool=tool,
@@ -49,18 +49,19 @@ def build(session: Session, parent: QWidget) -> Workspace:
             action("Follow the action", stepper.toggle_follow, checked=lambda: stepper.follows),
             action(
                 "Show the size prior",
-                lambda: bench.show_prior(not bench.shows_prior),
+                lambda: controller.show_prior(not controller.shows_prior),
                 ("P",),
                 enabled=lambda: (
-                    bench.shows_prior or (bench.settings and bench.settings.constants.uses_prior)
+                    controller.shows_prior
+                    or (controller.settings and controller.settings.constants.uses_prior)
                 ),
-                checked=lambda: bench.shows_prior,
+                checked=lambda: controller.shows_prior,
                 starts_group=True,
             ),
             action(
                 "Show the model…",
-                partial(outputs.show_model, bench, parent),
-                enabled=lambda: bench.has_parts,
+                partial(outputs.show_model, controller, parent),
+                enabled=lambda: controller.has_parts,
             ),
             action(
                 "Save this step as a picture…",
@@ -68,9 +69,12 @@ def build(session: Session, parent: QWidget) -> Workspace:
                 enabled=lambda: stepper.shown and stepper.step,
                 starts_group=True,
             ),
-            action("Save the settings…", partial(outputs.save_settings, session, bench, parent)),
             action(
-                "Export the run as a table…", partial(outputs.export_table, session, bench, parent)
+                "Save the settings…", partial(outputs.save_settings, session, controller, parent)
+            ),
+            action(
+                "Export the run as a table…",
+                partial(outputs.export_table, session, controller, parent),
             ),
         ],
     )

@@ -10,11 +10,11 @@ from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QTreeView
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.core.detectors import TYPE_KEYS
-from crowdview.decide.trace import Trace
+from crowdview.core.parts import TYPE_KEYS
 from crowdview.diagnose.reading import name
 from crowdview.draw.colours import TYPE_COLOURS
 from crowdview.gui.widgets import swatch, tooltip
+from crowdview.methods.trace import Trace
 
 _Role = Qt.ItemDataRole
 _Index = QModelIndex | QPersistentModelIndex
@@ -76,7 +76,7 @@ class _Model(QAbstractTableModel):
         self.endResetModel()
 
     def _type(self, id: int) -> int:
-        return int(self.trace.hypotheses.detector[self.trace.hypotheses.rows_of(id)])
+        return int(self.trace.hypotheses.part_type[self.trace.hypotheses.rows_of(id)])
 
 
 def _heading(title: str) -> str:

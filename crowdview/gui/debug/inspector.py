@@ -6,8 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox
 
-from crowdview.core.detectors import Detector
-from crowdview.decide.trace import NOBODY, Trace
+from crowdview.core.parts import PartType
 from crowdview.diagnose.reading import block_evidence, name, neighbours
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.scene import Scene
@@ -15,22 +14,23 @@ from crowdview.draw.steps import paint_moves
 from crowdview.draw.viewport import Viewport
 from crowdview.gui.canvas.preview import Preview
 from crowdview.gui.debug.bars import Bar, Bars
-from crowdview.gui.debug.bench import Bench
 from crowdview.gui.debug.candidates import CandidateTable
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.outputs import show_model
 from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.debug.stepper import Stepper
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row, swatch
+from crowdview.methods.trace import NOBODY, Trace
 
 
 class Inspector(TracePanel):
-    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
-        super().__init__(bench)
+    def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
+        super().__init__(controller)
         self._session, self._stepper = session, stepper
         self._shown: tuple[Trace, int] | None = None
         self.title, self.verdict = label(role="strong"), label(wrap=True)
-        self.blocks, self.detectors, self.neighbours = Bars(), Bars(), CandidateTable()
+        self.blocks, self.part_types, self.neighbours = Bars(), Bars(), CandidateTable()
         self._crop = Preview(self._paint_parts)
         self._crop.setFixedWidth(104)
         self._crop.setMinimumHeight(120)
@@ -41,8 +41,8 @@ class Inspector(TracePanel):
         self.maps = QComboBox()
         self.maps.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.maps.addItem("No score map", None)
-        for detector in Detector:
-            self.maps.addItem(swatch(TYPE_COLOURS[detector]), type_name(detector), int(detector))
+        for part_type in PartType:
+            self.maps.addItem(swatch(TYPE_COLOURS[part_type]), type_name(part_type), int(part_type))
         go = small_button("Go to its step", stepper.go_to_verdict)
         self._no_parts = label(
             "A neural network gives a box and a score, but no parts.", "muted", wrap=True
@@ -50,7 +50,7 @@ class Inspector(TracePanel):
         self._of_parts = (
             self.blocks,
             label("Every detector in this window", "muted"),
-            self.detectors,
+            self.part_types,
         )
         page = column(
             self.title,
@@ -58,7 +58,7 @@ class Inspector(TracePanel):
             row(go, *self._forcing.values(), STRETCH),
             row(self._crop, self.blocks, self._no_parts, spacing=8),
             self._of_parts[1],
-            self.detectors,
+            self.part_types,
             label("Neighbours", "muted"),
             self.neighbours,
             STRETCH,
@@ -66,7 +66,7 @@ class Inspector(TracePanel):
         )
         page.setContentsMargins(8, 2, 8, 4)
         self.content.setLayout(column(scrolling(page)))
-        self._model = small_button("Model…", lambda: show_model(bench, self))
+        self._model = small_button("Model…", lambda: show_model(controller, self))
         self.body.addLayout(row(self.maps, STRETCH, self._model, margin=4))
 
         self.maps.activated.connect(self._choose_map)
@@ -74,14 +74,14 @@ class Inspector(TracePanel):
         stepper.changed.connect(self.refresh)
 
     def fill(self) -> str:
-        heat, trace = self.bench.heat, self.bench.trace
+        heat, trace = self.controller.heat, self.controller.trace
         self.maps.setCurrentIndex(0 if heat is None else heat + 1)
         for control in (self.maps, self._model):
-            control.setVisible(self.bench.has_parts)
+            control.setVisible(self.controller.has_parts)
         if trace is None:
-            return self.bench.waiting_for
+            return self.controller.waiting_for
         if (hypothesis := self._stepper.hypothesis) == NOBODY:
-            what = "parts and scores" if self.bench.has_parts else "neighbours"
+            what = "parts and scores" if self.controller.has_parts else "neighbours"
             return f"Click a detection, or a row under Steps, to see its {what}."
         if self._shown != (trace, hypothesis):
             self._shown = trace, hypothesis
@@ -90,13 +90,13 @@ class Inspector(TracePanel):
 
     def _describe(self, trace: Trace, hypothesis: int) -> None:
         found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
-        box, filled, has_parts = found.box[0], found.filled[0], trace.question.model.has_parts
+        box, filled, has_parts = found.box[0], found.filled[0], trace.inputs.model.has_parts
         self.title.setText(f"{name(trace, hypothesis)} · score {found.score[0]:.2f}")
         borrowed = " Its parts and scores are from a frame where it was seen."
         self.verdict.setText(
             trace.verdict(hypothesis).sentence + borrowed * bool(filled and has_parts)
         )
-        forced = trace.question.forced
+        forced = trace.inputs.forced
         for accepted, ids in ((True, forced.accepted), (False, forced.rejected)):
             word = "in" if accepted else "out"
             self._forcing[accepted].setText("Let go" if hypothesis in ids else f"Force {word}")
@@ -115,22 +115,22 @@ class Inspector(TracePanel):
 
     def _show_scores(self, trace: Trace, hypothesis: int) -> None:
         found, place = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
-        names, colour = trace.question.model.layout.block_names, TYPE_COLOURS[found.detector[place]]
+        names, colour = trace.inputs.model.layout.block_names, TYPE_COLOURS[found.part_type[place]]
         scores, used = block_evidence(trace, hypothesis)
         self.blocks.display([Bar(n, scores[i], colour, used[i]) for i, n in enumerate(names)])
-        self.detectors.display(
-            [Bar(d.label, found.detector_scores[place, d], TYPE_COLOURS[d]) for d in Detector]
+        self.part_types.display(
+            [Bar(d.label, found.type_scores[place, d], TYPE_COLOURS[d]) for d in PartType]
         )
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
-        if self._shown and self._shown[0].question.model.has_parts:
+        if self._shown and self._shown[0].inputs.model.has_parts:
             paint_moves(painter, viewport, *self._shown)
 
     def _force(self, accepted: bool) -> None:
         hypothesis = self._stepper.hypothesis
         self._stepper.choose(hypothesis)  # It stays in view even once its box is gone.
-        self.bench.force(hypothesis, accepted)
+        self.controller.force(hypothesis, accepted)
 
     def _choose_map(self) -> None:
-        detector = self.maps.currentData()
-        self.bench.show_heat(None if detector is None else Detector(detector))
+        part_type = self.maps.currentData()
+        self.controller.show_heat(None if part_type is None else PartType(part_type))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from crowdview.diagnose.run_table import write_run_table
 from crowdview.draw.filters import model_picture
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.files.writing import ask_and_write
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import column, label, open_dialog
@@ -18,31 +18,31 @@ _MODEL_CAPTION = (
 )
 
 
-def run_all(session: Session, bench: Bench) -> None:
-    if settings := bench.settings:
-        if bench.pins:
+def run_all(session: Session, controller: DebugController) -> None:
+    if settings := controller.settings:
+        if controller.pins:
             session.notes.say("Forced hypotheses belong to one frame, so the new run has none.")
         session.detection.start(lambda: settings)
 
 
-def save_settings(session: Session, bench: Bench, parent: QWidget) -> None:
-    from crowdview.jobs.settings import save_settings
+def save_settings(session: Session, controller: DebugController, parent: QWidget) -> None:
+    from crowdview.pipeline.settings import save_settings
 
-    if settings := bench.settings:
+    if settings := controller.settings:
         name = f"{settings.method_name}-settings.json"
         write = partial(save_settings, settings, replace=True)
         ask_and_write(parent, session, "Save the settings", name, write)
 
 
-def export_table(session: Session, bench: Bench, parent: QWidget) -> None:
-    if run := bench.run:
+def export_table(session: Session, controller: DebugController, parent: QWidget) -> None:
+    if run := controller.run:
         name = f"{session.footage.path.resolve().stem}-{run.settings.method_name}.csv"
         write = partial(write_run_table, run, replace=True)
         ask_and_write(parent, session, "Save the table", name, write)
 
 
-def show_model(bench: Bench, parent: QWidget) -> None:
-    if run := bench.run:
+def show_model(controller: DebugController, parent: QWidget) -> None:
+    if run := controller.run:
         dialog, picture = QDialog(parent), QLabel()
         dialog.setWindowTitle("The model")
         picture.setPixmap(QPixmap.fromImage(model_picture(run.model)))

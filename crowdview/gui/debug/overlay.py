@@ -10,29 +10,29 @@ from crowdview.draw.scene import Scene
 from crowdview.draw.steps import paint_caption, paint_hypothesis, paint_step
 from crowdview.draw.strokes import MISSED, draw_boxes
 from crowdview.draw.viewport import Viewport
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.stepper import Stepper
 from crowdview.gui.debug.tool import DebugTool
 
 
 class DebugOverlay:
-    def __init__(self, bench: Bench, stepper: Stepper, tool: DebugTool) -> None:
-        self._bench, self._stepper, self._tool = bench, stepper, tool
+    def __init__(self, controller: DebugController, stepper: Stepper, tool: DebugTool) -> None:
+        self._controller, self._stepper, self._tool = controller, stepper, tool
 
     def __call__(self, painter: QPainter, viewport: Viewport, given: Scene) -> None:
-        bench, findings, step = self._bench, self._bench.findings, self._stepper.step
+        controller, findings, step = self._controller, self._controller.findings, self._stepper.step
         if findings is None:
             paint_overlays(painter, viewport, given, STANDARD)
-            waiting = bench.supposing or bench.shows_prior or bench.heat is not None
-            insight.paint_notices(painter, viewport, [bench.waiting_for] * waiting)
+            waiting = controller.supposing or controller.shows_prior or controller.heat is not None
+            insight.paint_notices(painter, viewport, [controller.waiting_for] * waiting)
             return
-        trace, scene = findings.trace, replace(bench.scene(), hover=given.hover)
+        trace, scene = findings.trace, replace(controller.scene(), hover=given.hover)
         size, hypothesis, changes = (
-            trace.question.frame_size,
+            trace.inputs.frame_size,
             self._stepper.hypothesis,
-            bench.changes(),
+            controller.changes(),
         )
-        if findings.heat and bench.heat is not None:
+        if findings.heat and controller.heat is not None:
             insight.paint_heat(painter, viewport, findings.heat, size)
         if step and self._stepper.shown:
             paint_step(painter, viewport, trace, step)
@@ -41,7 +41,7 @@ class DebugOverlay:
                     draw_boxes(painter, viewport.boxes(scene.truth.box[[row]]), "white", MISSED)
             marked = hypothesis != step.subject
         else:
-            if bench.watched and self._stepper.has_left_selection:
+            if controller.watched and self._stepper.has_left_selection:
                 scene = replace(scene, selection=())
             paint_overlays(painter, viewport, scene, STANDARD)
             if changes:
@@ -50,9 +50,9 @@ class DebugOverlay:
         if hypothesis and marked:
             paint_hypothesis(painter, viewport, trace, hypothesis)
         notices = [f"What if: {changes.summary}"] if changes else []
-        if bench.heat is not None:
+        if controller.heat is not None:
             low, high = insight.HEAT_SPAN
-            notices.append(f"Scores of {bench.heat.label}: dark {low:g} to bright {high:g}")
+            notices.append(f"Scores of {controller.heat.label}: dark {low:g} to bright {high:g}")
         if prior := self._tool.prior():
             insight.paint_prior(painter, viewport, *prior, size[0])
             state = "Size prior" if trace.prior else "No size prior here"

@@ -15,16 +15,16 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.gui import theme
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.widgets import button, column, hint, tooltip
 
 
 class TracePanel(QWidget):
     """While it is in view the bench keeps a trace ready. Subclasses fill `content`."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, controller: DebugController) -> None:
         super().__init__()
-        self.bench = bench
+        self.controller = controller
         self.content, self.hint = QWidget(), hint()
         self.progress = QProgressBar(maximum=0, textVisible=False)
         policy = self.progress.sizePolicy()
@@ -34,7 +34,7 @@ class TracePanel(QWidget):
         layout.setStretchFactor(self.hint, 1)
         layout.setStretchFactor(self.content, 1)
         self.setLayout(layout)
-        bench.changed.connect(self.refresh)
+        controller.changed.connect(self.refresh)
 
     def fill(self) -> str:
         """Bring `content` up to date, or give the words to show in its place."""
@@ -46,14 +46,14 @@ class TracePanel(QWidget):
             self.hint.setText(instead)
             self.hint.setVisible(bool(instead))
             self.content.setVisible(not instead)
-            self.progress.setVisible(self.bench.busy)
+            self.progress.setVisible(self.controller.busy)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.bench.watch(self, True)
+        self.controller.watch(self, True)
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.bench.watch(self, False)
+        self.controller.watch(self, False)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from crowdview.decide.trace import NOBODY, Step, Trace
 from crowdview.diagnose.pins import Pin
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.selection import cause_of_selection
 from crowdview.gui.session import Session
+from crowdview.methods.trace import NOBODY, Step, Trace
 
 WHY, STEPS, INSPECT = "Why", "Steps", "Inspect"
 _PLAY_MILLISECONDS = 700
@@ -16,19 +16,19 @@ _SHARE_OF_VIEW = 0.45
 class Stepper(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, bench: Bench, parent: QObject) -> None:
+    def __init__(self, session: Session, controller: DebugController, parent: QObject) -> None:
         super().__init__(parent)
         self.index = 0
         self.step: Step | None = None
         self.shown = False
         """Whether the canvas shows the step, which it does while the Steps panel is in front."""
         self.follows = True
-        self._session, self._bench = session, bench
+        self._session, self._controller = session, controller
         self._trace: Trace | None = None
         self._chosen = NOBODY
         self._player = QTimer(self, interval=_PLAY_MILLISECONDS)
         self._player.timeout.connect(self._play_on)
-        bench.changed.connect(self._take_trace)
+        controller.changed.connect(self._take_trace)
         session.view.selected.connect(lambda: self.choose(NOBODY))
 
     @property
@@ -89,7 +89,7 @@ class Stepper(QObject):
             self.go(0 if self._at_end() else self.index)
 
     def _behind_selection(self) -> int:
-        cause = cause_of_selection(self._bench)
+        cause = cause_of_selection(self._controller)
         return cause.hypothesis if cause else NOBODY
 
     def _play_on(self) -> None:
@@ -102,7 +102,7 @@ class Stepper(QObject):
         return bool(self._trace and self.index == self._trace.step_count - 1)
 
     def _take_trace(self) -> None:
-        old, new = self._trace, self._bench.trace
+        old, new = self._trace, self._controller.trace
         if new is old:
             return
         kept = []
@@ -131,6 +131,6 @@ class Stepper(QObject):
             self._session.camera.fit()
 
     def _announce(self) -> None:
-        if not self._bench.closed:  # Panels are hidden after the project is gone.
+        if not self._controller.closed:  # Panels are hidden after the project is gone.
             self.changed.emit()
             self._session.changed.emit()

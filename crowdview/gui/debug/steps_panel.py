@@ -6,19 +6,19 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSlider
 
-from crowdview.decide.trace import Step
 from crowdview.gui import theme
-from crowdview.gui.debug.bench import Bench
 from crowdview.gui.debug.candidates import CandidateTable
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.panel import TracePanel, icon_button
 from crowdview.gui.debug.stepper import INSPECT, Stepper
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.methods.trace import Step
 
 
 class StepsPanel(TracePanel):
-    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
-        super().__init__(bench)
+    def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
+        super().__init__(controller)
         self._stepper = stepper
         self._listed: Step | None = None
         self.title, self.place = label(role="strong"), label(role="muted")
@@ -55,9 +55,9 @@ class StepsPanel(TracePanel):
         stepper.changed.connect(self.refresh)
 
     def fill(self) -> str:
-        stepper, trace = self._stepper, self.bench.trace
+        stepper, trace = self._stepper, self.controller.trace
         if not (trace and (step := stepper.step)):
-            return self.bench.waiting_for
+            return self.controller.waiting_for
         if step is not self._listed:
             self._listed = step
             self.title.setText(step.title)

@@ -6,23 +6,23 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from crowdview.core.arrays import Floats
-from crowdview.decide.prior import SizePrior
-from crowdview.decide.trace import NOBODY
 from crowdview.draw.scene import Pick
 from crowdview.draw.steps import drawn_groups
 from crowdview.gui.canvas.tool import Pointer, SelectTool
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.stepper import WHY, Stepper
 from crowdview.gui.session import Session
+from crowdview.methods.size_prior import SizePrior
+from crowdview.methods.trace import NOBODY
 
 _GRAB, _REACH = 10, 3
 _LEAST_HEIGHT = 8
 
 
 class DebugTool(SelectTool):
-    def __init__(self, session: Session, bench: Bench, stepper: Stepper) -> None:
+    def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
         super().__init__(session)
-        self._bench, self._stepper = bench, stepper
+        self._controller, self._stepper = controller, stepper
         self.errors_first = False
         """Whether a click goes to a miss or a false alarm before other boxes under it."""
         self._handle: int | None = None
@@ -30,12 +30,12 @@ class DebugTool(SelectTool):
 
     def prior(self) -> tuple[SizePrior, Floats] | None:
         """The prior to draw and the feet of its three handles. Where there is none, a guess."""
-        findings, settings = self._bench.findings, self._bench.settings
-        if not (self._bench.shows_prior and findings and settings):
+        findings, settings = self._controller.findings, self._controller.settings
+        if not (self._controller.shows_prior and findings and settings):
             return None
         if not settings.constants.uses_prior:
             return None
-        width, height = findings.trace.question.frame_size
+        width, height = findings.trace.inputs.frame_size
         found = findings.original.detections
         boxes = found.box[found.score >= settings.method.scores.cutoff]
         feet = boxes[:, 1] + boxes[:, 3] if len(boxes) else np.array([0.6 * height])
@@ -48,16 +48,16 @@ class DebugTool(SelectTool):
     def picks_at(self, pointer: Pointer) -> list[Pick]:
         if self._stepping():
             return []
-        picks = self._bench.scene().picks(pointer.at, _REACH / pointer.scale)
+        picks = self._controller.scene().picks(pointer.at, _REACH / pointer.scale)
         return sorted(picks, key=self._is_error, reverse=True) if self.errors_first else picks
 
     def click(self, pointer: Pointer) -> None:
-        trace, step = self._bench.trace, self._stepper.step
+        trace, step = self._controller.trace, self._stepper.step
         if not (trace and step and self._stepping()):
             self._stepper.choose(NOBODY)
             super().click(pointer)
             wrong = any(map(self._is_error, self.session.view.selection))
-            if wrong and self._bench.run and not self._bench.watched:
+            if wrong and self._controller.run and not self._controller.watched:
                 self.session.view.panel_wanted.emit(WHY)
             return
         drawn = np.concatenate([*reversed(drawn_groups(trace, step).values()), np.zeros(0, int)])
@@ -88,8 +88,8 @@ class DebugTool(SelectTool):
         self.session.changed.emit()
 
     def release(self, pointer: Pointer) -> None:
-        if self._dragged and (settings := self._bench.settings):
-            self._bench.suppose(replace(settings, size_prior=self._dragged))
+        if self._dragged and (settings := self._controller.settings):
+            self._controller.suppose(replace(settings, size_prior=self._dragged))
         super().release(pointer)
 
     def cancel(self) -> None:
@@ -99,7 +99,7 @@ class DebugTool(SelectTool):
         super().cancel()
 
     def _is_error(self, pick: Pick) -> bool:
-        scene = self._bench.scene()
+        scene = self._controller.scene()
         row = scene.row(pick)
         wrong = scene.missed if pick.kind == "truth" else scene.false_alarms
         return row is not None and bool(wrong[row])

@@ -7,15 +7,15 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QScrollArea
 
-from crowdview.core.detectors import Detector
-from crowdview.decide.constants import Constant
+from crowdview.core.parts import PartType
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.gui.debug import outputs
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, give_back_keys, label, row, swatch, tooltip
-from crowdview.jobs.runs import DetectedRun
+from crowdview.methods.constants import Constant
+from crowdview.pipeline.runs import DetectedRun
 
 
 class _Number(QDoubleSpinBox):
@@ -46,52 +46,56 @@ class _Number(QDoubleSpinBox):
 
 
 class WhatIfPanel(TracePanel):
-    def __init__(self, session: Session, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, session: Session, controller: DebugController) -> None:
+        super().__init__(controller)
         self._session = session
         self.numbers: dict[str, _Number] = {}
-        self.switches: dict[Detector, QCheckBox] = {}
+        self.switches: dict[PartType, QCheckBox] = {}
         self.summary = label(role="strong", wrap=True)
         self.summary.setContentsMargins(8, 0, 8, 3)
         self._caveat = label("Tracks from nearby frames can hide a change.", "muted", wrap=True)
         self._caveat.setContentsMargins(8, 0, 8, 0)
         self._run: DetectedRun | None = None
         self._form, self._prior = QScrollArea(), QCheckBox()
-        self._reset = small_button("Reset", bench.reset)
-        self._run_all = small_button("Run on all frames", partial(outputs.run_all, session, bench))
-        save = small_button("Save…", partial(outputs.save_settings, session, bench, self))
+        self._reset = small_button("Reset", controller.reset)
+        self._run_all = small_button(
+            "Run on all frames", partial(outputs.run_all, session, controller)
+        )
+        save = small_button("Save…", partial(outputs.save_settings, session, controller, self))
         buttons = row(self._reset, save, STRETCH, self._run_all, margin=4)
         self._layout = column(self.summary, self._form, self._caveat, buttons, spacing=0)
         self.content.setLayout(self._layout)
         session.runs.cutoff_changed.connect(self.refresh)
 
     def fill(self) -> str:
-        bench, settings = self.bench, self.bench.settings
-        if not (bench.run and settings):
-            return bench.waiting_for
-        if bench.run is not self._run:
-            self._build(bench.run)
+        controller, settings = self.controller, self.controller.settings
+        if not (controller.run and settings):
+            return controller.waiting_for
+        if controller.run is not self._run:
+            self._build(controller.run)
         for name, box in self.numbers.items():
-            box.display(*(getattr(each.constants, name) for each in (settings, bench.run.settings)))
-        for detector, switch in self.switches.items():
-            switch.setChecked(detector not in settings.switched_off)
-        self._prior.setChecked(bench.shows_prior)
-        self._reset.setEnabled(bench.supposing)
-        self._run_all.setEnabled(settings != bench.run.settings)
-        self._caveat.setVisible(bench.supposing and settings.method.uses_time)
+            box.display(
+                *(getattr(each.constants, name) for each in (settings, controller.run.settings))
+            )
+        for part_type, switch in self.switches.items():
+            switch.setChecked(part_type not in settings.switched_off)
+        self._prior.setChecked(controller.shows_prior)
+        self._reset.setEnabled(controller.supposing)
+        self._run_all.setEnabled(settings != controller.run.settings)
+        self._caveat.setVisible(controller.supposing and settings.method.tracks)
         self.summary.setText(self._summary())
         return ""
 
     def _summary(self) -> str:
-        if self.bench.trace is None:
-            return self.bench.waiting_for
-        if changes := self.bench.changes():
+        if self.controller.trace is None:
+            return self.controller.waiting_for
+        if changes := self.controller.changes():
             return f"On this frame: {changes.summary}.\n{self._errors()}".strip()
         return "Change anything to decide this frame again."
 
     def _errors(self) -> str:
         """Whether the change helped, where there is truth to tell."""
-        before, after = self._session.scene(), self.bench.scene()
+        before, after = self._session.scene(), self.controller.scene()
         counts = {
             "Misses": (before.missed.sum(), after.missed.sum()),
             "False alarms": (before.false_alarms.sum(), after.false_alarms.sum()),
@@ -109,16 +113,18 @@ class WhatIfPanel(TracePanel):
             grid.addWidget(box.label, place, 0)
             grid.addWidget(box, place, 1)
         first = grid.rowCount()
-        detectors = [detector for detector in method.detectors if detector in run.model.detectors]
-        for place, detector in enumerate(detectors):
-            self.switches[detector] = switch = QCheckBox(type_name(detector))
-            switch.setIcon(swatch(TYPE_COLOURS[detector]))
+        part_types = [
+            part_type for part_type in method.part_types if part_type in run.model.part_types
+        ]
+        for place, part_type in enumerate(part_types):
+            self.switches[part_type] = switch = QCheckBox(type_name(part_type))
+            switch.setIcon(swatch(TYPE_COLOURS[part_type]))
             switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            switch.clicked.connect(partial(self._switch, detector))
+            switch.clicked.connect(partial(self._switch, part_type))
             grid.addWidget(switch, first + place // 2, place % 2)
         self._prior = QCheckBox("Show and correct the size prior")
         self._prior.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._prior.clicked.connect(self.bench.show_prior)
+        self._prior.clicked.connect(self.controller.show_prior)
         page = column(self._prior, grid, STRETCH, spacing=4)
         page.setContentsMargins(8, 2, 8, 2)
         old, self._form = self._form, scrolling(page)
@@ -128,13 +134,15 @@ class WhatIfPanel(TracePanel):
         old.deleteLater()
 
     def _set_constant(self, name: str, value: float) -> None:
-        if (settings := self.bench.settings) and self._run:
+        if (settings := self.controller.settings) and self._run:
             own = self._run.settings
             changed = settings.changed | {name: round(value, 6)}
             if name not in own.changed and changed[name] == getattr(own.constants, name):
                 del changed[name]
-            self.bench.suppose(replace(settings, changed=changed))
+            self.controller.suppose(replace(settings, changed=changed))
 
-    def _switch(self, detector: Detector, *_: object) -> None:
-        if settings := self.bench.settings:
-            self.bench.suppose(replace(settings, switched_off=settings.switched_off ^ {detector}))
+    def _switch(self, part_type: PartType, *_: object) -> None:
+        if settings := self.controller.settings:
+            self.controller.suppose(
+                replace(settings, switched_off=settings.switched_off ^ {part_type})
+            )

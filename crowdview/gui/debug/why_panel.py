@@ -3,10 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from crowdview.decide.trace import NOBODY
 from crowdview.diagnose.causes import NOT_DETECTED, UNDER_THRESHOLD, support
 from crowdview.diagnose.reading import figures, name
-from crowdview.gui.debug.bench import Bench
+from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.debug.selection import cause_of_selection
 from crowdview.gui.debug.stepper import INSPECT, Stepper
@@ -15,11 +14,14 @@ from crowdview.gui.debug.totals import Totals
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Throttle
 from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.methods.trace import NOBODY
 
 
 class WhyPanel(TracePanel):
-    def __init__(self, session: Session, bench: Bench, stepper: Stepper, tool: DebugTool) -> None:
-        super().__init__(bench)
+    def __init__(
+        self, session: Session, controller: DebugController, stepper: Stepper, tool: DebugTool
+    ) -> None:
+        super().__init__(controller)
         self._stepper, self._tool = stepper, tool
         self.title, self.sentence = label(role="strong", wrap=True), label(wrap=True)
         self.figures = label(role="muted", wrap=True)
@@ -41,8 +43,8 @@ class WhyPanel(TracePanel):
         session.view.selected.connect(self.refresh)
 
     def fill(self) -> str:
-        bench, scene = self.bench, self.bench.scene()
-        cause, trace = cause_of_selection(bench), bench.trace
+        controller, scene = self.controller, self.controller.scene()
+        cause, trace = cause_of_selection(controller), controller.trace
         hypothesis = cause.hypothesis if cause else 0
         for link in self._links:
             link.setVisible(bool(hypothesis))
@@ -60,12 +62,12 @@ class WhyPanel(TracePanel):
             else:
                 story = [f"It is {name(trace, hypothesis)}. {verdict}", *details]
                 self._say(title, cause.sentence, "\n".join(story).strip())
-        elif bench.run and not trace and cause.label == NOT_DETECTED:
-            self._say(what, cause.sentence, bench.waiting_for)
+        elif controller.run and not trace and cause.label == NOT_DETECTED:
+            self._say(what, cause.sentence, controller.waiting_for)
         else:
-            self._say(title, cause.sentence, "" if trace else bench.waiting_for)
+            self._say(title, cause.sentence, "" if trace else controller.waiting_for)
         if cause.label == UNDER_THRESHOLD and not hypothesis:
-            bench.want_maps()
+            controller.want_maps()
         return ""
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -83,6 +85,6 @@ class WhyPanel(TracePanel):
             widget.setVisible(bool(text))
 
     def _go(self) -> None:
-        if cause := cause_of_selection(self.bench):
+        if cause := cause_of_selection(self.controller):
             self._stepper.choose(cause.hypothesis)
             self._stepper.go_to_verdict()

@@ -12,8 +12,8 @@ from crowdview.formats.export import from_cutoff
 from crowdview.gui.files.writing import output_guard
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import confirm
-from crowdview.jobs.label_files import write_file
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.label_files import write_file
+from crowdview.pipeline.runs import Run
 
 
 @dataclass(frozen=True)

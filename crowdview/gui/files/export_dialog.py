@@ -22,7 +22,7 @@ from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
 from crowdview.gui.wording import for_window
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 
 
 class ExportDialog(QDialog):

@@ -28,8 +28,8 @@ from crowdview.gui.session.playhead import Still
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, column, label, row
 from crowdview.gui.wording import for_window
-from crowdview.jobs.lookup import LabelLookup
-from crowdview.jobs.runs import ImportedRun
+from crowdview.pipeline.lookup import LabelLookup
+from crowdview.pipeline.runs import ImportedRun
 
 
 class ImportDialog(QDialog):

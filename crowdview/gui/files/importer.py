@@ -18,8 +18,8 @@ from crowdview.gui.files.writing import remember_input
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import open_dialog
-from crowdview.jobs.label_files import Choices
-from crowdview.jobs.runs import ImportedRun
+from crowdview.pipeline.label_files import Choices
+from crowdview.pipeline.runs import ImportedRun
 from crowdview.project.exchange import means_project
 
 _KINDS = "Labels (*.txt *.csv *.xml *.json *.odgt *.crowdview)"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from crowdview.footage import Footage
 from crowdview.formats import Imported
 from crowdview.gui.session.truth import TruthSource
-from crowdview.jobs.label_files import Choices, needs_person, read_file
-from crowdview.jobs.lookup import LabelLookup
-from crowdview.jobs.runs import ImportedRun
+from crowdview.pipeline.label_files import Choices, needs_person, read_file
+from crowdview.pipeline.lookup import LabelLookup
+from crowdview.pipeline.runs import ImportedRun
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from crowdview.project import Project
 from crowdview.project.exchange import means_project
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 
 def usual_settings() -> "Settings":
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
     return Settings()
 

@@ -12,7 +12,7 @@ from crowdview.gui.files.choosing import choose_output
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.tasks import Task
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.runs import DetectedRun
 
 _INPUTS: WeakKeyDictionary[Session, dict[Path, str]] = WeakKeyDictionary()
 

@@ -17,8 +17,8 @@ from crowdview.core.table import NO_TRACK
 from crowdview.gui.review.kept import Kept, Places, Rules
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.jobs.lookup import covers
-from crowdview.jobs.runs import FrameByFrameRun, ImportedRun, Run
+from crowdview.pipeline.lookup import covers
+from crowdview.pipeline.runs import FrameByFrameRun, ImportedRun, Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""

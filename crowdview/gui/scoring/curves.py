@@ -6,7 +6,7 @@ from crowdview.draw.plots import curve_colour
 from crowdview.evaluate import Evaluation
 from crowdview.gui import theme
 from crowdview.gui.session import Session
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 
 
 @dataclass(frozen=True)

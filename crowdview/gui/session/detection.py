@@ -13,13 +13,13 @@ from crowdview.diagnose.naming import name_among
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
-from crowdview.jobs.download import download_model
-from crowdview.jobs.live.background import BackgroundDetection, Compiling, Ended, Order
-from crowdview.jobs.runs import DetectedRun
 from crowdview.neural.hub import NotDownloaded
+from crowdview.pipeline.download import download_model
+from crowdview.pipeline.live.background import BackgroundDetection, Compiling, Ended, Order
+from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 STARTING = "Starting the detector"
 DOWNLOADING = "Downloading the model"

@@ -11,7 +11,7 @@ from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
 from crowdview.gui.session.view_state import ViewState
 from crowdview.gui.tasks import Task, Throttle
-from crowdview.jobs.runs import Run, restore_run
+from crowdview.pipeline.runs import Run, restore_run
 from crowdview.project import Project
 
 _PAUSE_MILLISECONDS = 1000

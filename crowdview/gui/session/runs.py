@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 
 class Runs(QObject):

@@ -17,7 +17,7 @@ from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.truth import Truth, TruthSource, people_on
 from crowdview.gui.tasks import Backlog, retire
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 from crowdview.project.truth import Truth as EditedTruth
 
 _NO_FRAMES = np.zeros(0, np.int64)

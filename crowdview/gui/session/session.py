@@ -23,7 +23,7 @@ from crowdview.gui.session.score import Score
 from crowdview.gui.session.truth import Truth, people_on
 from crowdview.gui.session.view import View
 from crowdview.gui.tasks import Task
-from crowdview.jobs.runs import DetectedRun, FrameByFrameRun, Run
+from crowdview.pipeline.runs import DetectedRun, FrameByFrameRun, Run
 from crowdview.project import Project
 from crowdview.project.closing import close_in_background
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.jobs.lookup import covers
+from crowdview.pipeline.lookup import covers
 
 
 class TruthSource(Protocol):

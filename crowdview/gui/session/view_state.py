@@ -10,7 +10,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.evaluate.protocols import choose_protocol
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 from crowdview.project import Project
 
 _WHAT_IF_KEYS = ("method", "constants", "switched_off", "size_prior")
@@ -49,7 +49,7 @@ class ViewState:
 
     def add(self, run: Run, number: int) -> None:
         """List one of the project's runs, with its cut-off and what-if."""
-        from crowdview.jobs.settings import Settings
+        from crowdview.pipeline.settings import Settings
 
         if isinstance(run, DetectedRun) and (stored := self._stored.what_ifs.get(number)):
             with suppress(CrowdviewError, ValueError, TypeError):

@@ -16,18 +16,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from crowdview.detectors.heights import Heights
 from crowdview.diagnose.naming import differences
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.request import usual_settings
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import button, column, confirm, label, open_dialog, row
-from crowdview.jobs.runs import DetectedRun
 from crowdview.neural.names import USUAL_MODEL
-from crowdview.scan.heights import Heights
+from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:
-    from crowdview.jobs.settings import Settings
+    from crowdview.pipeline.settings import Settings
 
 _NEW_RUN = "This makes a new run, and keeps the earlier ones."
 _ABOUT = {
@@ -62,7 +62,7 @@ def ask_to_download(parent: QWidget, name: str, download: Callable[[], object]) 
 
 class DetectDialog(QDialog):
     def __init__(self, session: Session, settings: "Settings", parent: QWidget) -> None:
-        from crowdview.decide.registry import METHODS
+        from crowdview.methods.registry import METHODS
 
         super().__init__(parent)
         self.setWindowTitle("Detect people")

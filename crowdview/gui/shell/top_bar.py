@@ -21,7 +21,7 @@ from crowdview.gui.session.detection import DETECTING
 from crowdview.gui.session.view import View
 from crowdview.gui.shell.detect_dialog import ask_to_detect
 from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row, tooltip
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 
 _SLIDER_STEPS = 200
 

@@ -13,8 +13,8 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Backlog
 from crowdview.gui.timeline.lane import Axis, Lane
-from crowdview.jobs.lookup import rows_per_frame
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.lookup import rows_per_frame
+from crowdview.pipeline.runs import Run
 
 UNKNOWN = -1
 _LOWEST_BAR = 5

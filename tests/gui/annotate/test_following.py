@@ -8,10 +8,10 @@ from PySide6.QtTest import QTest
 from crowdview.core.boxes import iou
 from crowdview.gui.annotate.following.card import FollowingCard
 from crowdview.gui.annotate.views.crops import CropStrip
-from crowdview.jobs import following
+from crowdview.pipeline import following
 from tests.footage.clips import write_clip
 from tests.gui.labels import centre
-from tests.track.walkers import RED, box_at, picture
+from tests.tracking.walkers import RED, box_at, picture
 
 FRAMES = range(1, 61)
 

@@ -3,8 +3,8 @@ from functools import cache
 import pytest
 
 import crowdview
-from crowdview.jobs.results import FrameResult
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.runs import DetectedRun
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
-from crowdview.jobs.lookup import LabelLookup
+from crowdview.pipeline.lookup import LabelLookup
 from tests.gui.debug.support import click_item
 from tests.gui.labels import centre
 

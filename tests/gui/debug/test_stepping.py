@@ -19,7 +19,7 @@ def test_the_keys_walk_the_trace_that_made_the_run(user, debugging, method):
     plain = user.pixels()
     user.press("]")
     panel = user.shown(StepsPanel)
-    trace = panel.bench.trace
+    trace = panel.controller.trace
     assert np.array_equal(trace.detections.box, session.scene().detections.box)
     assert panel.title.text() == "Responses"
     assert not np.array_equal(user.pixels(), plain)
@@ -34,15 +34,15 @@ def test_the_keys_walk_the_trace_that_made_the_run(user, debugging, method):
     user.press("\\")
     user.wait(lambda: panel.slider.value() == 1)
     user.press("F")
-    assert panel.bench.trace is not trace
-    assert np.array_equal(panel.bench.trace.detections.box, session.scene().detections.box)
+    assert panel.controller.trace is not trace
+    assert np.array_equal(panel.controller.trace.detections.box, session.scene().detections.box)
 
 
 def test_the_table_the_canvas_and_the_inspector_are_tied(user, debugging, tmp_path):
     session = debugging("paper")
     user.press("]")
     panel = user.shown(StepsPanel)
-    table, trace = panel.table, panel.bench.trace
+    table, trace = panel.table, panel.controller.trace
     header = table.header()
     assert np.all(np.diff(table.rows.columns["score"]) <= 0)
     QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(1) + 12, 8))
@@ -69,7 +69,7 @@ def test_the_table_the_canvas_and_the_inspector_are_tied(user, debugging, tmp_pa
     user.press("I")
     inspector, verdict = user.shown(Inspector), trace.verdict(chosen)
     assert inspector.verdict.text() == verdict.sentence
-    assert (len(inspector.blocks.bars), len(inspector.detectors.bars)) == (15, 6)
+    assert (len(inspector.blocks.bars), len(inspector.part_types.bars)) == (15, 6)
     summed = sum(bar.value for bar in inspector.blocks.bars if bar.counts)
     assert summed == pytest.approx(trace.hypotheses.score[chosen - 1], abs=1e-3)
     user.push("Go to its step")
@@ -81,7 +81,7 @@ def test_a_score_map_is_bright_on_a_person_and_the_model_is_pictured(user, debug
     open_tab(user, "Inspect")
     inspector = user.shown(Inspector)
     user.pick(inspector.maps, "Full body")
-    heat, found = inspector.bench.findings.heat, session.scene().detections
+    heat, found = inspector.controller.findings.heat, session.scene().detections
     scale = heat.height() / session.footage.height
     x, y = (int(value * scale) for value in centre(found.box[found.score.argmax()]))
     assert heat.pixelColor(x, y).red() > heat.pixelColor(2, 2).red() + 100
@@ -98,10 +98,10 @@ def test_nothing_is_decided_during_playback_or_for_a_file(user, debugging, short
     panel = user.shown(StepsPanel)
     seen = []
     session.playhead.moved.connect(
-        lambda: session.playhead.playing and seen.append((panel.bench.busy, panel.hint.text()))
+        lambda: session.playhead.playing and seen.append((panel.controller.busy, panel.hint.text()))
     )
     user.press("Space")
-    user.wait(lambda: not session.playhead.playing and panel.bench.trace)
+    user.wait(lambda: not session.playhead.playing and panel.controller.trace)
     assert set(seen) == {(False, "Pause to see how a frame was decided.")}
 
     user.open(short_demo.video, detections=[short_demo.truth])

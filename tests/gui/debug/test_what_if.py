@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
-from crowdview.jobs.settings import load_settings
-from crowdview.scan.scanner import Scanner
+from crowdview.pipeline.settings import load_settings
 from tests.gui.debug.support import open_tab, save_as
 from tests.gui.labels import centre
 
@@ -29,12 +29,14 @@ def test_a_change_is_tried_saved_and_run(user, debugging, monkeypatch, tmp_path)
 
     panel.switches[0].click()
     user.settle()
-    supposed = panel.bench.trace.detections
-    assert 0 not in supposed.detector
+    supposed = panel.controller.trace.detections
+    assert 0 not in supposed.part_type
 
     user.push("Save…")
     save_as(user, tmp_path / "settings.json")
-    assert load_settings(tmp_path / "settings.json").to_json() == panel.bench.settings.to_json()
+    assert (
+        load_settings(tmp_path / "settings.json").to_json() == panel.controller.settings.to_json()
+    )
     user.push("Run on all frames")
     new = session.runs.shown
     user.wait(lambda: new.finished)
@@ -42,7 +44,7 @@ def test_a_change_is_tried_saved_and_run(user, debugging, monkeypatch, tmp_path)
     assert np.array_equal(new.hypotheses(1).box, supposed.box)
     assert np.array_equal(old.labels().boxes.box, before)
     user.menu("Show the next run")
-    assert (panel.bench.run, panel.bench.supposing) == (old, False)
+    assert (panel.controller.run, panel.controller.supposing) == (old, False)
     user.menu("Show the next run")
 
     user.menu("Export the run as a table…")
@@ -58,14 +60,16 @@ def test_a_forced_hypothesis_stays_forced_when_ids_change(user, debugging, metho
     user.click(*centre(found.box[found.score.argmax()]))
     user.push("Force out")
     assert inspector.verdict.text() == "Rejected, because it was forced out."
-    bench = inspector.bench
-    bench.suppose(bench.settings.with_constants(threshold=bench.settings.constants.threshold - 0.2))
+    controller = inspector.controller
+    controller.suppose(
+        controller.settings.with_constants(threshold=controller.settings.constants.threshold - 0.2)
+    )
     user.settle()
     assert inspector.verdict.text() == "Rejected, because it was forced out."
     user.push("Force in")
     assert inspector.verdict.text() == "Accepted, because it was forced in."
     user.push("Let go")
-    assert not bench.pins
+    assert not controller.pins
 
 
 def test_the_size_prior_is_corrected_by_dragging(user, debugging):
@@ -78,8 +82,8 @@ def test_the_size_prior_is_corrected_by_dragging(user, debugging):
     heights = prior.height_at(*handles.T)
     (x, y), tall = handles[1], heights[1]
     user.drag((x, y - tall), (x, y - tall - 60))
-    applied = panel.bench.trace.prior
-    assert applied == panel.bench.settings.size_prior
+    applied = panel.controller.trace.prior
+    assert applied == panel.controller.settings.size_prior
     assert applied.height_at(*handles.T) == pytest.approx(np.add(heights, [0, 60, 0]), abs=1.5)
     assert panel.summary.text().startswith("On this frame")
 
@@ -93,7 +97,7 @@ def test_a_what_if_comes_back_with_the_project(user, debugging, tmp_path):
     panel = user.shown(WhatIfPanel)
     user.type(panel.numbers["threshold"], "0.75")
     panel.switches[0].click()
-    tried = panel.bench.settings.to_json()
+    tried = panel.controller.settings.to_json()
 
     def reopen():
         user.press("Ctrl+W")
@@ -102,6 +106,9 @@ def test_a_what_if_comes_back_with_the_project(user, debugging, tmp_path):
         return user.shown(WhatIfPanel)
 
     panel = reopen()
-    assert (panel.bench.settings.to_json(), panel.numbers["threshold"].value()) == (tried, 0.75)
+    assert (panel.controller.settings.to_json(), panel.numbers["threshold"].value()) == (
+        tried,
+        0.75,
+    )
     user.push("Reset")
-    assert not reopen().bench.supposing
+    assert not reopen().controller.supposing

@@ -5,7 +5,7 @@ from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
 from crowdview.gui.review.sharing.clip_dialog import ClipDialog
 from crowdview.gui.review.sharing.exporting import Exporting
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.runs import DetectedRun
 from tests.footage.clips import number_of
 
 

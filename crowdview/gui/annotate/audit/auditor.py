@@ -11,7 +11,7 @@ from crowdview.audit.giving_way import giving_way_to
 from crowdview.core.errors import CrowdviewError
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.tasks import Task
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 from crowdview.project import Truth
 
 _MILLISECONDS_AFTER_AN_EDIT, _MILLISECONDS_WHILE_DETECTING = 150, 5000

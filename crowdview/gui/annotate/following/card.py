@@ -11,7 +11,7 @@ from crowdview.gui import theme
 from crowdview.gui.annotate.following.follower import Follower
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import button, column, label, row
-from crowdview.track.following.view import Stop
+from crowdview.tracking.following.view import Stop
 
 _REASONS = {
     Stop.FOOTAGE: "end of the footage",

@@ -13,10 +13,10 @@ from crowdview.gui.tasks import Task
 from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import next_own_key
 from crowdview.project.state import owners
-from crowdview.track.following.view import Trail
+from crowdview.tracking.following.view import Trail
 
 if TYPE_CHECKING:
-    from crowdview.jobs.following import Proposal
+    from crowdview.pipeline.following import Proposal
 
 _MILLISECONDS_BETWEEN_REPORTS = 200
 
@@ -112,7 +112,7 @@ class Follower(QObject):
             self.reached = frame
 
         def work() -> tuple["Proposal", Offer | None]:
-            from crowdview.jobs.following import follow
+            from crowdview.pipeline.following import follow
 
             with footage.reopen() as reader:
                 proposal = follow(truth, start, reader, run, on_frame)

@@ -16,8 +16,8 @@ from crowdview.gui.review.sharing.handover import box_painter, own_run, plan_pix
 from crowdview.gui.review.tally import analysed_in
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row
-from crowdview.jobs.render import Decorate, in_turn, render_frames
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.render import Decorate, in_turn, render_frames
+from crowdview.pipeline.runs import DetectedRun
 
 _SETTLING_SECONDS = 7.0
 """The tracker fills a frame's gaps only once it has this much of the footage on both sides."""

@@ -17,8 +17,8 @@ from crowdview.gui.review.model import Review
 from crowdview.gui.review.tally import boxes_of
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
-from crowdview.jobs.render import Decorate
-from crowdview.jobs.runs import DetectedRun, ImportedRun
+from crowdview.pipeline.render import Decorate
+from crowdview.pipeline.runs import DetectedRun, ImportedRun
 
 
 def own_run(session: Session) -> DetectedRun | None:

@@ -12,7 +12,7 @@ from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.scoring.rules_bar import choice
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 
 
 class ComparePage(Page):

@@ -13,7 +13,7 @@ from crowdview.gui.scoring.curves import adoption_note, session_curves
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
-from crowdview.jobs.runs import Run
+from crowdview.pipeline.runs import Run
 
 
 def export_plot(session: Session, parent: QWidget, notes: Notes, suffix: str) -> None:

@@ -18,7 +18,7 @@ from crowdview.gui import theme
 from crowdview.gui.scoring.error_lane import reveal
 from crowdview.gui.session import Session
 from crowdview.gui.thumbnails import Thumbnails, view_around
-from crowdview.jobs.runs import DetectedRun
+from crowdview.pipeline.runs import DetectedRun
 
 _SIZE, _GAP, _BOX_SHARE = (92, 128), 4, 0.72
 _MOST_IN_VIEW = 150
@@ -91,7 +91,7 @@ class Gallery(QListView):
         run = self._session.runs.shown
         if run and (found := run.hypotheses(crop.frame)):
             ids = run.on_frame(crop.frame).id.tolist()
-            types = dict(zip(ids, found.detector.tolist(), strict=False))
+            types = dict(zip(ids, found.part_type.tolist(), strict=False))
             return TYPE_COLOURS[types.get(crop.pick.id, NO_TYPE)]
         return TYPE_COLOURS[NO_TYPE]
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.core.detectors import TYPE_KEYS
 from crowdview.core.labels import Labels
+from crowdview.core.parts import TYPE_KEYS
 from crowdview.core.table import BoxTable
 from crowdview.evaluate import Matches, match_labels
 from crowdview.evaluate.breakdown import OF_PEOPLE
@@ -17,7 +17,7 @@ from crowdview.evaluate.report import ReportSpec, Row
 from crowdview.evaluate.rules import Protocol
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import TruthSource
-from crowdview.jobs.runs import DetectedRun, Run
+from crowdview.pipeline.runs import DetectedRun, Run
 
 _TYPE_ATTRIBUTES = np.array([{"detector": key} for key in TYPE_KEYS])
 
@@ -80,4 +80,4 @@ def _typed(run: Run, frame: int) -> BoxTable:
         if found is None:
             return table
         if len(found) == len(table):  # Otherwise a newer result arrived between the two.
-            return replace(table, attributes=_TYPE_ATTRIBUTES[found.detector])
+            return replace(table, attributes=_TYPE_ATTRIBUTES[found.part_type])

@@ -1,0 +1,49 @@
+"""The paper's six detector types, and one more type for neural networks."""
+
+import re
+from enum import IntEnum
+
+from crowdview.core.errors import CrowdviewError
+
+
+class PartType(IntEnum):
+    """Left and right are as seen in the picture."""
+
+    FULL_BODY = 0
+    UPPER_BODY = 1
+    LOWER_BODY = 2
+    HEAD_SHOULDER = 3
+    LEFT_UPPER_BODY = 4
+    RIGHT_UPPER_BODY = 5
+
+    @property
+    def key(self) -> str:
+        """The name in files and JSON."""
+        return self.name.lower().replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        """The name in sentences."""
+        return self.key.replace("-", " ") if self is not PartType.HEAD_SHOULDER else self.key
+
+    @property
+    def parent(self) -> "Detector":
+        """The smallest detector that holds this one (Figure 4). Full body is its own."""
+        return PartType.UPPER_BODY if self >= PartType.HEAD_SHOULDER else PartType.FULL_BODY
+
+    @classmethod
+    def from_key(cls, key: str) -> "Detector":
+        """In any case, and with spaces or underscores for hyphens."""
+        for part_type in cls:
+            if part_type.key == re.sub("[ _]", "-", str(key).lower()):
+                return part_type
+        keys = ", ".join(part_type.key for part_type in cls)
+        raise CrowdviewError(f"There is no detector '{key}'. Choose from {keys}.")
+
+
+NO_PARTS_TYPE = len(PartType)
+"""The type of a neural network's box, which stands where a `PartType` would."""
+TYPE_KEYS = (*(part_type.key for part_type in PartType), "neural")
+"""By type: the name in files and JSON."""
+TYPE_LABELS = (*(part_type.label for part_type in PartType), "neural")
+"""By type: the name in sentences."""

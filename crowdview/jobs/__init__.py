@@ -1,1 +1,0 @@
-"""Long work with progress and cancel, shared by the window and the command line."""

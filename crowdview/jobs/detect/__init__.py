@@ -1,1 +1,0 @@
-"""Detection over many frames."""

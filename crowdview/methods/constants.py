@@ -1,0 +1,92 @@
+"""The numbers that a method decides by, described well enough to edit, check and save."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from crowdview.core.arrays import Floats
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.parts import PartType
+
+LOWEST_THRESHOLD = -1.5
+"""Below this nearly every window of every detector responds."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    label: str
+    lowest: float
+    highest: float
+    step: float
+    help: str
+
+
+def constant(default: float, label: str, limits: tuple[float, float, float], help: str) -> Any:
+    """A field of `Constants`. `limits` is its lowest value, its highest and a useful step."""
+    return field(default=default, metadata={"constant": Constant(label, *limits, help)})
+
+
+def threshold(default: float) -> Any:
+    limits = (LOWEST_THRESHOLD, 5, 0.05)
+    return constant(default, "Threshold", limits, "A response must score above this (θ).")
+
+
+def overlap(default: float) -> Any:
+    return constant(
+        default,
+        "Suppression overlap",
+        (0, 1, 0.05),
+        "A response is suppressed when more than this share of it lies inside a better one.",
+    )
+
+
+@dataclass(frozen=True)
+class Constants:
+    """Each method extends this with its own fields."""
+
+    threshold: float
+
+    @classmethod
+    def described(cls) -> dict[str, Constant]:
+        return {entry.name: entry.metadata["constant"] for entry in fields(cls)}
+
+    @classmethod
+    def borrow(cls, name: str) -> Any:
+        """One of these fields, for another method's constants."""
+        entry = cls.__dataclass_fields__[name]
+        return field(default=entry.default, metadata=entry.metadata)
+
+    @property
+    def uses_prior(self) -> bool:
+        """Whether the method drops what a size prior rules out, so that it need not be scanned."""
+        return False
+
+    def floors(self) -> Floats:
+        """For each detector, the score above which a response is put to the method."""
+        return np.full(len(PartType), float(self.threshold))
+
+    def __post_init__(self) -> None:
+        for name, limits in self.described().items():
+            value = getattr(self, name)
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            if not (is_number and limits.lowest <= value <= limits.highest):
+                raise CrowdviewError(
+                    f"{name} must be a number from {limits.lowest:g} to {limits.highest:g}, "
+                    f"not {value!r}."
+                )
+
+
+@runtime_checkable
+class TrackLimits(Protocol):
+    """What the tracker reads from the constants of a method that uses time."""
+
+    @property
+    def track_gain(self) -> float: ...
+
+    @property
+    def longest_gap(self) -> float: ...
+
+    @property
+    def one_frame_doubt(self) -> float:
+        """What the method took from each detection's gain, and a track gives back."""

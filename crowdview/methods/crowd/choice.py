@@ -1,0 +1,111 @@
+"""What the search chose, and the steps that tell it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.boxes import share_inside
+from crowdview.core.detections import Detections
+from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.methods.crowd.evidence import block_shares
+from crowdview.methods.crowd.search import POINTS
+from crowdview.methods.inputs import FrameInput
+from crowdview.methods.trace import NOBODY, PartCover, Step, Trace
+
+_HIDDEN_FROM = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    candidates: Detections
+    terms: Mapping[str, Floats]
+    """What each candidate is worth with nobody in front of it."""
+    gains: Floats
+    """What each adds, or would add, to the chosen set. Minus infinity if a member excludes it."""
+    members: Ints
+    hidden: Ints
+    """For each member, a bit mask of its hidden points."""
+    nearest: Ints
+    """For each candidate, the place in `members` of the one that it overlaps most, or -1."""
+    person_cost: float
+
+    @cached_property
+    def order(self) -> Ints:
+        """Places in `members`, from the best gain down."""
+        return np.argsort(-self.gains[self.members], kind="stable")
+
+    def part_cover(self, model: DpmModel) -> Floats:
+        """Shape (members, parts): the hidden share of each part."""
+        hidden = (self.hidden[:, None] >> np.arange(POINTS)) & 1
+        return hidden @ block_shares(model.components[0])[model.layout.parts].T
+
+    def part_types(self, inputs: FrameInput) -> Ints:
+        """For each member, the detector whose parts are most nearly those that are visible."""
+        model = inputs.model
+        fit = (_HIDDEN_FROM - self.part_cover(model)) @ model.layout.has_part.T
+        fit[:, list(inputs.switched_off)] = -np.inf
+        return fit.argmax(axis=1).astype(np.uint8)
+
+    def summary(self) -> str:
+        best = np.count_nonzero(self.gains[self.members] > self.person_cost)
+        return (
+            f"Of {len(self.candidates):,} candidates, a set of {best} explains the frame best, and "
+            f"{len(self.members) - best} weak ones are added to it. "
+            f"{np.count_nonzero(self.nearest < 0):,} touch none of them and are too weak."
+        )
+
+    def describe(self, trace: Trace, rank: int) -> Step:
+        place, ids = self.order[rank], self.candidates.id
+        member, rivals = self.members[place], np.flatnonzero(self.nearest == place)
+        earlier, subject = self.members[self.order[:rank]], int(ids[member])
+        alone = np.sum([term[rivals] for term in self.terms.values()], axis=0)
+        gains = np.where(self.gains[rivals] > -np.inf, self.gains[rivals], np.nan)
+        part_type = PartType(self.part_types(trace.inputs)[place])
+        reasons = ", ".join(f"{name} {term[member]:+z.2f}" for name, term in self.terms.items())
+        overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
+        return Step(
+            "person",
+            f"Choice {rank + 1}",
+            f"#{subject} ({part_type.label}) adds {self.gains[member]:.2f} to the frame: {reasons}, "
+            f"occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
+            groups={"accepted": ids[earlier], "group": ids[rivals], "choice": ids[[member]]},
+            candidates=ids[rivals],
+            columns={
+                **{n: term[rivals] for n, term in self.terms.items()},
+                "alone": alone,
+                "gain": gains,
+            },
+            remarks={subject: "choice"},
+            subject=subject,
+            parts=self._parts(trace.inputs.model, place, part_type),
+            hidden_region=self.candidates.box[self._in_front(member)],
+        )
+
+    def _in_front(self, member: int) -> Ints:
+        boxes = self.candidates.box
+        feet = boxes[:, 1] + boxes[:, 3]
+        touches = share_inside(boxes[member], boxes[self.members]) > 0
+        # As in the search, the better hypothesis is in front where feet are level.
+        level = (feet[self.members] == feet[member]) & (self.members < member)
+        return self.members[touches & (level | (feet[self.members] > feet[member]))]
+
+    def _parts(self, model: DpmModel, place: int, part_type: PartType) -> tuple[PartCover, ...]:
+        member, layout, parts = self.members[place], model.layout, []
+        in_front = self._in_front(member)
+        for part, cover in enumerate(self.part_cover(model)[place].tolist()):
+            box = self.candidates.part_boxes[member, part]
+            shares = share_inside(box, self.candidates.box[in_front])
+            by = (
+                int(self.candidates.id[in_front[shares.argmax()]])
+                if cover and shares.any()
+                else NOBODY
+            )
+            used = bool(layout.has_part[part_type, part])
+            parts.append(
+                PartCover(layout.part_roles[part], box, used, cover, cover < _HIDDEN_FROM, by)
+            )
+        return tuple(parts)

@@ -1,0 +1,92 @@
+"""What must be unchanged for a stored result, or another machine's, to stand for a new one."""
+
+import hashlib
+import json
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import av
+import cv2
+
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import file_digest
+from crowdview.footage import Footage
+from crowdview.pipeline.cache.store import Store
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.recipe import recipe_of
+
+_DECIDING_PACKAGES = ("core", "footage", "scan", "neural", "decide", "track", "jobs")
+_WRITING_FILES = ("project/packing.py", "project/runs.py", "formats/mot/writer.py")
+_HEAD_BYTES = 65_536
+_MAX_STORE_BYTES = 100_000_000
+_RECIPES: WeakKeyDictionary[FramePipeline, str] = WeakKeyDictionary()
+
+
+def digest_of(*parts: object) -> bytes:
+    return hashlib.sha256(repr(parts).encode()).digest()
+
+
+def work_identity(pipeline: FramePipeline, footage: bytes) -> bytes:
+    return digest_of(code_identity(), pipeline_identity(pipeline), footage)
+
+
+@cache
+def code_identity() -> str:
+    """Covers the source, as a checkout changes without a new version number."""
+    root = Path(__file__).parents[2]
+    files = [file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py")]
+    files += [root / name for name in _WRITING_FILES]
+    source = digest_of(*sorted(file.read_text(encoding="utf-8") for file in files))
+    return f"source {source.hex()[:12]}, PyAV {av.__version__}, OpenCV {cv2.__version__}"
+
+
+def pipeline_identity(pipeline: FramePipeline) -> str:
+    """The recipe, wherever the model lies. It is taken once, as the finder loads its model once."""
+    if pipeline not in _RECIPES:
+        recipe = recipe_of(pipeline.settings, "")
+        recipe["settings"]["model"] = None
+        _RECIPES[pipeline] = json.dumps(recipe, sort_keys=True)
+    return _RECIPES[pipeline]
+
+
+def footage_identity(footage: Footage) -> bytes:
+    """`content_digest`, read again only if the files show a sign of having been written."""
+    signs = outward_signs(footage)
+    with closing(Store("digests", _MAX_STORE_BYTES)) as known:
+        if (identity := known.get(signs)) is None:
+            identity = content_digest(footage)
+            known.put(signs, identity)
+    return identity
+
+
+def content_digest(footage: Footage) -> bytes:
+    """From every byte."""
+    return digest_of(footage.frame_count, footage.fps, *map(_content, footage.files))
+
+
+def outward_signs(footage: Footage) -> bytes:
+    """Quick. It is equal only for the very same files, unwritten since: not for a copy."""
+    head = b""
+    # A recorder with a stopped clock fills files of one size, on a disk that keeps no ctime.
+    with suppress(OSError), footage.files[0].open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return digest_of(footage.frame_count, footage.fps, head, *map(stamp, footage.files))
+
+
+def stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return file_digest(path)
+    except (PermissionError, FileNotFoundError):
+        return None  # In a folder, footage goes on without it.
+    except OSError as error:
+        raise CrowdviewError(f"Cannot read {path}: {error.strerror}.") from error

@@ -1,0 +1,98 @@
+"""Reading and writing label files for the window.
+
+A large one goes through a process of its own, since its many objects would hold the GIL.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from crowdview.core.labels import Labels
+from crowdview.footage import Footage, open_footage
+from crowdview.footage.guard import OutputGuard
+from crowdview.formats import Imported, PersonClassNeeded, read_labels, write_labels
+from crowdview.formats.draft import Role
+from crowdview.pipeline.workers import Result, run_apart
+from crowdview.project.exchange import means_project, read_project
+
+_LARGE_BYTES, _MANY_BOXES = 1_000_000, 15_000
+
+
+@dataclass(frozen=True)
+class Choices:
+    path: Path
+    role: Role | None = None
+    """None goes by whether the boxes have scores."""
+    person: str | None = None
+    frame_offset: int | None = None
+
+
+def read_file(choices: Choices, footage: Footage, like: Labels | None) -> tuple[Choices, Imported]:
+    """Gives the choices with the role settled. It reads even if no class means a person."""
+    path = choices.path
+    is_large = path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES)
+    work = partial(_settle, choices, like=like)
+    return _with_footage(work, footage, apart=is_large and not means_project(path))
+
+
+def write_file(
+    labels: Labels,
+    path: Path,
+    format: str,
+    footage: Footage,
+    replace: bool,
+    guard: OutputGuard | None = None,
+) -> None:
+    work = partial(write_labels, labels, path, format, replace=replace, guard=guard)
+    _with_footage(work, footage, apart=len(labels.boxes) > _MANY_BOXES)
+
+
+def _with_footage(work: Callable[..., Result], footage: Footage, *, apart: bool) -> Result:
+    # Labels can still be saved once their footage has gone, from what is known of it here.
+    if apart and footage.path.exists():
+        return run_apart(partial(_open_for, work, footage.path))
+    with footage.reopen() as reader:
+        return work(footage=reader)
+
+
+def _open_for(work: Callable[..., Result], path: Path) -> Result:
+    with open_footage(path) as footage:
+        return work(footage=footage)
+
+
+def _settle(choices: Choices, footage: Footage, like: Labels | None) -> tuple[Choices, Imported]:
+    try:
+        imported = _imported(choices, footage, like)
+    except PersonClassNeeded:
+        # The class that was named is not there.
+        choices, imported = _settle(replace(choices, person=None), footage, like)
+        if needs_person(imported.labels):
+            return choices, imported
+        raise
+    if choices.role is None:
+        scored = not np.isnan(imported.labels.boxes.score).all()
+        return _settle(replace(choices, role="detections" if scored else "truth"), footage, like)
+    return choices, imported
+
+
+def needs_person(labels: Labels) -> bool:
+    return not labels.person_classes and not labels.boxes.ignore.all()
+
+
+def _imported(choices: Choices, footage: Footage, like: Labels | None) -> Imported:
+    path, role, person, offset = choices.path, choices.role, choices.person, choices.frame_offset
+    if means_project(path):
+        return read_project(path, person=person, frame_offset=offset, role=role, need_people=False)
+    return read_labels(
+        path,
+        footage=footage,
+        person=person,
+        frame_offset=offset,
+        role=role,
+        like=like if role != "truth" else None,
+        allow_empty=role == "detections",
+        need_people=False,
+    )

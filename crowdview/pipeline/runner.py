@@ -1,0 +1,156 @@
+"""Detect over many frames."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Self
+
+from crowdview.core.arrays import Image
+from crowdview.core.parallel import ordered_map
+from crowdview.footage import Footage
+from crowdview.methods.scene import SceneModel, thumbnail
+from crowdview.pipeline.cache.chunks import chunk_store
+from crowdview.pipeline.cache.store import ScanCache
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.job import Job
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.scene_learner import SceneLearner
+from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackedChunk
+from crowdview.tracking.observation import Observation
+
+_GUESS_THRESHOLD = -0.6
+"""With no size prior, the responses below it take most of the deciding, and add nobody sure."""
+
+Reached = Callable[[int], object]
+"""Told the frame that the work has come to, which is ahead of the final results."""
+
+
+def _untold(_: int) -> None:
+    pass
+
+
+@dataclass(eq=False)
+class DetectionRunner:
+    """One finder at work on one footage, which it reads from the calling thread. Close it after."""
+
+    footage: Footage
+    pipeline: FramePipeline
+    workers: int | None = None
+    reuse: bool = True
+    """Whether to use and keep stored scans and chunks."""
+
+    def __post_init__(self) -> None:
+        self.store = ScanCache() if self.reuse else None
+        self._chunk_store = chunk_store() if self.reuse else None
+        self._probe_reader = self.footage.reopen()
+        self._scenes: dict[int, SceneLearner] = {}
+
+    def results(self, frames: range, reached: Reached = _untold) -> Iterator[FrameResult]:
+        """The final result of each frame, in order. Close the iterator to cancel."""
+        job = self.job(frames)
+        yield from job.results(self.tracked(job, job.numbers, reached))
+
+    def results_on(self, frames: Sequence[int]) -> Iterator[FrameResult]:
+        """As `results`, for any sorted frames. Tracking takes the widest step that meets them."""
+        if isinstance(frames, range):
+            yield from self.results(frames)
+            return
+        if not self.pipeline.settings.method.tracks:
+            yield from self.each_alone(frames)
+            return
+        step = math.gcd(*(frame - frames[0] for frame in frames)) or 1
+        job, wanted = self.job(range(frames[0], frames[-1] + 1, step)), set(frames)
+        numbers = sorted(set(map(job.chunks.number, frames)))
+        # Neighbouring chunks are made together, since they share their context.
+        stretches = (
+            list(g) for _, g in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+        )
+        chunks = (c for s in stretches for c in self.tracked(job, range(s[0][1], s[-1][1] + 1)))
+        yield from (result for result in job.results(chunks) if result.frame in wanted)
+
+    def job(self, frames: range) -> Job:
+        return Job(self.footage, self.pipeline, frames, self._chunk_store)
+
+    def tracked(
+        self, job: Job, numbers: range, reached: Reached = _untold
+    ) -> Iterator[TrackedChunk]:
+        """These chunks of the job, in order. The frames of a stored one are not even decoded."""
+        while numbers:
+            if chunk := job.stored.get(numbers[0]):
+                reached(max(chunk.detections))
+                yield chunk
+                numbers = numbers[1:]
+                continue
+            missing = job.missing_from(numbers)
+            for chunk in self._track(job.chunks, missing, reached):
+                job.stored.put(chunk)
+                yield chunk
+            numbers = numbers[len(missing) :]
+
+    def each_alone(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+        """With nothing known of other frames."""
+        return self._each_with(self.pipeline, frames)
+
+    def guesses(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+        """Quick first results for a method that tracks. They lack the weakest detections."""
+        pipeline, settings = self.pipeline, self.pipeline.settings
+        if settings.method.uses_parts and settings.constants.threshold < _GUESS_THRESHOLD:
+            pipeline = FramePipeline(
+                settings.with_constants(threshold=_GUESS_THRESHOLD), pipeline.model
+            )
+        return self._each_with(pipeline, frames)
+
+    def chunks(self) -> Chunks:
+        return Chunks.of(self.footage.frame_count, self.footage.fps)
+
+    def scene(self, frame: int, step: int = 1) -> SceneModel:
+        if step not in self._scenes:
+            self._scenes[step] = SceneLearner(
+                self._probe_reader, self.pipeline, self.store, self.workers, step
+            )
+        return self._scenes[step].at(frame)
+
+    def observations(self, frames: Iterable[int], step: int = 1) -> Iterator[Observation]:
+        footage = self.footage
+        work = ((f, footage.time(f), self.scene(f, step), footage.read(f)) for f in frames)
+        return ordered_map(self._observe, work, self.workers)
+
+    def close(self) -> None:
+        self._probe_reader.close()
+        for store in filter(None, (self.store, self._chunk_store)):
+            store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _track(self, chunks: Chunks, numbers: range, reached: Reached) -> Iterator[TrackedChunk]:
+        span = chunks.span(numbers[0], numbers[-1])
+        if self.pipeline.settings.method.tracks:
+            tracker = ChunkTracker(chunks, self.pipeline.settings.constants, numbers)
+            for observation in self.observations(span, span.step):
+                reached(observation.frame)
+                yield from tracker.add(observation)
+            return
+        found = {}
+        for result in self.each_alone(span):
+            reached(result.frame)
+            number, found[result.frame] = chunks.number(result.frame), result.detections
+            if result.frame == chunks.core(number)[-1]:
+                yield TrackedChunk(number, found)
+                found = {}
+
+    def _each_with(self, pipeline: FramePipeline, frames: Iterable[int]) -> Iterator[FrameResult]:
+        def find(work: tuple[int, Image]) -> FrameResult:
+            return FrameResult(work[0], pipeline.trace(work[1], store=self.store).detections)
+
+        return ordered_map(find, ((f, self.footage.read(f)) for f in frames), self.workers)
+
+    def _observe(self, work: tuple[int, float, SceneModel, Image]) -> Observation:
+        frame, time, scene, image = work
+        small = thumbnail(image)
+        trace = self.pipeline.trace(image, self.pipeline.context(scene, image, small), self.store)
+        return Observation.of(frame, time, trace, small)

@@ -1,0 +1,98 @@
+"""One frame, kept ready to be explained and decided again."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+
+from crowdview.detectors.dpm.responses import Responses
+from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.methods.inputs import Forced
+from crowdview.methods.scene import SceneContext, thumbnail
+from crowdview.methods.trace import Trace
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.settings import Settings
+from crowdview.tracking.observation import Observation, Shift, camera_shift
+from crowdview.tracking.trace_step import write_tracking
+from crowdview.tracking.tracker import Tracking
+
+
+class FrameStudy:
+    """Its trace is made by the code that `detect` runs, and accepts what `detect` writes.
+
+    It reads `detection`'s footage, so one thread at a time may use the two. For a method that
+    tracks it must first decide some seconds of frames around this one: pass the study of an
+    earlier frame as `previous` to keep those that the two share.
+    """
+
+    def __init__(
+        self,
+        detection: DetectionRunner,
+        frame: int,
+        previous: "FrameStudy | None" = None,
+        report: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        """`report` follows the work on the frames around this one, and may end it by raising."""
+        self.tracks = detection.pipeline.settings.method.tracks
+        """Set it to False to decide the frame alone."""
+        self._report = report
+        self.frame, self.model = frame, detection.pipeline.model
+        self.image = detection.footage.read(frame)
+        self._detection, self._small = detection, thumbnail(self.image)
+        self._scanned: tuple[object, Responses] | None = None
+        self._around: dict[int, Observation] = (
+            previous._around if previous and previous._detection is detection else {}
+        )
+
+    def trace(self, settings: Settings | None = None, forced: Forced | None = None) -> Trace:
+        """Decide the frame, with the detection's settings or others that have the same method.
+
+        Features are computed again only if the rows or sizes to scan change. The frames around
+        this one keep their own decisions, and are linked again.
+        """
+        pipeline = FramePipeline(settings, self.model) if settings else self._detection.pipeline
+        context = self._context(pipeline)
+        scan = pipeline.search.extent(self.image, context)
+        if self._scanned is None or self._scanned[0] != scan:
+            self._scanned = (
+                scan,
+                pipeline.search.scan_all(self.image, context, self._detection.store),
+            )
+        trace = pipeline.decide(self.image, self._scanned[1], context, forced)
+        if self.tracks:
+            self._track(trace, pipeline)
+        return trace
+
+    @cached_property
+    def score_maps(self) -> list[ScoreMaps]:
+        """Every window at every size searched, including those that the default scan skips."""
+        return self._detection.pipeline.search.score_maps(self.image)
+
+    @property
+    def span(self) -> range:
+        """The frames that tracking needs."""
+        chunks = self._detection.chunks()
+        return chunks.span(chunks.number(self.frame))
+
+    def _context(self, pipeline: FramePipeline) -> SceneContext:
+        if not pipeline.settings.method.tracks:
+            return SceneContext()
+        return pipeline.context(self._detection.scene(self.frame), self.image, self._small)
+
+    def _track(self, trace: Trace, pipeline: FramePipeline) -> None:
+        observations, shifts = self._neighbours
+        place = self.frame - observations[0].frame
+        own = Observation.of(self.frame, observations[place].time, trace, self._small)
+        stretch = [*observations[:place], own, *observations[place + 1 :]]
+        write_tracking(trace, Tracking(stretch, shifts, pipeline.settings.constants), place)
+
+    @cached_property
+    def _neighbours(self) -> tuple[list[Observation], list[Shift]]:
+        span = self.span
+        around: dict[int, Observation] = {f: self._around[f] for f in span if f in self._around}
+        self._around = around
+        for observation in self._detection.observations([f for f in span if f not in around]):
+            around[observation.frame] = observation
+            self._report(len(around), len(span))
+        observations = [around[frame] for frame in span]
+        return observations, [camera_shift(*pair) for pair in pairwise(observations)]

@@ -1,0 +1,140 @@
+"""Revise a stretch of frames together: tracks, smooth boxes, filled gaps and final scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.boxes import iou, share_inside
+from crowdview.core.detections import Detections
+from crowdview.core.scores import gain_of, probability
+from crowdview.core.table import NO_TRACK
+from crowdview.methods.constants import Constants, TrackLimits
+from crowdview.tracking.association import link
+from crowdview.tracking.observation import Observation, Shift
+from crowdview.tracking.smoothing import follow
+
+_LOOSE_COST = 0.5
+"""Taken from the gain of a detection that no track wants."""
+_DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
+
+
+class Tracking:
+    """`shifts` lie between neighbouring sightings. Tracks are numbered from 0 in the stretch."""
+
+    def __init__(
+        self, observations: Sequence[Observation], shifts: Sequence[Shift], limits: Constants
+    ) -> None:
+        assert isinstance(limits, TrackLimits)
+        self._observations = observations
+        self.found = Detections.concatenate(
+            [observation.detections for observation in observations]
+        )
+        """Every frame's own detections."""
+        counts = [len(observation.detections) for observation in observations]
+        self.place_of: Ints = np.repeat(np.arange(len(observations)), counts)
+        """For each of `found`: its sighting."""
+        self.tracks: Ints = np.full(len(self.found), NO_TRACK)
+        """For each of `found`."""
+        self._starts, self._times = (
+            np.cumsum([0, *counts]),
+            np.array([s.time for s in observations]),
+        )
+        # People are followed in the coordinates of the first frame, whatever the camera does.
+        self._slides = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
+        box = self.found.box
+        self._places = np.column_stack(
+            [box[:, :2] + box[:, 2:] / 2 - self._slides[self.place_of], box[:, 3]]
+        )
+        self._gains = gain_of(self.found.score) + limits.one_frame_doubt
+
+        apart = np.diff(self._times) > limits.longest_gap
+        cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
+        pieces = [
+            piece
+            for shot in pairwise([0, *cuts, len(observations)])
+            for piece in self._follow_shot(*shot, limits)
+        ]
+        sources, frames, centres, gains = (np.concatenate(c) for c in zip(*pieces, strict=True))
+        order = np.lexsort((sources, frames != self.place_of[sources], frames))
+        self._sources, self._frames, self._centres, self._final = (
+            sources[order],
+            frames[order],
+            centres[order],
+            gains[order],
+        )
+
+    def detections(self, place: int) -> Detections:
+        """The final ones of one sighting: its own, revised, and then those that are filled in."""
+        rows = np.arange(*np.searchsorted(self._frames, [place, place + 1]))
+        sources, centres, observation = (
+            self._sources[rows],
+            self._centres[rows],
+            self._observations[place],
+        )
+        seen = self.found.box[sources]
+        size = seen[:, 2:] * np.maximum(centres[:, 2:], 1) / seen[:, 3:]
+        boxes = np.column_stack([centres[:, :2] + self._slides[place] - size / 2, size])
+        scores, filled = probability(self._final[rows]), self.place_of[sources] != place
+        keep = ~filled
+        keep[filled] = _worth_filling(
+            boxes[filled], scores[filled], boxes, scores, observation.frame_size
+        )
+
+        result, boxes, filled = self.found.take(sources[keep]), boxes[keep], filled[keep]
+        result.part_boxes[filled, :, :2] += (boxes - result.box)[filled, None, :2]
+        result.id[filled] = observation.next_id + np.arange(np.count_nonzero(filled))
+        return replace(
+            result, box=boxes, score=scores[keep], track=self.tracks[sources[keep]], filled=filled
+        )
+
+    def _follow_shot(
+        self, start: int, stop: int, limits: TrackLimits
+    ) -> list[tuple[Ints, Ints, Floats, Floats]]:
+        """Link the frames between two cuts. Gives, track by track: the detection that each box
+        comes from, its frame, its centre and height, and its gain."""
+        rows = np.arange(self._starts[start], self._starts[stop])
+        frames, places, gains, times = (
+            self.place_of[rows],
+            self._places[rows],
+            self._gains[rows],
+            self._times[start:stop],
+        )
+        if len(times) < 2:
+            return [(rows, frames, places, gains - limits.one_frame_doubt)]
+        colours = np.concatenate(
+            [observation.colours for observation in self._observations[start:stop]]
+        )
+        starts = self._starts[start : stop + 1] - self._starts[start]
+        tracks = link(
+            starts,
+            times,
+            places,
+            gains,
+            colours,
+            float(limits.track_gain),
+            float(limits.longest_gap),
+        )
+        alone = tracks == NO_TRACK
+        self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
+
+        pieces = [(rows[alone], frames[alone], places[alone], gains[alone] - _LOOSE_COST)]
+        for track in range(tracks.max(initial=NO_TRACK) + 1):
+            own = np.flatnonzero(tracks == track)
+            first, smooth, final = follow(times, frames[own] - start, places[own], gains[own])
+            spanned = start + first + np.arange(len(final))
+            latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
+            pieces.append((rows[own[latest]], spanned, smooth, final))
+        return pieces
+
+
+def _worth_filling(
+    boxes: Boxes, scores: Floats, others: Boxes, other_scores: Floats, frame_size: tuple[int, int]
+) -> Flags:
+    """Not those that have left the picture, nor those that double a better box."""
+    doubled = (iou(boxes[:, None], others) > _DOUBLE_IOU) & (scores[:, None] < other_scores)
+    return (share_inside(boxes, np.array([0, 0, *frame_size])) > _LEAST_INSIDE) & ~doubled.any(
+        axis=1
+    )

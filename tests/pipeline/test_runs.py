@@ -1,0 +1,80 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from crowdview.core.files import bundled
+from crowdview.core.parts import PartType
+from crowdview.pipeline.results import FrameResult
+from crowdview.pipeline.runs import DetectedRun, restore_run
+from crowdview.pipeline.settings import Settings
+from crowdview.project import Project
+from tests.project.support import assert_same_rows, hypotheses, reopened
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project.new()
+    project.save_as(tmp_path / "p.crowdview")
+    return project
+
+
+@pytest.fixture
+def run(tmp_path):
+    model = shutil.copy(bundled("models", "person.npz"), tmp_path / "model.npz")
+    return DetectedRun.prepare(Settings(model=model))
+
+
+def restored(project):
+    project = reopened(project)
+    (stored,) = project.runs
+    return restore_run(stored, project)
+
+
+def test_a_run_reads_the_same_whether_unsaved_saved_or_reopened(project, run):
+    random, latest, frames = np.random.default_rng(0), {}, np.arange(1, 41)
+
+    def check(run):
+        found = [latest.get(frame, hypotheses(0)) for frame in frames]
+        assert run.analysed(frames).tolist() == [frame in latest for frame in frames]
+        assert run.counts(frames, 0.5).tolist() == [(f.score >= 0.5).sum() for f in found]
+        boxes = run.labels().boxes
+        assert np.array_equal(boxes.box, np.concatenate([f.box for f in found]))
+        types = [PartType(d).key for f in found for d in f.part_type]
+        assert [given["detector"] for given in boxes.attributes] == types
+        for frame, expected in latest.items():
+            assert_same_rows(run.hypotheses(frame), expected)
+
+    for seed in range(40):
+        frame = int(random.integers(1, 30))
+        latest[frame] = hypotheses(int(random.integers(0, 5)), seed)
+        run.put(FrameResult(frame, latest[frame]))
+        if seed % 7 == 4:
+            run.save(project.runs)
+        check(run)
+    run.save(project.runs)
+    again = restored(project)
+    check(again)
+    assert (again.settings.to_json(), again.finished) == (run.settings.to_json(), False)
+
+
+@pytest.mark.parametrize("change", ["model", "no model", "scan"])
+def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, monkeypatch):
+    run.put(FrameResult(1, hypotheses(3)))
+    run.save(project.runs)
+    if change == "model":
+        with run.settings.model.open("ab") as file:
+            file.write(b"\0")
+    elif change == "no model":
+        run.settings.model.unlink()
+    else:
+        monkeypatch.setattr("crowdview.detectors.dpm.scanner.SCAN_VERSION", -1)
+    again = restored(project)
+    assert not isinstance(again, DetectedRun)
+    assert (again.name, len(again.on_frame(1))) == ("crowd (earlier)", 3)
+
+
+def test_other_settings_or_footage_make_another_run(run):
+    assert run.is_made_as(DetectedRun(run.settings, run.model).recipe)
+    assert not run.is_made_as(DetectedRun(run.settings.with_method("paper"), run.model).recipe)
+    assert not run.is_made_as(DetectedRun(run.settings, run.model, "other").recipe)

@@ -1,0 +1,112 @@
+"""The default scan skips much of each frame. That must not cost people."""
+
+import cv2
+import numpy as np
+import pytest
+
+from crowdview.core.parts import PartType
+from crowdview.footage import open_footage
+from crowdview.methods.scene import SceneModel, thumbnail
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.settings import Settings
+from crowdview.pipeline.study import FrameStudy
+from tests.pipeline.stage import best_on, detect, film, picture
+
+
+def walker(frame):
+    return 4 * frame - 20, 70
+
+
+@pytest.fixture(scope="module")
+def street(tmp_path_factory):
+    """One person stands still throughout. Another enters at the border and walks past them."""
+    pictures = (picture((150, 30), walker(frame)) for frame in range(1, 61))
+    return film(tmp_path_factory.mktemp("street") / "street.mp4", pictures)
+
+
+@pytest.fixture(scope="module")
+def found(street):
+    return detect(street)
+
+
+def same(one, other, but=()):
+    return all(
+        np.array_equal(column, getattr(other, name), equal_nan=True)
+        for name, column in one.columns().items()
+        if name not in but
+    )
+
+
+def test_someone_who_never_moves_keeps_one_track(found):
+    scores, tracks = zip(*(best_on(found[frame], 150, 30) for frame in found), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_someone_who_enters_at_the_border_is_found_and_followed(found):
+    scores, tracks = zip(*(best_on(found[f], *walker(f)) for f in range(4, 61)), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_someone_who_appears_after_a_long_empty_stretch_and_a_change_of_light(tmp_path):
+    dusk = [picture((60 + 5 * step, 60), brightness=0.35) for step in range(10)]
+    found = detect(film(tmp_path / "dusk.mp4", [picture()] * 200 + dusk))
+    assert all(found[frame].score.max(initial=0) < 0.5 for frame in range(1, 195))
+    assert all(best_on(found[201 + step], 60 + 5 * step, 60)[0] > 0.5 for step in range(10))
+
+
+def test_a_head_above_a_wall_is_scanned_as_by_the_exact_scan(tmp_path):
+    pictures = [picture(wall_from=74)] * 23 + [picture((100, 60), wall_from=74)]
+    with open_footage(film(tmp_path / "wall.mp4", pictures)) as footage:
+        scores = []
+        for exact in (False, True):
+            pipeline, image = FramePipeline(Settings(exact=exact)), footage.read(24)
+            floors = np.where(np.array(PartType) == PartType.HEAD_SHOULDER, -1.5, np.inf)
+            with DetectionRunner(footage, pipeline, reuse=False) as job:
+                context = pipeline.context(job.scene(24), image, thumbnail(image))
+            assert context.foreground is not None
+            heads = pipeline.question(image, pipeline.scan(image, context, floors, None), floors)
+            scores.append(best_on(heads.hypotheses, 100, 60)[0])
+    assert scores[0] != 0
+    assert scores[0] == pytest.approx(scores[1], abs=0.05)
+
+
+def test_a_panning_camera_keeps_people_and_their_tracks(tmp_path):
+    pictures = (picture((200 - 7 * frame, 50), pan=7 * frame) for frame in range(1, 26))
+    found = detect(film(tmp_path / "pan.mp4", pictures))
+    scores, tracks = zip(*(best_on(found[f], 200 - 7 * f, 50) for f in found), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+
+
+def test_results_do_not_depend_on_the_number_of_workers(street, found):
+    alone = detect(street, workers=1)
+    assert all(same(alone[frame], found[frame]) for frame in found)
+
+
+def test_some_frames_get_the_boxes_and_scores_of_the_whole_run(street, found):
+    some = detect(street, range(44, 47))
+    assert list(some) == [44, 45, 46]
+    assert all(same(some[frame], found[frame], but=["track"]) for frame in some)
+
+
+@pytest.mark.parametrize("method", ["crowd", "paper", "full-body"])
+def test_a_study_accepts_what_detection_writes(street, method):
+    with (
+        open_footage(street) as footage,
+        DetectionRunner(footage, FramePipeline(Settings(method))) as job,
+    ):
+        (written,) = job.results(range(42, 43))
+        trace = FrameStudy(job, 42).trace()
+    assert len(written.detections) >= 2
+    assert same(trace.detections, written.detections, but=["track"])
+    assert not len(trace.undecided())
+
+
+def test_the_same_view_at_another_size_is_not_measured_against_the_background():
+    image = cv2.resize(picture(), (390, 300))
+    scene, doubled = SceneModel(image), cv2.resize(image, None, fx=2, fy=2)
+    assert scene.context(image, thumbnail(image)).foreground is not None
+    assert scene.context(doubled, thumbnail(doubled)).foreground is None

@@ -1,0 +1,223 @@
+import weakref
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from crowdview.core.boxes import iou
+from crowdview.core.scores import ONE_FRAME_DOUBT, probability
+from crowdview.methods.crowd.constants import CrowdConstants
+from crowdview.methods.crowd.frame import ACCEPTED
+from crowdview.methods.scene import thumbnail
+from crowdview.methods.trace import Trace
+from crowdview.tracking.chunks import Chunks, ChunkTracker
+from crowdview.tracking.numbering import Numbering
+from crowdview.tracking.observation import Observation, camera_shift
+from tests.methods.scenes import person, question
+
+RED, BLUE = (20, 20, 230), (230, 60, 20)
+VIEW, OTHER_VIEW = np.random.default_rng(0).integers(0, 256, (2, 60, 80, 3), np.uint8)
+
+
+def track(people_at, seconds, fps, view_at=lambda _: VIEW):
+    """`people_at(time)` gives x, y, gain and the shade of the clothes for each person seen."""
+
+    def observe(frame, time):
+        seen = sorted(people_at(time), key=lambda one: -one[2])
+        found = question(*(detected(*one[:3]) for one in seen)).hypotheses
+        colours = np.array([[one[3]] * 9 for one in seen]).reshape(-1, 9)
+        return Observation(frame, time, (1600, 480), found, colours, 100, view_at(time))
+
+    return run_tracker(observe, seconds, fps)
+
+
+def track_in_pictures(people_at, seconds, fps, pan_at=lambda _: 0):
+    """As `track`, but colours and camera motion are measured from pixels.
+
+    Each person is x, y, gain, colour and height, with x on the ground and not in the picture.
+    """
+
+    def observe(frame, time):
+        pan, image, seen = round(pan_at(time)), ground().copy(), people_at(time)
+        for x, y, _, colour, height in seen:
+            image[y : y + height, round(x) : round(x) + height // 3] = colour
+        found = (detected(x - pan, y, gain, height) for x, y, gain, _, height in seen)
+        trace = Trace(question(*found), CrowdConstants())
+        trace.decide(trace.undecided(), ACCEPTED)
+        return Observation.of(frame, time, trace, thumbnail(image[:, pan : pan + 640]))
+
+    return run_tracker(observe, seconds, fps)
+
+
+@cache
+def ground():
+    noise = np.random.default_rng(0).integers(0, 256, (48, 90, 3), np.uint8)
+    return cv2.resize(noise, (900, 480))
+
+
+def detected(x, y, gain, height=120):
+    return person(x, y, probability(gain - ONE_FRAME_DOUBT), height=height)
+
+
+def run_tracker(observe, seconds, fps):
+    count = round(seconds * fps)
+    chunks, numbering, final = Chunks.of(count, fps), Numbering(), {}
+    tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
+    for frame in range(1, count + 1):
+        for chunk in tracker.add(observe(frame, (frame - 1) / fps)):
+            final |= numbering.add(chunk)
+    assert sorted(final) == list(range(1, count + 1))
+    return {(frame - 1) / fps: found for frame, found in final.items()}
+
+
+def on(found, x, y):
+    return found.take(iou(found.box, np.array([x, y, 40, 120])) > 0.6)
+
+
+@pytest.mark.parametrize("fps", [2, 7, 30])
+def test_a_walker_is_carried_through_a_second_behind_something(fps):
+    final = track(lambda t: [] if 3.6 < t < 4.6 else [(90 * t, 100, 1, 0.3)], 12, fps)
+    for time, found in final.items():
+        assert len(found) == len(on(found, 90 * time, 100)) == 1
+        assert found.track[0] == 1
+        assert found.filled[0] == (3.6 < time < 4.6)
+        assert found.score[0] > 0.5
+
+
+@pytest.mark.parametrize("fps", [2, 25])
+def test_two_who_cross_keep_their_identities(fps):
+    final = track(lambda t: [(100 + 70 * t, 100, 1, 0.2), (700 - 70 * t, 104, 0.9, 0.7)], 9, fps)
+    apart = {time: found for time, found in final.items() if abs(time - 4.3) > 0.4}
+    assert {on(found, 100 + 70 * time, 100).track[0] for time, found in apart.items()} == {1}
+    assert {on(found, 700 - 70 * time, 104).track[0] for time, found in apart.items()} == {2}
+
+
+def test_someone_who_stands_for_minutes_keeps_one_identity():
+    final = track(lambda _: [(300, 100, 0.8, 0.3)], 300, 2)
+    assert {tuple(found.track) for found in final.values()} == {(1,)}
+
+
+def test_weak_detections_continue_a_track_but_start_none():
+    final = track(
+        lambda t: [(60 * t, 100, 1 if 2 < t < 4 else -0.1, 0.3), (900, 9, -0.1, 0.3)], 6, 10
+    )
+    for time, found in final.items():
+        assert on(found, 900, 9).track.tolist() == [-1]
+        assert on(found, 60 * time, 100).track.tolist() == [1]
+
+
+def test_one_confident_flash_stays_under_the_cut_off():
+    final = track(lambda t: [(300, 100, 1, 0.3)] * (t == 2), 4, 10)
+    assert final[2].score[0] < 0.5
+
+
+def test_jitter_is_smoothed():
+    random = np.random.default_rng(0)
+    final = track(lambda t: [(60 * t + random.normal(0, 4), 100, 1, 0.3)], 4, 25)
+    assert np.std([found.box[0, 0] - 60 * time for time, found in final.items()]) < 1.5
+
+
+def test_no_track_crosses_a_cut():
+    final = track(lambda _: [(300, 100, 1, 0.3)], 4, 10, lambda t: VIEW if t < 2 else OTHER_VIEW)
+    assert all(found.track.tolist() == [1 + (time >= 2)] for time, found in final.items())
+
+
+def test_seeking_about_strands_no_frames():
+    chunks, held = Chunks.of(90_000, 25), weakref.WeakSet()
+    tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
+    nobody = question().hypotheses
+    for start in range(1, 90_000, 3000):
+        for frame in range(start, start + 60):
+            held.add(seen := Observation(frame, 0, (80, 60), nobody, np.empty((0, 9)), 1, VIEW))
+            tracker.add(seen)
+    assert len(held) == 60
+
+
+def test_clothes_tell_apart_two_who_change_places_unseen():
+    def people(time):
+        left, right = (RED, BLUE) if time < 1.5 else (BLUE, RED)
+        return [] if 1 < time < 2.5 else [(300, 100, 1, left, 120), (345, 100, 1, right, 120)]
+
+    final = track_in_pictures(people, 4, 4)
+    assert on(final[0], 300, 100).track.tolist() == on(final[3.5], 345, 100).track.tolist() == [1]
+
+
+def test_height_tells_apart_two_who_change_places_unseen():
+    def people(time):
+        tall, short = (300, 345) if time < 1.5 else (345, 305)
+        return [] if 1 < time < 2.5 else [(tall, 100, 1, RED, 120), (short, 120, 1, RED, 80)]
+
+    final = track_in_pictures(people, 4, 4)
+    tallest = [found.track[found.box[:, 3].argmax()] for found in (final[0], final[3.5])]
+    assert tallest == [1, 1]
+
+
+def test_a_shaking_camera_neither_breaks_a_track_nor_blurs_its_boxes():
+    def pan(time):
+        return 60 * (round(4 * time) % 3)
+
+    final = track_in_pictures(lambda _: [(300, 100, 1, RED, 120)], 3, 4, pan)
+    for time, found in final.items():
+        assert found.track.tolist() == [1]
+        assert found.box[0] == pytest.approx([300 - pan(time), 100, 40, 120], abs=4)
+
+
+def test_motion_tells_apart_two_in_like_clothes_who_cross_unseen():
+    def people(time):
+        both = [(100 + 80 * time, 100, 1, 0.3), (500 - 80 * time, 100, 0.9, 0.3)]
+        return [] if 2 < time < 3 else both
+
+    assert on(track(people, 4, 5)[3.8], 404, 100).track.tolist() == [1]
+
+
+def test_a_track_prefers_a_sure_detection_to_a_slightly_nearer_weak_one():
+    final = track(
+        lambda t: [(300 + 4 * (t > 2), 100, 1, 0.3)] + [(300, 100, 0, 0.3)] * (t > 2), 4, 5
+    )
+    assert final[3].track.tolist() == [1, -1]
+
+
+def test_someone_gone_for_longer_than_the_longest_gap_is_not_carried():
+    final = track(lambda t: [] if 0.5 < t < 3 else [(300, 100, 1, 0.3)], 4, 10)
+    assert [final[time].track.tolist() for time in (0, 1.8, 3.5)] == [[1], [], [2]]
+
+
+def test_a_track_lends_its_score_to_a_weak_frame_and_a_loose_box_loses_some():
+    final = track(lambda t: [(300, 100, 0 if t == 2 else 1.5, 0.3), (900, 9, 0, 0.3)], 4, 10)
+    assert on(final[2], 300, 100).score[0] > probability(1)
+    assert on(final[2], 900, 9).score[0] < probability(-0.25)
+
+
+def test_a_track_is_carried_just_past_its_end_with_a_falling_score():
+    final = track(lambda t: [(60 * t, 100, 1, 0.3)] * (t <= 2), 4, 10)
+    assert on(final[2.2], 132, 100).filled.tolist() == [True]
+    assert final[2.3].score[0] < final[2.1].score[0] < final[2].score[0]
+    assert not len(final[2.6])
+
+
+def test_nobody_is_filled_in_beyond_the_border():
+    final = track(lambda t: [(200 - 100 * t, 100, 1, 0.3)] * (t <= 2), 4, 10)
+    assert [len(final[time]) for time in (2.1, 2.3)] == [1, 0]
+
+
+def test_a_filled_box_does_not_double_a_better_one():
+    final = track(lambda t: [(300, 100, 2, 0.1)] + [(302, 100, 1, 0.9)] * (t != 2), 4, 10)
+    assert [len(final[time]) for time in (1.9, 2)] == [2, 1]
+
+
+def test_jitter_in_height_is_smoothed():
+    final = track_in_pictures(lambda t: [(300, 100, 1, RED, 114 + 12 * (round(4 * t) % 2))], 3, 4)
+    assert final[1.5].box[0, 3] == pytest.approx(120, abs=2)
+
+
+def test_a_lone_walker_on_plain_ground_is_not_taken_for_the_camera():
+    def view(x):
+        # Faint level bands, which say nothing of a sideways shift.
+        image = np.tile(
+            np.random.default_rng(0).integers(120, 140, (120, 1, 1), np.uint8), (160, 3)
+        )
+        image[40:80, x : x + 14] = 0
+        return Observation(1, 0, (640, 480), question().hypotheses, np.empty((0, 9)), 1, image)
+
+    assert camera_shift(view(70), view(76)) == (0, 0)
