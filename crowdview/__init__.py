@@ -8,12 +8,12 @@ from typing import Any
 
 _HOMES = {
     "CrowdviewError": "core.errors",
-    "Heights": "scan.heights",
-    "Settings": "jobs.settings",
+    "Heights": "detectors.heights",
+    "Settings": "pipeline.settings",
     "detect": "diagnose.scripting",
     "evaluate_run": "diagnose.scripting",
     "explain": "diagnose.scripting",
-    "load_settings": "jobs.settings",
+    "load_settings": "pipeline.settings",
     "open_footage": "footage",
     "read_labels": "formats",
     "run_table": "diagnose.run_table",

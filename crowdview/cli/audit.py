@@ -72,7 +72,7 @@ def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
 
     from crowdview.core.labels import Labels
     from crowdview.core.table import BoxTable
-    from crowdview.pipeline.finding import find_boxes
+    from crowdview.pipeline.runner import find_boxes
 
     with progress_bar() as report:
         found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)

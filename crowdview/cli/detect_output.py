@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.files import atomic_output
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
@@ -14,7 +15,6 @@ from crowdview.footage import Footage
 from crowdview.formats.export import reaches_cutoff
 from crowdview.formats.mot import format_rows
 from crowdview.pipeline.recipe import recipe_of
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.settings import Settings
 from crowdview.project import SUFFIX
 from crowdview.project.exchange import project_output

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from crowdview.cli.console import say
-from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
@@ -57,31 +56,28 @@ class DetectorOptions:
 
         base = load_settings(self.settings) if self.settings else Settings()
         base = base.with_method(self.method or base.method_name)
-        if self.model and base.method.uses_parts:
-            _refuse_neural(self.model)
+        base = base.with_model(self.model or base.model)
         if self.threshold is not None:
             base = base.with_constants(threshold=self.threshold)
         heights = Heights(
             base.heights.smallest if self.min_height is None else self.min_height,
             base.heights.largest if self.max_height is None else self.max_height,
         )
-        return replace(
-            base, model=self.model or base.model, heights=heights, exact=self.exact or base.exact
-        )
+        return replace(base, heights=heights, exact=self.exact or base.exact)
 
     def ready(self) -> "Settings":
         """As `read`, and it downloads a model if the options, and not a file, asked for it."""
         from crowdview.neural import hub
-        from crowdview.neural.names import USUAL_MODEL
+        from crowdview.neural.names import is_hub_name
 
         settings = self.read()
-        is_asked_for = self.model or (self.method and settings.model == USUAL_MODEL)
-        if isinstance(settings.model, str) and is_asked_for:
+        name, is_asked_for = settings.source, self.model or (self.method and not settings.model)
+        if isinstance(name, str) and is_hub_name(name) and is_asked_for:
             try:
-                hub.locate(settings.model)
+                hub.locate(name)
             except hub.NotDownloaded:
-                say(f"Downloading {settings.model} from Hugging Face, once. No footage is sent.")
-                hub.download(settings.model)
+                say(f"Downloading {name} from Hugging Face, once. No footage is sent.")
+                hub.download(name)
         return settings
 
 
@@ -101,11 +97,3 @@ def with_detector_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def _refuse_neural(model: str) -> None:
-    from crowdview.neural.names import name_or_folder
-
-    is_name = isinstance(name_or_folder(model), str) and not model.endswith((".npz", ".mat"))
-    if is_name or Path(model).is_dir():
-        raise CrowdviewError(f"{model} is no model file. For a neural model, add --method neural.")

@@ -64,7 +64,7 @@ class Pixelator:
 
         from crowdview.analytics import privacy
         from crowdview.analytics.found import Found
-        from crowdview.pipeline.finding import find_boxes
+        from crowdview.pipeline.runner import find_boxes
 
         times, spared = self._footage.times(), Found.none()
         needed = privacy.needed_frames(self._frames, times)

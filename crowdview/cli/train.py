@@ -61,6 +61,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a model. Run the same command again to resume one that was interrupted."""
+    from crowdview.detectors.dpm.detector import DpmDetector
     from crowdview.detectors.dpm.model_file import load_model, save_model
     from crowdview.footage import open_footage
     from crowdview.methods.base import needs_one_component
@@ -76,7 +77,7 @@ def train(
         raise CrowdviewError("--split-only needs the model, as --start MODEL.")
     first = load_model(start) if start or fine_tune else None
     if first:
-        needs_one_component(first)
+        needs_one_component(DpmDetector(first))
 
     checkpoint = Path(f"{output}.checkpoint")
     sources = [*(images or []), *(crops or []), *(empty or []), masks]

@@ -1,13 +1,26 @@
-"""The paper's six detector types, and one more type for neural networks."""
+"""The parts of a person, and the paper's six part types."""
 
 import re
 from enum import IntEnum
 
 from crowdview.core.errors import CrowdviewError
 
+HEAD = "head"
+PART_ROLES = (
+    HEAD,
+    "left shoulder",
+    "right shoulder",
+    "left hip",
+    "right hip",
+    "thigh",
+    "left foot",
+    "right foot",
+)
+"""Left and right are as seen in the picture."""
+
 
 class PartType(IntEnum):
-    """Left and right are as seen in the picture."""
+    """Which of a person's parts a hypothesis rests on. The paper and our files say "detector"."""
 
     FULL_BODY = 0
     UPPER_BODY = 1
@@ -27,12 +40,12 @@ class PartType(IntEnum):
         return self.key.replace("-", " ") if self is not PartType.HEAD_SHOULDER else self.key
 
     @property
-    def parent(self) -> "Detector":
-        """The smallest detector that holds this one (Figure 4). Full body is its own."""
+    def parent(self) -> "PartType":
+        """The smallest type that holds this one (Figure 4). Full body is its own."""
         return PartType.UPPER_BODY if self >= PartType.HEAD_SHOULDER else PartType.FULL_BODY
 
     @classmethod
-    def from_key(cls, key: str) -> "Detector":
+    def from_key(cls, key: str) -> "PartType":
         """In any case, and with spaces or underscores for hyphens."""
         for part_type in cls:
             if part_type.key == re.sub("[ _]", "-", str(key).lower()):
@@ -42,7 +55,7 @@ class PartType(IntEnum):
 
 
 NO_PARTS_TYPE = len(PartType)
-"""The type of a neural network's box, which stands where a `PartType` would."""
+"""In the column of part types, the value for a box from a detector that knows no parts."""
 TYPE_KEYS = (*(part_type.key for part_type in PartType), "neural")
 """By type: the name in files and JSON."""
 TYPE_LABELS = (*(part_type.label for part_type in PartType), "neural")

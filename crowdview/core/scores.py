@@ -1,19 +1,42 @@
-"""From a gain to the probability that a detection is a person, and back."""
+"""The two scales that scores come in, and the logistic curve between them."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from crowdview.core.arrays import Floats
 
-_EVEN_GAIN, _STEEPNESS = -0.08, 5.0
-"""Near a logistic fit to the tracked detections of the benchmark sequences."""
-
-ONE_FRAME_DOUBT = 0.2
-"""Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
+_EVEN_MARGIN, _STEEPNESS = -0.08, 5.0
+"""Near a logistic fit to the DPM's tracked detections on the benchmark sequences."""
 
 
-def probability(gain: Floats) -> Floats:
-    return 1 / (1 + np.exp(-_STEEPNESS * np.clip(gain - _EVEN_GAIN, -6, 6)))
+@dataclass(frozen=True)
+class ScoreRange:
+    """The usual span of scores, and the cut-off under which results are hidden at first."""
+
+    low: float
+    high: float
+    cutoff: float
 
 
-def gain_of(probabilities: Floats) -> Floats:
-    return _EVEN_GAIN + np.log(probabilities / (1 - probabilities)) / _STEEPNESS
+MARGINS = ScoreRange(-1.5, 3.0, 0.0)
+"""Signed distances from a linear SVM's boundary. Evidence on this scale can be added up."""
+PROBABILITIES = ScoreRange(0.0, 1.0, 0.5)
+
+
+def to_probability(margins: Floats) -> Floats:
+    return 1 / (1 + np.exp(-_STEEPNESS * np.clip(margins - _EVEN_MARGIN, -6, 6)))
+
+
+def to_margin(probabilities: Floats) -> Floats:
+    """The inverse of `to_probability`, for probabilities strictly between 0 and 1."""
+    return _EVEN_MARGIN + np.log(probabilities / (1 - probabilities)) / _STEEPNESS
+
+
+def rescaled(scores: Floats, given: ScoreRange, wanted: ScoreRange) -> Floats:
+    """Scores on one of the two scales, on the other or the same."""
+    if given == wanted:
+        return scores
+    if wanted == PROBABILITIES:
+        return to_probability(scores)
+    return to_margin(np.clip(scores, 1e-6, 1 - 1e-6))

@@ -1,43 +1,127 @@
-"""What finds the boxes in a frame: the part model's scan, or a neural network."""
+"""What every detector provides, and what it is asked."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.detections import Detections
-from crowdview.detectors.dpm.model import DpmModel
-from crowdview.detectors.dpm.responses import Responses
-from crowdview.detectors.dpm.scores import ScoreMaps
-from crowdview.methods.scene import SceneContext
-from crowdview.pipeline.cache.store import ScanCache
+from crowdview.core.errors import file_errors
+from crowdview.core.files import file_digest
+from crowdview.core.parts import PartType
+from crowdview.core.scores import PROBABILITIES, ScoreRange
+from crowdview.detectors.heights import Heights
+from crowdview.detectors.layout import Layout
+
+Source = Path | str
+"""What `--model` gives: a file or a folder, or as text the name of a model."""
+
+FootRows = Callable[[float], tuple[float, float]]
+"""From a person's height, the first and last pixel row in which their feet can be."""
 
 
-class Search(Protocol):
-    """Threads may share it. Only the search that made some responses can read them."""
+class Cache(Protocol):
+    def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
+        """The stored result of this recipe for this image, or else that of `scan`."""
 
-    model: DpmModel
+
+@dataclass(frozen=True, eq=False)
+class ScanRequest:
+    """What to look for. The fields after `cache` only save work, so a detector may ignore them."""
+
     floors: Floats
-    """For each detector, the score above which the method wants its responses."""
-    is_slow: bool
-    """Whether scanning the seconds around a frame is more than anyone would wait for."""
+    """By part type: the score above which hypotheses are wanted, on the detector's scale."""
+    heights: Heights = field(default_factory=Heights)
+    cache: Cache | None = None
+    foot_rows: FootRows | None = None
+    smallest_seen: float = 0.0
+    """The size in pixels of the smallest person in nearby frames of this view. 0 if unknown."""
+    background: Image | None = None
+    """The fixed view that the frame shows."""
+    foreground: Floats | None = None
+    """A thumbnail of the frame: 0 where it looks like `background`, up to 1."""
 
-    def scan(
-        self, image: Image, context: SceneContext, floors: Floats, store: ScanCache | None
-    ) -> Responses:
-        """At least the responses above `floors`."""
+    def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
+        """What `scan` gives, through the cache if there is one. `recipe` names all it rests on."""
+        return self.cache.remember(image, recipe, scan) if self.cache else scan()
 
-    def scan_all(self, image: Image, context: SceneContext, store: ScanCache | None) -> Responses:
-        """Enough responses for any threshold."""
 
-    def extent(self, image: Image, context: SceneContext) -> object:
-        """What `scan_all` covers. Settings with equal extents can share its responses."""
+class ScoreMaps(Protocol):
+    """A detector's scores all over one frame, including those too low to be hypotheses."""
 
-    def hypotheses(self, responses: Responses, floors: Floats) -> Detections: ...
+    def best_on(self, person: Boxes, least_iou: float) -> Floats:
+        """Shape (6,): each part type's best score on this box, or minus infinity."""
 
-    def sure_people(self, image: Image, store: ScanCache | None) -> tuple[Boxes, Floats]:
-        """Boxes and gains to learn a size prior from."""
+    def heat(self, part_type: PartType, scale: float, size: tuple[int, int]) -> Floats:
+        """The best score of a person centred at each pixel, with the frame scaled to `size`."""
 
-    def score_maps(self, image: Image) -> list[ScoreMaps]:
-        """Every window at every size searched, including those that `scan` skips."""
 
-    def rehearse(self, noise: Image, context: SceneContext) -> Responses:
-        """Load the scan's kernels, and give strong responses on which to load the method's."""
+class Detector(ABC):
+    """Turns pixels into hypotheses. Threads may share it.
+
+    A new one sets `name`, writes `accepts` and `scan`, and is listed in `registry.py`.
+    """
+
+    name: ClassVar[str]
+    scores: ClassVar[ScoreRange] = PROBABILITIES
+    columns: ClassVar[frozenset[str]] = frozenset()
+    """The optional columns of `Detections` that it fills."""
+    is_slow: ClassVar[bool] = False
+    """Whether scanning the seconds around a frame takes longer than anyone would wait."""
+
+    layout: Layout | None = None
+    """The names of its blocks and parts. None if it gives plain boxes."""
+    part_types: tuple[PartType, ...] = ()
+    """Those that its model can score."""
+    is_mixture = False
+    """Whether its model has several components, each with parts of its own."""
+
+    def __init__(self, source: Source) -> None:
+        """Load the model. Raises `CrowdviewError` if it cannot be used."""
+        self.digest = self.digest_of(source)
+
+    @classmethod
+    @abstractmethod
+    def accepts(cls, source: Source) -> bool:
+        """Whether `source` names a model of this kind. It must be quick."""
+
+    @classmethod
+    def digest_of(cls, source: Source) -> str:
+        """A hash of the model's files, which tells when stored results are stale."""
+        with file_errors("open the model", Path(source)):
+            return file_digest(Path(source)).hex()
+
+    @abstractmethod
+    def scan(self, image: Image, request: ScanRequest) -> Detections:
+        """At least the hypotheses above the request's floors, in any order."""
+
+    def empty(self) -> Detections:
+        """A table with its columns and no rows."""
+        return Detections.build()
+
+    def warm_up(self, image: Image) -> Detections:
+        """Load what a first scan would wait for. Gives strong hypotheses, to warm up a method."""
+        return Detections.build([(8, 8, 24, 64)], [0.99])
+
+    def height_range(self, heights: Heights, frame_size: tuple[int, int]) -> tuple[float, float]:
+        """The smallest and largest person that it searches a frame for, in pixels."""
+        return heights.smallest or 0, heights.largest or np.inf
+
+    def score_maps(self, image: Image, heights: Heights) -> ScoreMaps | None:
+        return None
+
+    def block_evidence(self, found: Detections) -> Floats:
+        """Shape (n, blocks): what each block says for each hypothesis, with its share of bias."""
+        return found.block_scores
+
+    def block_boxes(self) -> tuple[Boxes, Boxes]:
+        """A person's box, and each block's in the same units. For blocks that sum to the score."""
+        raise NotImplementedError(f"The detector {self.name} has no blocks that sum to its score.")
+
+    def part_weights(self, found: Detections) -> Floats | None:
+        """Shape (n, parts): the weights in Eq. 6 and 7, with 0 for parts that a type lacks."""
+        return None

@@ -3,13 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from crowdview.core.arrays import plain
+from crowdview.core.arrays import Flags, Floats, plain
 from crowdview.core.errors import CrowdviewError
 
-_USUAL_SMALLEST = 40
-_USUAL_SMALLEST_SHARE = 40 / 576
-"""Of a larger frame's shorter side, so that the work is the same at any resolution."""
-_LARGEST_SHARE = 1.25
 _MOST_HEIGHT = 40_000
 
 
@@ -34,7 +30,5 @@ class Heights:
                 f"The smallest height, {self.smallest:g}, is above the largest, {self.largest:g}."
             )
 
-    def for_frame(self, width: int, height: int) -> tuple[float, float]:
-        usual = max(_USUAL_SMALLEST, min(width, height) * _USUAL_SMALLEST_SHARE)
-        smallest = self.smallest or min(usual, self.largest or usual)
-        return smallest, max(smallest, min(self.largest or math.inf, _LARGEST_SHARE * height))
+    def allows(self, heights: Floats) -> Flags:
+        return (heights >= (self.smallest or 0)) & (heights <= (self.largest or math.inf))

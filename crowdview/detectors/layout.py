@@ -1,24 +1,16 @@
-"""How a model's score is cut into blocks, and which blocks each detector sums."""
+"""How a model's score is cut into blocks, and which blocks each part type sums."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from crowdview.core.arrays import Flags, Ints
-from crowdview.core.parts import PartType
+from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.parts import HEAD, PART_ROLES, PartType
 
-HEAD = "head"
-PART_ROLES = (
-    HEAD,
-    "left shoulder",
-    "right shoulder",
-    "left hip",
-    "right hip",
-    "thigh",
-    "left foot",
-    "right foot",
-)
+HIDDEN_FROM = 0.5
+"""A part counts as hidden once this share of it is."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +53,15 @@ class Layout:
     def has_part(self) -> Flags:
         """As `membership`, for the parts alone."""
         return self.membership[:, self.parts]
+
+    def best_types(self, cover: Floats, barred: Collection[PartType] = ()) -> Ints:
+        """The type whose parts are most nearly the visible ones, for each row of `cover`.
+
+        `cover`, shape (n, parts), is the hidden share of each part.
+        """
+        fit = (HIDDEN_FROM - cover) @ self.has_part.T
+        fit[:, list(barred)] = -np.inf
+        return fit.argmax(axis=1).astype(np.uint8)
 
     @cached_property
     def sides(self) -> Ints:

@@ -1,24 +1,19 @@
 """Why was this person missed? Why is this box here?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
 from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.score_maps import best_window
+from crowdview.detectors.base import ScoreMaps
 from crowdview.detectors.heights import Heights
 from crowdview.diagnose.reading import accepted_at, block_evidence, name
 from crowdview.evaluate import NO_MATCH, Matches
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
 from crowdview.methods.size_prior import TOLERANCE
 from crowdview.methods.trace import NOBODY, Trace
-
-if TYPE_CHECKING:
-    from crowdview.detectors.dpm.scores import ScoreMaps
 
 NOT_DETECTED, UNDER_THRESHOLD = "Not detected", "Under the threshold"
 FILLED_IN, BADLY_PLACED = "Filled in by the tracker", "Badly placed"
@@ -43,7 +38,7 @@ class Evidence:
     cutoff: float
     trace: Trace | None = None
     heights: Heights = field(default_factory=Heights)
-    maps: "Sequence[ScoreMaps] | None" = None
+    maps: ScoreMaps | None = None
     """They add the score of a person who is under the threshold."""
 
     @property
@@ -62,8 +57,9 @@ def why_missed(evidence: Evidence, person: int) -> Cause:
     if evidence.trace is None:
         return Cause(NOT_DETECTED, "No detection lies on this person, at any score.")
     box = evidence.matches.truth.box[person]
-    unseen = _in_the_scan if evidence.trace.inputs.model.has_parts else _in_the_network
-    return _among_hypotheses(evidence, evidence.trace, box) or unseen(evidence, evidence.trace, box)
+    return _among_hypotheses(evidence, evidence.trace, box) or _in_the_scan(
+        evidence, evidence.trace, box
+    )
 
 
 def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
@@ -90,10 +86,10 @@ def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
 
 def support(trace: Trace, hypothesis: int) -> str:
     """The blocks that speak most for it and against it."""
-    if not trace.inputs.model.has_parts:
+    if trace.inputs.detector.layout is None:
         return ""
     scores, used = block_evidence(trace, hypothesis)
-    names = trace.inputs.model.layout.block_names
+    names = trace.inputs.layout.block_names
     ranked = [f"{names[i]} {scores[i]:+.2f}" for i in np.argsort(-scores) if used[i]]
     return f"Strongest blocks: {', '.join(ranked[:2])}. Weakest: {ranked[-1]}."
 
@@ -138,24 +134,16 @@ def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | N
     return Cause(trace.verdict(hypothesis).outcome.label, sentence, hypothesis)
 
 
-def _in_the_network(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
-    heights, height = evidence.heights, box[3]
-    if not (heights.smallest or 0) <= height <= (heights.largest or np.inf):
-        return Cause(
-            OUTSIDE_SIZES, f"This person is {height:.0f} px tall, which the run leaves out."
-        )
-    limit = trace.constants.threshold
-    return Cause(UNDER_THRESHOLD, f"The network gives no box above {limit:g} on this person.")
-
-
 def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
     x, y, width, height = box
-    smallest, largest = evidence.heights.for_frame(*trace.inputs.frame_size)
+    smallest, largest = trace.inputs.detector.height_range(
+        evidence.heights, trace.inputs.frame_size
+    )
     if not smallest <= height <= largest:
+        up_to = f" to {largest:.0f}" if largest < np.inf else ""
         return Cause(
             OUTSIDE_SIZES,
-            f"This person is {height:.0f} px tall. The search is from {smallest:.0f} to "
-            f"{largest:.0f} px.",
+            f"This person is {height:.0f} px tall. The search is from {smallest:.0f}{up_to} px.",
         )
     if trace.prior and trace.prior.misfit(box[None])[0] > TOLERANCE:
         expected = max(float(trace.prior.height_at(x + width / 2, y + height)), 0)
@@ -164,14 +152,14 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
             f"This person is {height:.0f} px tall, and the size prior expects {expected:.0f} px "
             "there.",
         )
-    cause = Cause(UNDER_THRESHOLD, "No detector responds above its threshold on this person.")
+    cause = Cause(UNDER_THRESHOLD, "Nothing scores above its threshold on this person.")
     if evidence.maps is None:
         return cause
-    floors = trace.constants.floors()
-    best = best_window(evidence.maps, box, evidence.iou, floors)
-    if best is None:
+    floors = trace.constants.floors()[: len(PartType)]
+    best = evidence.maps.best_on(box, evidence.iou)
+    part_type = int(np.argmax(best - floors))
+    if not np.isfinite(score := best[part_type]):
         return Cause(cause.label, f"No window has an IoU of {evidence.iou:g} with this box.")
-    part_type, score = best
     start = f"The best window on this person scores {score:.2f} as {PartType(part_type).label}"
     if score <= floors[part_type]:
         end = f"{floors[part_type] - score:.2f} under its threshold of {floors[part_type]:g}."

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crowdview.core.parts import PartType
 from crowdview.pipeline.runs import DetectedRun, Run
 
 if TYPE_CHECKING:
@@ -30,11 +31,11 @@ def _phrases(settings: "Settings") -> dict[str, str]:
         name: f"{about.label[0].lower()}{about.label[1:]} {getattr(constants, name):g}"
         for name, about in constants.described().items()
     }
-    for part_type in settings.method.part_types:
+    for part_type in PartType:
         state = "without" if part_type in settings.switched_off else "with"
         phrases[part_type.key] = f"{state} {part_type.label}"
     return phrases | {
-        "model": model.name if isinstance(model, Path) else model or "bundled model",
+        "model": model.name if isinstance(model, Path) else model or "usual model",
         "smallest": f"from {heights.smallest:g} px" if heights.smallest else "usual smallest size",
         "largest": f"up to {heights.largest:g} px" if heights.largest else "usual largest size",
         "exact": "exact scan" if settings.exact else "quick scan",

@@ -38,13 +38,11 @@ def figures(trace: Trace, hypothesis: int) -> list[str]:
 
 
 def block_evidence(trace: Trace, hypothesis: int) -> tuple[Floats, Flags]:
-    """Each block's score with its share of the bias, if known, and whether its detector sums it."""
-    hypotheses, component = trace.hypotheses, trace.inputs.model.components[0]
-    row = hypotheses.rows_of(hypothesis)
-    bias = np.nan_to_num(component.block_bias[int(hypotheses.mirrored[row])])
-    used = component.layout.membership[hypotheses.part_type[row]]
+    """What each block says for a hypothesis, and whether its part type uses that block."""
+    found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
+    used = trace.inputs.layout.membership[found.part_type[0]]
     # The other components of a mixture sum all of their blocks.
-    return hypotheses.block_scores[row] + bias, used | ~used.any()
+    return trace.inputs.detector.block_evidence(found)[0], used | ~used.any()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +53,17 @@ class Neighbours:
 
 def neighbours(trace: Trace, hypothesis: int, most: int = 8) -> Neighbours:
     """The detections that touch it and whoever decided it, from the largest overlap down."""
-    from crowdview.methods.overlap import attraction, exclusion, part_weights
+    from crowdview.methods.overlap import attraction, exclusion
 
-    hypotheses, model = trace.hypotheses, trace.inputs.model
+    hypotheses = trace.hypotheses
     row = hypotheses.rows_of(hypothesis)
     overlaps = iou(hypotheses.box[row], hypotheses.box)
     wanted = (trace.accepted & (overlaps > 0)) | (hypotheses.id == trace.verdict(hypothesis).by)
     rows = np.flatnonzero(wanted & (hypotheses.id != hypothesis))
     rows = rows[np.argsort(-overlaps[rows], kind="stable")][:most]
     columns = {"IoU": overlaps[rows]}
-    if model.has_parts and model.components[0].bias_split is not None:
-        near = hypotheses.take(np.r_[row, rows])
-        pairs = near.part_boxes, part_weights(near, model), 0, np.arange(1, len(near))
+    near = hypotheses.take(np.r_[row, rows])
+    if (weights := trace.inputs.detector.part_weights(near)) is not None:
+        pairs = near.part_boxes, weights, 0, np.arange(1, len(near))
         columns |= {"attraction": attraction(*pairs), "exclusion": exclusion(*pairs)}
     return Neighbours(hypotheses.id[rows], columns)

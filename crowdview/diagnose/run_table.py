@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from crowdview.core.detections import Detections
 from crowdview.core.files import atomic_output
-from crowdview.core.parts import NO_PARTS_TYPE, TYPE_KEYS, PartType
-from crowdview.detectors.dpm.model import DpmModel
+from crowdview.core.parts import TYPE_KEYS, PartType
+from crowdview.detectors.layout import Layout
 from crowdview.pipeline.runs import DetectedRun
 
 Table = dict[str, NDArray[Any]]
@@ -47,19 +47,13 @@ def _cells(column: NDArray[Any]) -> list[Any]:
 
 def _pieces(run: DetectedRun) -> Iterator[Table]:
     """The first has no rows, so that an empty run has its columns too."""
-    from crowdview.detectors.dpm.responses import response_type, to_hypotheses
-
-    if run.model.has_parts:
-        nobody = to_hypotheses(run.model, np.empty(0, response_type(run.model)))
-    else:
-        nobody = Detections.without_parts(NO_PARTS_TYPE, np.empty((0, 4)), np.empty(0))
-    yield _columns(0, nobody, run.model)
+    yield _columns(0, run.detector.empty(), run.detector.layout)
     for frame in run.frames().tolist():
         if found := run.hypotheses(frame):
-            yield _columns(frame, found, run.model)
+            yield _columns(frame, found, run.detector.layout)
 
 
-def _columns(frame: int, found: Detections, model: DpmModel) -> Table:
+def _columns(frame: int, found: Detections, layout: Layout | None) -> Table:
     return {
         "frame": np.full(len(found), frame),
         "id": found.id,
@@ -68,20 +62,16 @@ def _columns(frame: int, found: Detections, model: DpmModel) -> Table:
         **dict(zip(_SIDES, found.box.T, strict=True)),
         "score": found.score,
         "filled": found.filled,
-        **(_part_columns(found, model) if model.has_parts else {}),
+        **(_part_columns(found, layout) if layout else {}),
+        **{name: column for name, column in found.extra.items() if column.ndim == 1},
     }
 
 
-def _part_columns(found: Detections, model: DpmModel) -> Table:
-    layout = model.layout
-    table = {
-        "mirrored": found.mirrored,
-        **{f"detector {d.label}": found.type_scores[:, d] for d in PartType},
-        **{f"block {name}": found.block_scores[:, i] for i, name in enumerate(layout.block_names)},
-        **{
-            f"{role} {side}": found.part_boxes[:, part, index]
-            for part, role in enumerate(layout.part_roles)
-            for index, side in enumerate(_SIDES)
-        },
-    }
+def _part_columns(found: Detections, layout: Layout) -> Table:
+    table: Table = {"mirrored": found.mirrored} if found.has("mirrored") else {}
+    table |= {f"detector {each.label}": found.type_scores[:, each] for each in PartType}
+    if found.has("block_scores"):
+        table |= {f"block {n}": found.block_scores[:, i] for i, n in enumerate(layout.block_names)}
+    for part, role in enumerate(layout.part_roles):
+        table |= {f"{role} {side}": found.part_boxes[:, part, i] for i, side in enumerate(_SIDES)}
     return {name.replace(" ", "_").replace("-", "_"): column for name, column in table.items()}

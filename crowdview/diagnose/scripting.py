@@ -27,7 +27,7 @@ def detect(
 ) -> DetectedRun:
     """What `crowdview detect` writes. Frames count from 1."""
     pipeline = FramePipeline(settings or Settings())
-    run = DetectedRun(pipeline.settings, pipeline.model)
+    run = DetectedRun(pipeline.settings, pipeline.detector)
     with _opened(footage) as source, DetectionRunner(source, pipeline) as detection:
         wanted = chosen_frames(ALL_FRAMES if frames is None else frames, source.frame_count)
         for result in detection.results_on(wanted):

@@ -47,7 +47,7 @@ def _tracer(path: Path, run: DetectedRun, stack: ExitStack) -> Callable[[int, Ev
 
     footage, pipeline = (
         stack.enter_context(open_footage(path)),
-        FramePipeline(run.settings, run.model),
+        FramePipeline(run.settings, run.detector),
     )
     detection = stack.enter_context(DetectionRunner(footage, pipeline, workers=1))
 

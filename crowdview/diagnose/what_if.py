@@ -25,7 +25,7 @@ class WhatIf:
         self.run, self._check, self._open = run, check, ExitStack()
         reader = self._open.enter_context(footage.reopen())
         self._detection = self._open.enter_context(
-            DetectionRunner(reader, FramePipeline(run.settings, run.model), workers=1)
+            DetectionRunner(reader, FramePipeline(run.settings, run.detector), workers=1)
         )
         self._study: FrameStudy | None = None
         self._original: Trace | None = None
@@ -34,7 +34,7 @@ class WhatIf:
     def study(self, frame: int) -> FrameStudy:
         if self._study is None or self._study.frame != frame:
             self._study = FrameStudy(self._detection, frame, self._study, lambda *_: self._check())
-            if self._detection.pipeline.search.is_slow:
+            if self._detection.pipeline.detector.is_slow:
                 self._study.tracks &= bool(self.run.analysed(np.array(self._study.span)).all())
             self._original = self._unforced = None
         return self._study

@@ -6,6 +6,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from crowdview.core.arrays import Floats
+from crowdview.core.parts import PartType
+from crowdview.detectors.base import ScoreMaps
 from crowdview.diagnose.changes import Changes
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
 from crowdview.draw.viewport import Viewport
@@ -13,12 +15,16 @@ from crowdview.methods.size_prior import SizePrior
 
 HEAT_SPAN = (-1.2, 1.0)
 """The scores of the darkest and the brightest colour."""
+_HEAT_ROWS = 300
 _PRIOR_COLOUR = "#7FE7D6"
 _ADDED, _LOST, _ALTERED = "#7CE38B", "#FF8A80", "#D8DDE3"
 
 
-def heat_picture(scores: Floats) -> QImage:
-    share = np.interp(scores, HEAT_SPAN, (0, 1))
+def heat_picture(maps: ScoreMaps, part_type: PartType, frame_size: tuple[int, int]) -> QImage:
+    """A small picture of the frame: the best score, at any size, of a person centred there."""
+    scale = min(1.0, _HEAT_ROWS / frame_size[1])
+    width, height = (max(1, round(side * scale)) for side in frame_size)
+    share = np.interp(maps.heat(part_type, scale, (width, height)), HEAT_SPAN, (0, 1))
     colours = cv2.applyColorMap((share * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
     pixels = np.dstack([colours, (110 + 120 * share).astype(np.uint8)])
     return QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_ARGB32).copy()

@@ -64,9 +64,11 @@ def paint_moves(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis:
     """Its parts, each with a line from a dot where it would rest."""
     hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
     parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
-    used = block_evidence(trace, hypothesis)[1][trace.inputs.model.layout.parts]
+    used = block_evidence(trace, hypothesis)[1][trace.inputs.layout.parts]
     draw_boxes(painter, viewport.boxes(parts[~used]), colour, _UNUSED_PART)
     draw_boxes(painter, viewport.boxes(parts[used]), colour, _VISIBLE_PART)
+    if not hypotheses.has("part_moves"):
+        return
     centres = parts[:, :2] + parts[:, 2:] / 2
     rests = centres - hypotheses.part_moves[row]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

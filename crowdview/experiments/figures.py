@@ -10,6 +10,7 @@ import numpy as np
 
 from crowdview.core.parts import PartType
 from crowdview.core.progress import Report, unreported
+from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model_file import load_model
 from crowdview.detectors.heights import Heights
 from crowdview.draw.charts import Axis, Chart, Line, save_charts
@@ -55,7 +56,7 @@ class Experiments:
         }
         self._mixture = load_model(folder / data.MIXTURE_MODEL)
         for each in self._models.values():
-            Settings("paper").method.check_model(each)
+            Settings("paper").method.check(DpmDetector(each))
 
     def figures(self) -> Iterator[Figure]:
         yield self._detectors()

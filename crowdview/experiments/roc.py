@@ -12,7 +12,7 @@ from crowdview.core.parallel import ordered_map
 from crowdview.core.parts import PartType
 from crowdview.detectors.dpm.model import DpmModel
 from crowdview.detectors.dpm.scanner import Scanner
-from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.dpm.scores import LevelScores
 from crowdview.detectors.heights import Heights
 
 PERSON_HEIGHT = 96
@@ -92,7 +92,7 @@ def _false_alarms(
     return inside.shape[1] - np.array(below), inside.shape[1]
 
 
-def _windows(maps: ScoreMaps) -> tuple[Boxes, Floats]:
+def _windows(maps: LevelScores) -> tuple[Boxes, Floats]:
     """Each window's person box, and its six scores: the better of the model and its mirror."""
     scores = maps.part_types.max(axis=0)
     row, column = np.indices(scores.shape[1:]).reshape(2, -1)

@@ -8,17 +8,16 @@ from functools import partial
 import numpy as np
 
 from crowdview.core.arrays import Image
+from crowdview.core.detections import FrameResult
 from crowdview.core.labels import Labels
 from crowdview.core.parallel import ordered_map
 from crowdview.core.table import BoxTable
 from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model import DpmModel
-from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage
 from crowdview.methods.scene import SceneContext
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.settings import Settings
 
 
@@ -32,11 +31,11 @@ class Trial:
 
 def lean_pipeline(settings: Settings, model: DpmModel) -> FramePipeline:
     """One that scores only the detectors that its method uses, so that its time is its own."""
-    pipeline = FramePipeline(settings, model)
-    used = np.isfinite(pipeline.floors)
-    if not used.all():
-        bias = model.components[0].type_bias[0]
-        pipeline.search = DpmDetector(settings, Scanner(model, np.where(used, bias, np.nan)))
+    bias = None
+    if unused := list(settings.method.unused_types):
+        bias = model.components[0].type_bias[0].copy()
+        bias[unused] = np.nan
+    pipeline = FramePipeline(settings, DpmDetector(model, bias))
     pipeline.warm_up(lambda: None)
     return pipeline
 
@@ -71,7 +70,7 @@ def _take_turns(
     turns = []
     for pipeline in pipelines:
         start = time.thread_time()
-        responses = pipeline.scan(image, SceneContext(), pipeline.floors, None)
+        responses = pipeline.scan(image, SceneContext())
         scanned = time.thread_time()
         found = pipeline.decide(image, responses, SceneContext()).detections
         decided = time.thread_time()

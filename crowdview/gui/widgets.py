@@ -132,7 +132,7 @@ def show_error(parent: QWidget | None, text: str) -> None:
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
-    box = _message(parent, QMessageBox.Icon.FrameInput, question)
+    box = _message(parent, QMessageBox.Icon.Question, question)
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     open_dialog(box)

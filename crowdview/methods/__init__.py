@@ -1,1 +1,1 @@
-"""One module per method: from hypotheses to detections, with the trace."""
+"""Methods: how one frame's hypotheses become detections, with a trace of each decision."""

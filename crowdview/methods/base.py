@@ -1,59 +1,59 @@
-"""What a method must provide."""
+"""What every method provides."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from crowdview.core.arrays import Boxes, Floats
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.model import DpmModel
+from crowdview.core.scores import MARGINS, ScoreRange
+from crowdview.detectors.base import Detector
 from crowdview.methods.constants import Constants
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.trace import Trace
 
 
-@dataclass(frozen=True)
-class ScoreRange:
-    """The usual span of scores, and the cut-off under which results are hidden at first."""
-
-    low: float
-    high: float
-    cutoff: float
-
-
-SVM_SCORES = ScoreRange(-1.5, 3.0, 0.0)
-
-
-@dataclass(frozen=True)
-class Method:
-    name: str
-    defaults: Constants
-    part_types: tuple[PartType, ...]
-    """Those that the scan must score."""
-    check_model: Callable[[DpmModel], None]
-    """Raises a `CrowdviewError` for a model that the method cannot use."""
-    decide: Callable[[FrameInput, Any], Trace]
-    """Takes constants of the same class as `defaults`."""
-    scores: ScoreRange = SVM_SCORES
-    tracks: bool = False
-    """Whether it learns the scene from other frames, and links its detections into tracks."""
-
-    @property
-    def uses_parts(self) -> bool:
-        """Whether its hypotheses come from a part model, and not from a neural network."""
-        return bool(self.part_types)
-
-
-def needs_one_component(model: DpmModel) -> None:
-    if len(model.components) > 1:
+def needs_one_component(detector: Detector) -> None:
+    if detector.is_mixture:
         raise CrowdviewError("This model is a mixture. Use it with --method mixture.")
 
 
-def needs_six_types(model: DpmModel) -> None:
-    needs_one_component(model)
-    if model.part_types != tuple(PartType):
+def needs_six_types(detector: Detector) -> None:
+    """Of a detector that has parts at all."""
+    needs_one_component(detector)
+    if detector.layout and detector.part_types != tuple(PartType):
         raise CrowdviewError(
             "This model has no bias split, which the part detectors need. Estimate one with "
             "'crowdview train --start MODEL --split-only --crops FOLDER --empty FOLDER -o NEW.npz' "
             "and use the new file, or choose --method full-body."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """One way to turn a frame's hypotheses into detections. List it in `registry.py`."""
+
+    name: str
+    decide: Callable[[FrameInput, Any], Trace]
+    """Takes constants of the same class as the defaults."""
+    defaults: Constants
+    model: str = "dpm"
+    """The model that it uses if none is given."""
+    detectors: tuple[str, ...] = ("dpm",)
+    """The kinds of detector that it was made for. A model of unknown kind is taken for the last."""
+    columns: frozenset[str] = frozenset()
+    """The optional columns of `Detections` that it needs."""
+    check: Callable[[Detector], None] = needs_one_component
+    """Raises a `CrowdviewError` for a model that has those columns, and yet will not do."""
+    unused_types: frozenset[PartType] = frozenset()
+    takes: ScoreRange = MARGINS
+    """The scale of its threshold. The pipeline puts each detector's scores on it."""
+    scores: ScoreRange = MARGINS
+    """The scale of its detections."""
+    defaults_by_scale: Mapping[ScoreRange, Constants] = field(default_factory=dict)
+    """Other defaults, for detectors whose own scores are on one of these scales."""
+    tracks: bool = False
+    """Whether it learns the scene from other frames, and links its detections into tracks."""
+    clear_people: Callable[[FrameInput, Any], tuple[Boxes, Floats]] | None = None
+    """For learning the scene: the boxes and gains of those who are clear by appearance alone."""

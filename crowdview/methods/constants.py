@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdview.core.arrays import Floats
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.parts import PartType
+from crowdview.core.parts import TYPE_KEYS
 
 LOWEST_THRESHOLD = -1.5
 """Below this nearly every window of every detector responds."""
@@ -41,6 +41,17 @@ def overlap(default: float) -> Any:
     )
 
 
+def most_overlap(default: float) -> Any:
+    return constant(
+        default, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."
+    )
+
+
+def longest_gap() -> Any:
+    help = "Seconds for which a hidden person is carried. 0 turns tracking off."
+    return constant(2.0, "Longest gap", (0, 3, 0.1), help)
+
+
 @dataclass(frozen=True)
 class Constants:
     """Each method extends this with its own fields."""
@@ -51,20 +62,14 @@ class Constants:
     def described(cls) -> dict[str, Constant]:
         return {entry.name: entry.metadata["constant"] for entry in fields(cls)}
 
-    @classmethod
-    def borrow(cls, name: str) -> Any:
-        """One of these fields, for another method's constants."""
-        entry = cls.__dataclass_fields__[name]
-        return field(default=entry.default, metadata=entry.metadata)
-
     @property
     def uses_prior(self) -> bool:
         """Whether the method drops what a size prior rules out, so that it need not be scanned."""
         return False
 
     def floors(self) -> Floats:
-        """For each detector, the score above which a response is put to the method."""
-        return np.full(len(PartType), float(self.threshold))
+        """By part type, the score above which a response is put to the method."""
+        return np.full(len(TYPE_KEYS), float(self.threshold))
 
     def __post_init__(self) -> None:
         for name, limits in self.described().items():

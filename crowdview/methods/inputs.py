@@ -1,10 +1,11 @@
-"""What a method is asked."""
+"""What a method is given."""
 
 from dataclasses import dataclass, field
 
 from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.base import Detector
+from crowdview.detectors.layout import Layout
 from crowdview.methods.scene import SceneContext
 
 
@@ -21,9 +22,15 @@ class FrameInput:
     """One frame to decide."""
 
     hypotheses: Detections
-    """At least every response above the threshold."""
+    """At least every hypothesis above the threshold."""
     frame_size: tuple[int, int]
-    model: DpmModel
+    detector: Detector
     switched_off: frozenset[PartType] = frozenset()
     forced: Forced = Forced()
     context: SceneContext = field(default_factory=SceneContext)
+
+    @property
+    def layout(self) -> Layout:
+        """For a method that needs parts."""
+        assert self.detector.layout
+        return self.detector.layout

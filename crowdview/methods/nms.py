@@ -1,24 +1,37 @@
-"""The paper's two baselines: a part model, then non-maximum suppression."""
+"""The methods that are non-maximum suppression: the paper's two baselines, and `neural`."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.model import DpmModel
+from crowdview.core.scores import PROBABILITIES, to_margin
+from crowdview.detectors.base import Detector
+from crowdview.detectors.huggingface import LOWEST_SCORE
 from crowdview.methods import constants
-from crowdview.methods.base import Method, needs_one_component
+from crowdview.methods.base import Method
+from crowdview.methods.constants import constant
 from crowdview.methods.inputs import FrameInput
+from crowdview.methods.overlap import suppress
 from crowdview.methods.stages import (
     FORCED_IN,
     end_stage,
     forced_in,
     keep_responses,
     suppress_overlaps,
+    yield_to_winners,
 )
 from crowdview.methods.trace import Outcome, Trace
+from crowdview.neural.names import USUAL_MODEL
 
 SURVIVED = Outcome("accepted", "Accepted", "Accepted: nothing better overlaps it.", accepted=True)
-
+DOUBLE = Outcome(
+    "suppressed",
+    "Suppressed",
+    "Suppressed: it has an IoU of {amount:.2f} with {by}, which scores higher.",
+)
 MIXTURE_ADVICE = (
     "The mixture method needs the published VOC2007 person model. Get VOC2007/person_final.mat "
     "from voc-release 5 (https://github.com/rbgirshick/voc-dpm) and give it with --model."
@@ -31,30 +44,78 @@ class BaselineConstants(constants.Constants):
     suppression_overlap: float = constants.overlap(0.6)
 
 
-def decide(inputs: FrameInput, limits: BaselineConstants) -> Trace:
+@dataclass(frozen=True)
+class NeuralConstants(constants.Constants):
+    threshold: float = constant(
+        0.05, "Threshold", (LOWEST_SCORE, 1, 0.05), "The network must score a box above this."
+    )
+    most_overlap: float = constants.most_overlap(0.7)
+    track_score: float = constant(
+        0.6, "Score to start a track", (0.05, 0.99, 0.05), "Weaker boxes can only continue a track."
+    )
+    longest_gap: float = constants.longest_gap()
+
+    one_frame_doubt = 0.0  # So a steady track keeps the network's own probability.
+
+    @property
+    def track_gain(self) -> float:
+        return float(to_margin(np.array(self.track_score)))
+
+
+def suppress_inside(inputs: FrameInput, limits: BaselineConstants) -> Trace:
+    """Suppression by the share of a box that lies inside a better one, as in voc-release."""
+    trace, rows = _above_threshold(inputs, limits)
+    suppress_overlaps(trace, rows, limits.suppression_overlap)
+    reason = f"lie more than {limits.suppression_overlap:.0%} inside a better one"
+    return _accept_the_rest(trace, rows, reason)
+
+
+def suppress_by_iou(inputs: FrameInput, limits: NeuralConstants) -> Trace:
+    """Suppression by IoU, since a network rightly finds small people inside near ones' boxes."""
+    trace, rows = _above_threshold(inputs, limits)
+    boxes, protected = trace.hypotheses.box[rows], forced_in(trace)[rows]
+    winners, overlaps = suppress(boxes, protected, float(limits.most_overlap), True)
+    yield_to_winners(trace, rows, winners, overlaps, DOUBLE)
+    reason = f"overlap a better one by an IoU above {limits.most_overlap:g}"
+    return _accept_the_rest(trace, rows, reason)
+
+
+def _above_threshold(inputs: FrameInput, limits: constants.Constants) -> tuple[Trace, Ints]:
     trace = Trace(inputs, limits)
     keep_responses(trace, limits.floors())
-    rows = trace.undecided()
-    suppress_overlaps(trace, rows, limits.suppression_overlap)
+    return trace, trace.undecided()
+
+
+def _accept_the_rest(trace: Trace, rows: Ints, reason: str) -> Trace:
     kept = trace.undecided()
-    sentence = (
-        f"{len(rows) - len(kept):,} lie more than {limits.suppression_overlap:.0%} inside a "
-        f"better one. The other {len(kept):,} are accepted."
-    )
     trace.decide(kept, SURVIVED)
     trace.decide(forced_in(trace), FORCED_IN)
+    sentence = f"{len(rows) - len(kept):,} {reason}. The other {len(kept):,} are accepted."
     end_stage(trace, "suppression", sentence, rows)
     return trace
 
 
-def _needs_mixture(model: DpmModel) -> None:
-    if len(model.components) == 1:
+def _needs_mixture(detector: Detector) -> None:
+    if not detector.is_mixture:
         raise CrowdviewError(MIXTURE_ADVICE)
 
 
 FULL_BODY = Method(
-    "full-body", BaselineConstants(), (PartType.FULL_BODY,), needs_one_component, decide
+    "full-body",
+    suppress_inside,
+    BaselineConstants(),
+    unused_types=frozenset(PartType) - {PartType.FULL_BODY},
 )
 MIXTURE = Method(
-    "mixture", BaselineConstants(suppression_overlap=0.5), tuple(PartType), _needs_mixture, decide
+    "mixture", suppress_inside, BaselineConstants(suppression_overlap=0.5), check=_needs_mixture
+)
+NEURAL = Method(
+    "neural",
+    suppress_by_iou,
+    NeuralConstants(),
+    model=USUAL_MODEL,
+    detectors=("huggingface",),
+    takes=PROBABILITIES,
+    scores=PROBABILITIES,
+    tracks=True,
 )

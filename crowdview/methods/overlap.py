@@ -7,16 +7,6 @@ import numpy as np
 from numba import njit
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.core.detections import Detections
-from crowdview.detectors.dpm.model import DpmModel
-
-
-def part_weights(hypotheses: Detections, model: DpmModel) -> Floats:
-    """Minus each part's share of the bias."""
-    component = model.components[0]
-    weights = np.maximum(-component.block_bias[:, None, component.layout.parts], 1e-6)
-    by_type = weights * component.layout.has_part
-    return by_type[hypotheses.mirrored.astype(np.intp), hypotheses.part_type]
 
 
 @njit(nogil=True, cache=True, inline="always")
@@ -59,21 +49,27 @@ def exclusion(part_boxes: Boxes, weights: Floats, row: int, others: Ints) -> Flo
 
 
 @njit(nogil=True, cache=True)
-def suppress(boxes: Boxes, protected: Flags, limit: float) -> tuple[Ints, Floats]:
-    """From the best box down: the kept one that each yields to, or -1, and its share inside."""
-    winners, shares = np.full(len(boxes), -1), np.zeros(len(boxes))
+def suppress(boxes: Boxes, protected: Flags, limit: float, by_iou: bool) -> tuple[Ints, Floats]:
+    """Greedy non-maximum suppression of boxes that are sorted from the best down.
+
+    Returns, for each box, the index of the box that suppressed it (-1 if kept) and their overlap:
+    IoU, or else the share of the box that lies inside the other. `protected` boxes are all kept.
+    """
+    winners, overlaps = np.full(len(boxes), -1), np.zeros(len(boxes))
     kept, count = np.empty(len(boxes), np.int64), 0
     for row in range(len(boxes)):
         box = boxes[row]
         for better in kept[: 0 if protected[row] else count]:
-            shared = _intersection(box, boxes[better])
-            if shared > limit * box[2] * box[3]:
-                winners[row], shares[row] = better, shared / (box[2] * box[3])
+            shared, whole = _intersection(box, boxes[better]), box[2] * box[3]
+            if by_iou:
+                whole += boxes[better, 2] * boxes[better, 3] - shared
+            if shared > limit * whole:
+                winners[row], overlaps[row] = better, shared / whole
                 break
         else:
             kept[count] = row
             count += 1
-    return winners, shares
+    return winners, overlaps
 
 
 @njit(nogil=True, cache=True)

@@ -1,8 +1,7 @@
 """Every method, by name."""
 
 from crowdview.methods.crowd import CROWD
-from crowdview.methods.neural import NEURAL
-from crowdview.methods.nms import FULL_BODY, MIXTURE
+from crowdview.methods.nms import FULL_BODY, MIXTURE, NEURAL
 from crowdview.methods.paper import PAPER
 
 METHODS = {method.name: method for method in (CROWD, PAPER, FULL_BODY, MIXTURE, NEURAL)}

@@ -42,6 +42,8 @@ class SceneContext:
 class SceneModel:
     background: Image | None = None
     prior: SizePrior | None = None
+    smallest_seen: float = 0.0
+    """The longer side of the smallest clear person, in pixels. 0 if nobody was clear."""
 
     @cached_property
     def _small(self) -> Image | None:

@@ -50,7 +50,7 @@ def keep_responses(trace: Trace, thresholds: Floats, least_inside: float = 0) ->
 
 def suppress_overlaps(trace: Trace, rows: Ints, limit: float) -> None:
     protected = forced_in(trace)[rows]
-    winners, shares = suppress(trace.hypotheses.box[rows], protected, float(limit))
+    winners, shares = suppress(trace.hypotheses.box[rows], protected, float(limit), False)
     yield_to_winners(trace, rows, winners, shares, SUPPRESSED)
 
 

@@ -1,1 +1,1 @@
-"""Finding people in one frame, with what the frames around it show."""
+"""From footage, a detector, a method and the tracker to a run, for every interface."""

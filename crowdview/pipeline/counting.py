@@ -48,7 +48,7 @@ def count_footage(
     cutoff: float | None,
     report: Report,
 ) -> Counts:
-    from crowdview.pipeline.finding import find_boxes
+    from crowdview.pipeline.runner import find_boxes
 
     if not settings.method.tracks:
         raise CrowdviewError(

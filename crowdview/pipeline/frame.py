@@ -2,70 +2,100 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from numba.core import event
 
-from crowdview.core.arrays import Floats, Image
-from crowdview.detectors.base import Search
-from crowdview.detectors.dpm.detector import DpmDetector
-from crowdview.detectors.dpm.model import DpmModel
-from crowdview.detectors.dpm.model_file import load_model
-from crowdview.detectors.dpm.responses import Responses
-from crowdview.detectors.dpm.scanner import Scanner
-from crowdview.detectors.huggingface import HuggingFaceDetector
+from crowdview.core.arrays import Boxes, Floats, Image
+from crowdview.core.detections import Detections
+from crowdview.core.errors import CrowdviewError
+from crowdview.core.scores import rescaled
+from crowdview.detectors.base import Cache, Detector, ScanRequest
+from crowdview.methods.constants import Constants
 from crowdview.methods.inputs import Forced, FrameInput
 from crowdview.methods.scene import SceneContext, SceneModel, thumbnail
 from crowdview.methods.trace import Trace
-from crowdview.pipeline.cache.store import ScanCache
 from crowdview.pipeline.settings import Settings
 from crowdview.tracking.observation import Observation
 from crowdview.tracking.tracker import Tracking
 
 
 class FramePipeline:
-    """Threads may share it. Pass `model` if the settings' model is already loaded.
+    """A detector and a method. Threads may share it. Pass `detector` if it is already loaded."""
 
-    It never downloads a model: it raises `NotDownloaded`.
-    """
-
-    def __init__(self, settings: Settings, model: DpmModel | None = None) -> None:
-        self.settings = settings
-        self.search = _search(settings, model)
-        self.model, self.floors = self.search.model, self.search.floors
+    def __init__(self, settings: Settings, detector: Detector | None = None) -> None:
+        method, kind = settings.method, settings.detector_kind
+        if lacking := method.columns - kind.columns:
+            raise CrowdviewError(
+                f"The {method.name} method needs what the model {settings.source} does not give: "
+                f"{', '.join(sorted(lacking)).replace('_', ' ')}. Choose another method or model."
+            )
+        self.settings, self.detector = settings, detector or kind(settings.source)
+        method.check(self.detector)
+        self.floors = self._floors(settings.constants)
+        """By part type: the score above which the method wants hypotheses, on its own scale."""
 
     def context(self, scene: SceneModel, image: Image, small: Image) -> SceneContext:
         context, given = scene.context(image, small), self.settings.size_prior
         return replace(context, prior=given, note="It was set by hand.") if given else context
 
     def scan(
-        self, image: Image, context: SceneContext, floors: Floats, store: ScanCache | None
-    ) -> Responses:
-        """At least the responses above `floors`."""
-        return self.search.scan(image, context, floors, store)
-
-    def inputs(self, image: Image, responses: Responses, floors: Floats) -> FrameInput:
-        hypotheses, size = self.search.hypotheses(responses, floors), image.shape[:2]
-        return FrameInput(hypotheses, (size[1], size[0]), self.model, self.settings.switched_off)
-
-    def decide(
         self,
         image: Image,
-        responses: Responses,
         context: SceneContext,
-        forced: Forced | None = None,
+        cache: Cache | None = None,
+        floors: Floats | None = None,
+    ) -> Detections:
+        """At least the hypotheses above `floors`, with their scores on the method's scale."""
+        settings, own, wanted = self.settings, self.detector.scores, self.settings.method.takes
+        floors = rescaled(self.floors if floors is None else floors, wanted, own)
+        request = ScanRequest(floors, settings.heights, cache)
+        if context.scene and not settings.exact:
+            request = replace(
+                request,
+                smallest_seen=context.scene.smallest_seen,
+                background=context.scene.background,
+                foreground=context.foreground,
+            )
+        if context.prior and settings.constants.uses_prior and not settings.exact:
+            rows = partial(context.prior.foot_rows, frame_size=_size_of(image))
+            request = replace(request, foot_rows=rows)
+        return self._on_method_scale(self.detector.scan(image, request))
+
+    def scan_all(self, image: Image, context: SceneContext, cache: Cache | None) -> Detections:
+        """Enough hypotheses for any threshold."""
+        lowest = self.settings.constants.described()["threshold"].lowest
+        return self.scan(image, context, cache, np.where(self.floors < np.inf, lowest, np.inf))
+
+    def scan_key(self, context: SceneContext) -> object:
+        """Pipelines with one detector and equal keys can share the result of `scan_all`."""
+        settings = self.settings
+        return settings.heights, settings.exact, settings.constants.uses_prior and context.prior
+
+    def decide(
+        self, image: Image, scanned: Detections, context: SceneContext, forced: Forced | None = None
     ) -> Trace:
-        inputs = self.inputs(image, responses, self.floors)
+        inputs = self._inputs(image, scanned, self.floors)
         inputs = replace(inputs, context=context, forced=forced or Forced())
         return self.settings.method.decide(inputs, self.settings.constants)
 
     def trace(
-        self, image: Image, context: SceneContext | None = None, store: ScanCache | None = None
+        self, image: Image, context: SceneContext | None = None, cache: Cache | None = None
     ) -> Trace:
         """Scan and decide one frame. Tracking, where the method has it, comes after this."""
         context = context or SceneContext()
-        return self.decide(image, self.scan(image, context, self.floors, store), context)
+        return self.decide(image, self.scan(image, context, cache), context)
+
+    def clear_people(self, image: Image, cache: Cache | None) -> tuple[Boxes, Floats]:
+        """Boxes and gains to learn the scene from."""
+        if (choose := self.settings.method.clear_people) is None:
+            return np.empty((0, 4)), np.empty(0)
+        # The default constants, so that changing one does not change what is scanned.
+        defaults = self.settings.defaults
+        floors = self._floors(defaults)
+        scanned = self.scan(image, SceneContext(), cache, floors)
+        return choose(self._inputs(image, scanned, floors), defaults)
 
     def warm_up(self, on_compile: Callable[[], None]) -> None:
         """Load the kernels. `on_compile` is called if they must be compiled, as on a first run."""
@@ -73,18 +103,27 @@ class FramePipeline:
         with event.install_listener("numba:compile", _Listener(on_compile)):
             small = thumbnail(noise)
             context = SceneModel(noise).context(noise, small)
-            trace = self.decide(noise, self.search.rehearse(noise, context), context)
+            trace = self.decide(noise, self._on_method_scale(self.detector.warm_up(noise)), context)
             if self.settings.method.tracks:
-                observations = [Observation.of(frame, frame / 25, trace, small) for frame in (1, 2)]
+                observations = [Observation.of(f, f / 25, trace, small) for f in (1, 2)]
                 Tracking(observations, [(0, 0)], self.settings.constants)
 
+    def _floors(self, constants: Constants) -> Floats:
+        floors = constants.floors()
+        floors[list(self.settings.method.unused_types)] = np.inf
+        return floors
 
-def _search(settings: Settings, model: DpmModel | None) -> Search:
-    if not settings.method.uses_parts:
-        return HuggingFaceDetector(settings)
-    model = model or load_model(Path(settings.model) if settings.model else None)
-    settings.method.check_model(model)
-    return DpmDetector(settings, Scanner(model))
+    def _on_method_scale(self, found: Detections) -> Detections:
+        convert = partial(rescaled, given=self.detector.scores, wanted=self.settings.method.takes)
+        return replace(found, score=convert(found.score), type_scores=convert(found.type_scores))
+
+    def _inputs(self, image: Image, scanned: Detections, floors: Floats) -> FrameInput:
+        hypotheses = scanned.ranked(scanned.score > floors[scanned.part_type])
+        return FrameInput(hypotheses, _size_of(image), self.detector, self.settings.switched_off)
+
+
+def _size_of(image: Image) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]
 
 
 class _Listener(event.Listener):  # type: ignore[misc]

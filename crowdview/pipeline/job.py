@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from crowdview.core.detections import FrameResult
 from crowdview.footage import Footage
 from crowdview.pipeline.cache.chunks import StoredChunks
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.results import FrameResult
 from crowdview.tracking.chunks import Chunks, TrackedChunk
 from crowdview.tracking.numbering import Numbering
 

@@ -1,21 +1,25 @@
 """Detect over many frames."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
+from crowdview.analytics.found import Found
 from crowdview.core.arrays import Image
+from crowdview.core.detections import FrameResult
 from crowdview.core.parallel import ordered_map
+from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.methods.scene import SceneModel, thumbnail
 from crowdview.pipeline.cache.chunks import chunk_store
 from crowdview.pipeline.cache.store import ScanCache
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.job import Job
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.scene_learner import SceneLearner
+from crowdview.pipeline.settings import Settings
 from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackedChunk
 from crowdview.tracking.observation import Observation
 
@@ -95,9 +99,9 @@ class DetectionRunner:
     def guesses(self, frames: Iterable[int]) -> Iterator[FrameResult]:
         """Quick first results for a method that tracks. They lack the weakest detections."""
         pipeline, settings = self.pipeline, self.pipeline.settings
-        if settings.method.uses_parts and settings.constants.threshold < _GUESS_THRESHOLD:
+        if settings.constants.threshold < _GUESS_THRESHOLD:
             pipeline = FramePipeline(
-                settings.with_constants(threshold=_GUESS_THRESHOLD), pipeline.model
+                settings.with_constants(threshold=_GUESS_THRESHOLD), pipeline.detector
             )
         return self._each_with(pipeline, frames)
 
@@ -145,7 +149,7 @@ class DetectionRunner:
 
     def _each_with(self, pipeline: FramePipeline, frames: Iterable[int]) -> Iterator[FrameResult]:
         def find(work: tuple[int, Image]) -> FrameResult:
-            return FrameResult(work[0], pipeline.trace(work[1], store=self.store).detections)
+            return FrameResult(work[0], pipeline.trace(work[1], cache=self.store).detections)
 
         return ordered_map(find, ((f, self.footage.read(f)) for f in frames), self.workers)
 
@@ -154,3 +158,22 @@ class DetectionRunner:
         small = thumbnail(image)
         trace = self.pipeline.trace(image, self.pipeline.context(scene, image, small), self.store)
         return Observation.of(frame, time, trace, small)
+
+
+def reported_results(
+    detection: DetectionRunner, frames: range, stage: str, report: Report
+) -> Iterator[FrameResult]:
+    detection.pipeline.warm_up(
+        lambda: report("Compiling the detector, on this first run only", 0, 1)
+    )
+    report(stage, 0, len(frames))
+    return detection.results(
+        frames, lambda frame: report(stage, bisect_right(frames, frame), len(frames))
+    )
+
+
+def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> Found:
+    """Keeps only what counting and pixelation need."""
+    with DetectionRunner(footage, FramePipeline(settings)) as detection:
+        results = reported_results(detection, frames, f"Finding people in {footage.name}", report)
+        return Found.concatenate([Found.of(result.table()) for result in results])

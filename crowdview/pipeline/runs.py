@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
-from crowdview.core.detections import Detections
+from crowdview.core.detections import Detections, FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
+from crowdview.core.parts import PartType
+from crowdview.core.scores import ScoreRange
 from crowdview.core.table import BoxTable
-from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.base import Detector
 from crowdview.evaluate.matching import SCORE_IF_NONE
-from crowdview.methods.base import ScoreRange
 from crowdview.pipeline.lookup import LabelLookup, covers, rows_per_frame
-from crowdview.pipeline.results import FrameResult
 from crowdview.project import Project, StoredDetection, StoredRun
 from crowdview.project.blocks import joined
 from crowdview.project.packing import to_bytes
@@ -200,7 +200,7 @@ class FrameByFrameRun(Run):
         stored = self.stored
         if stored is None or (columns := stored.columns(frame)) is None:
             return None
-        result = FrameResult(frame, Detections(**columns))
+        result = FrameResult(frame, Detections.build(**columns))
         with self._lock:
             if frame not in self._unsaved and self._score_bytes.get(frame) is version:
                 self._last_read = result
@@ -211,20 +211,26 @@ class DetectedRun(FrameByFrameRun):
     """One that this model and code can go on with, and explain."""
 
     def __init__(
-        self, settings: "Settings", model: DpmModel, footage_fingerprint: str = ""
+        self, settings: "Settings", detector: Detector, footage_fingerprint: str = ""
     ) -> None:
         from crowdview.pipeline.recipe import recipe_of
 
         recipe = recipe_of(settings, footage_fingerprint)
         super().__init__(settings.method_name, settings.method.scores, recipe)
-        self.settings, self.model = settings, model
+        self.settings, self.detector = settings, detector
 
     @classmethod
     def prepare(cls, settings: "Settings", footage_fingerprint: str = "") -> "DetectedRun":
         """An empty run. It loads and checks the model, so call it off the interface thread."""
         from crowdview.pipeline.frame import FramePipeline
 
-        return cls(settings, FramePipeline(settings).model, footage_fingerprint)
+        return cls(settings, FramePipeline(settings).detector, footage_fingerprint)
+
+    @property
+    def part_types(self) -> tuple[PartType, ...]:
+        """Those that both its detector and its method use."""
+        unused = self.settings.method.unused_types
+        return tuple(each for each in self.detector.part_types if each not in unused)
 
     def is_made_as(self, recipe: dict[str, Any]) -> bool:
         return bool(json.loads(to_bytes(self.recipe)) == json.loads(to_bytes(recipe)))

@@ -80,9 +80,8 @@ class SceneLearner:
             np.concatenate([p.boxes for p in steady]),
             np.concatenate([p.gains for p in steady]),
         )
-        return SceneModel(background, prior_from(boxes, gains))
+        smallest = float(boxes[:, 2:].max(axis=1).min()) if len(boxes) else 0.0
+        return SceneModel(background, prior_from(boxes, gains), smallest)
 
     def _probe(self, image: Image) -> _Probe:
-        return _Probe(
-            image, thumbnail(image), *self._pipeline.search.sure_people(image, self._store)
-        )
+        return _Probe(image, thumbnail(image), *self._pipeline.clear_people(image, self._store))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 
-from crowdview.detectors.dpm.responses import Responses
-from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.core.detections import Detections
+from crowdview.detectors.base import ScoreMaps
 from crowdview.methods.inputs import Forced
 from crowdview.methods.scene import SceneContext, thumbnail
 from crowdview.methods.trace import Trace
@@ -36,10 +36,10 @@ class FrameStudy:
         self.tracks = detection.pipeline.settings.method.tracks
         """Set it to False to decide the frame alone."""
         self._report = report
-        self.frame, self.model = frame, detection.pipeline.model
+        self.frame, self.detector = frame, detection.pipeline.detector
         self.image = detection.footage.read(frame)
         self._detection, self._small = detection, thumbnail(self.image)
-        self._scanned: tuple[object, Responses] | None = None
+        self._scanned: tuple[object, Detections] | None = None
         self._around: dict[int, Observation] = (
             previous._around if previous and previous._detection is detection else {}
         )
@@ -50,13 +50,13 @@ class FrameStudy:
         Features are computed again only if the rows or sizes to scan change. The frames around
         this one keep their own decisions, and are linked again.
         """
-        pipeline = FramePipeline(settings, self.model) if settings else self._detection.pipeline
+        pipeline = FramePipeline(settings, self.detector) if settings else self._detection.pipeline
         context = self._context(pipeline)
-        scan = pipeline.search.extent(self.image, context)
+        scan = pipeline.scan_key(context)
         if self._scanned is None or self._scanned[0] != scan:
             self._scanned = (
                 scan,
-                pipeline.search.scan_all(self.image, context, self._detection.store),
+                pipeline.scan_all(self.image, context, self._detection.store),
             )
         trace = pipeline.decide(self.image, self._scanned[1], context, forced)
         if self.tracks:
@@ -64,9 +64,9 @@ class FrameStudy:
         return trace
 
     @cached_property
-    def score_maps(self) -> list[ScoreMaps]:
-        """Every window at every size searched, including those that the default scan skips."""
-        return self._detection.pipeline.search.score_maps(self.image)
+    def score_maps(self) -> ScoreMaps | None:
+        """All over the frame, including where the default scan does not look."""
+        return self.detector.score_maps(self.image, self._detection.pipeline.settings.heights)
 
     @property
     def span(self) -> range:

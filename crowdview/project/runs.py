@@ -10,19 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Ints
-from crowdview.core.columns import Columns
+from crowdview.core.detections import Detections
 from crowdview.core.labels import Labels
-from crowdview.core.parts import TYPE_KEYS
-from crowdview.core.table import NO_TRACK, BoxTable, Origin
+from crowdview.core.table import BoxTable, Origin
 from crowdview.project.blocks import joined
 from crowdview.project.database import Entries
-from crowdview.project.packing import Named, join, pack_columns, split, to_bytes, unpack_columns
+from crowdview.project.packing import join, pack_columns, split, to_bytes, unpack_columns
 from crowdview.project.store import Store
 from crowdview.project.stored_truth import load_truth
 
 _IN_TABLES = ("id", "box", "score", "track", "detector")
 """Kept apart from the other columns, so that a whole run's boxes are quick to read."""
-_TYPE_ATTRIBUTES = np.array([{"detector": key} for key in TYPE_KEYS], object)
 
 
 class StoredRun(ABC):
@@ -70,8 +68,8 @@ class StoredDetection(StoredRun):
         self._write({(f"{self._prefix}finished", 0): to_bytes(True)})
         self._store.flush()
 
-    def put(self, frame: int, detections: Columns) -> None:
-        """A frame's result, in place of any earlier one. It has `id`, `box` and `score` columns."""
+    def put(self, frame: int, detections: Detections) -> None:
+        """A frame's result, in place of any earlier one."""
         columns = detections.columns()
         main = {name: columns.pop(name) for name in _IN_TABLES if name in columns}
         entries = {
@@ -81,7 +79,7 @@ class StoredDetection(StoredRun):
         self._write(entries)
 
     def columns(self, frame: int) -> dict[str, NDArray[Any]] | None:
-        """What was put, by name: `Detections(**columns)`. None if the frame is not analysed."""
+        """The columns that were put, by name. None if the frame is not analysed."""
         with self._store.access:
             main, rest = (self._store.read(self._prefix + k, [frame]) for k in ("frames", "extras"))
         if not main:
@@ -111,20 +109,6 @@ class StoredDetection(StoredRun):
                 self._store.write_batched(entries)
 
 
-def detection_table(frame: int | Ints, columns: Named) -> BoxTable:
-    """The ids are unique across frames, and the detector type is the attribute `part_type`."""
-    types = _TYPE_ATTRIBUTES[columns["detector"]] if "detector" in columns else np.array(None)
-    return BoxTable.build(
-        frame,
-        columns["box"],
-        id=(frame << 32) + columns["id"],
-        score=columns["score"],
-        track=columns.get("track", NO_TRACK),
-        origin=Origin.DETECTED,
-        attributes=types,
-    )
-
-
 def as_truth(detections: Labels, cutoff: float = -np.inf) -> Labels:
     """To start truth from a run: the boxes that reach the cut-off, as adopted."""
     kept = detections.boxes.take(~(detections.boxes.score < cutoff))
@@ -147,4 +131,4 @@ def _table(layout: Any, parts: list[tuple[Any, ...]]) -> BoxTable:
     data = b"".join(rows)
     columns = unpack_columns(layout, data)
     counts = np.array([len(own) for own in rows]) * len(columns["id"]) // max(len(data), 1)
-    return detection_table(np.repeat(frames, counts), columns)
+    return Detections.build(**columns).as_labels(np.repeat(frames, counts))

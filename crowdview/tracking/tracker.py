@@ -9,7 +9,7 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou, share_inside
 from crowdview.core.detections import Detections
-from crowdview.core.scores import gain_of, probability
+from crowdview.core.scores import to_margin, to_probability
 from crowdview.core.table import NO_TRACK
 from crowdview.methods.constants import Constants, TrackLimits
 from crowdview.tracking.association import link
@@ -48,7 +48,7 @@ class Tracking:
         self._places = np.column_stack(
             [box[:, :2] + box[:, 2:] / 2 - self._slides[self.place_of], box[:, 3]]
         )
-        self._gains = gain_of(self.found.score) + limits.one_frame_doubt
+        self._gains = to_margin(self.found.score) + limits.one_frame_doubt
 
         apart = np.diff(self._times) > limits.longest_gap
         cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
@@ -77,14 +77,18 @@ class Tracking:
         seen = self.found.box[sources]
         size = seen[:, 2:] * np.maximum(centres[:, 2:], 1) / seen[:, 3:]
         boxes = np.column_stack([centres[:, :2] + self._slides[place] - size / 2, size])
-        scores, filled = probability(self._final[rows]), self.place_of[sources] != place
+        scores, filled = to_probability(self._final[rows]), self.place_of[sources] != place
         keep = ~filled
         keep[filled] = _worth_filling(
             boxes[filled], scores[filled], boxes, scores, observation.frame_size
         )
 
         result, boxes, filled = self.found.take(sources[keep]), boxes[keep], filled[keep]
-        result.part_boxes[filled, :, :2] += (boxes - result.box)[filled, None, :2]
+        moved = (boxes - result.box)[filled, :2]
+        if result.has("part_boxes"):
+            result.part_boxes[filled, :, :2] += moved[:, None]
+        if result.has("visible_box"):
+            result.visible_box[filled, :2] += moved
         result.id[filled] = observation.next_id + np.arange(np.count_nonzero(filled))
         return replace(
             result, box=boxes, score=scores[keep], track=self.tracks[sources[keep]], filled=filled

@@ -36,7 +36,7 @@ def load_progress(path: Path, job: str, like: Component) -> Progress | None:
             if stored["job"] != job:
                 return None
             learned = {name: stored[name][()] for name in _LEARNED}
-            solution = Solution(replace(like, **learned), stored["detector_bias"])
+            solution = Solution(replace(like, **learned), stored["type_bias"])
             negatives = None
             if "features" in stored:
                 negatives = Examples(stored["features"], stored["moves"], stored["counts"])

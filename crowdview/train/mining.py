@@ -18,7 +18,7 @@ from crowdview.detectors.dpm.responses import (
     to_hypotheses,
 )
 from crowdview.detectors.dpm.scanner import Scanner
-from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.dpm.scores import LevelScores
 from crowdview.detectors.heights import Heights
 from crowdview.train.data import Picture
 from crowdview.train.examples import Examples, Vectors
@@ -70,7 +70,7 @@ class Miner:
         )
         return Found(positives, self._negatives(scene, levels, self._hardest(scene, maps)))
 
-    def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[ScoreMaps]]:
+    def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[LevelScores]]:
         levels = list(
             self._scanner.levels(picture.image, self._scanner.regions(picture.image, heights))
         )
@@ -79,7 +79,9 @@ class Miner:
     def _people(self, picture: Picture) -> Boxes:
         return with_aspect(picture.people, self._component.person_aspect)
 
-    def _positives(self, picture: Picture, levels: list[Level], maps: list[ScoreMaps]) -> Examples:
+    def _positives(
+        self, picture: Picture, levels: list[Level], maps: list[LevelScores]
+    ) -> Examples:
         best = [best_window(self._model, maps, person) for person in self._people(picture)]
         windows = np.concatenate([np.empty(0, response_type(self._model)), *best])
         numbers = np.flatnonzero([len(window) for window in best]) + 1
@@ -112,7 +114,7 @@ class Miner:
         has_part = self._component.layout.has_part
         return hidden @ has_part.T <= _MOST_HIDDEN * has_part.sum(axis=1)
 
-    def _hardest(self, scene: Picture, maps: list[ScoreMaps]) -> Responses:
+    def _hardest(self, scene: Picture, maps: list[LevelScores]) -> Responses:
         responses = by_score(find_responses(self._model, maps, _MARGIN))
         people = self._people(scene)
         chosen = []
@@ -129,7 +131,7 @@ class Miner:
         return by_score(found[np.unique(places, axis=0, return_index=True)[1]])
 
 
-def best_window(model: DpmModel, levels: list[ScoreMaps], person: Boxes) -> Responses:
+def best_window(model: DpmModel, levels: list[LevelScores], person: Boxes) -> Responses:
     """The latent positive: the full body's best window on the person. Empty if none fits."""
     best, best_score = np.empty(0, response_type(model)), -np.inf
     for maps in levels:

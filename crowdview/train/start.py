@@ -6,8 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import zoom
 
+from crowdview.core.parts import PART_ROLES
 from crowdview.detectors.dpm.model import CHANNELS, Component
-from crowdview.detectors.layout import PART_ROLES, paper_layout
+from crowdview.detectors.layout import paper_layout
 from crowdview.train.recipe import Recipe
 
 _ZONES = {

@@ -22,7 +22,7 @@ from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.pipeline.counting import count_labels
-from crowdview.pipeline.finding import find_boxes
+from crowdview.pipeline.runner import find_boxes
 from crowdview.pipeline.settings import Settings
 from tests.conftest import REAL_DATA
 

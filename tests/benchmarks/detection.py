@@ -98,22 +98,21 @@ def stages():
     pipeline = FramePipeline(Settings("paper", PUBLISHED, Heights(60)))
     with open_footage(footage_path("pets-s1l1")) as footage:
         images = [footage.read(frame) for frame in range(60, 221, 20)]
-    scans = [
-        (image, pipeline.scan(image, SceneContext(), pipeline.floors, None)) for image in images
-    ]
+    scans = [(image, pipeline.scan(image, SceneContext())) for image in images]
     deciding = [best_seconds(lambda s=scan: pipeline.decide(*s, SceneContext())) for scan in scans]
     image = images[np.argmax(deciding)]
 
-    alone = Scanner(pipeline.model, np.r_[pipeline.model.components[0].bias, [np.nan] * 5])
+    model, floors = pipeline.detector.model, pipeline.floors[:6]
+    alone = Scanner(model, np.r_[model.components[0].bias, [np.nan] * 5])
     six, one = (
-        best_seconds(lambda s=scanner: s.scan(image, Heights(60), pipeline.floors), 15)
-        for scanner in (pipeline.search.scanner, alone)
+        best_seconds(lambda s=scanner: s.scan(image, Heights(60), floors), 15)
+        for scanner in (Scanner(model), alone)
     )
     line("six detectors against the full body alone", f"{six / one - 1:+.0%}", "+15%")
     line("deciding the most crowded frame, against its scan", f"{max(deciding) / six:.1%}", "10%")
 
     bank, features = (
-        FilterBank.fold(pipeline.model.components[0].parts, 6),
+        FilterBank.fold(model.components[0].parts, 6),
         empty_features(290, 384),
     )
     features[:] = 0.1

@@ -133,8 +133,10 @@ def stepper(folder):
         session.runs.add(crowdview.detect(session.footage.reopen(), settings))
         user.press("{")
         panel = user.shown(StepsPanel)
-        steps = np.linspace(0, panel.bench.trace.step_count - 1, 30).astype(int).tolist()
-        times.append(max(timed(user, panel.bench, panel.slider.setValue, i) for i in steps) / 1000)
+        steps = np.linspace(0, panel.controller.trace.step_count - 1, 30).astype(int).tolist()
+        times.append(
+            max(timed(user, panel.controller, panel.slider.setValue, i) for i in steps) / 1000
+        )
     line("step", *times)
     user.window.shut_desk()
 

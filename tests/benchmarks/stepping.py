@@ -43,7 +43,7 @@ def measure(user, method, frame):
     user.session.runs.add(run)
     user.press("{")
     panel = user.shown(StepsPanel)
-    bench, steps = panel.bench, range(panel.bench.trace.step_count)
+    bench, steps = panel.controller, range(panel.controller.trace.step_count)
     report(
         f"{method} step", [timed(user, bench, panel.slider.setValue, i) for i in steps], "target 30"
     )

@@ -12,6 +12,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
@@ -20,7 +21,6 @@ from crowdview.gui.shell.application import dress
 from crowdview.gui.shell.housekeeping import Housekeeping
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.project import Project, commands
 from tests.conftest import REAL_DATA

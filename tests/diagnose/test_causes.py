@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.parts import PartType
 from crowdview.core.table import BoxTable
 from crowdview.diagnose.causes import Evidence, why_false, why_missed
@@ -10,7 +11,6 @@ from crowdview.diagnose.changes import compare
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
 from crowdview.methods.size_prior import SizePrior
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.settings import Settings
 from tests.methods.scenes import person, question
 
@@ -34,7 +34,7 @@ def box(x, y, height=120):
         ([person(100, 100, 1)], [box(100, 100), box(106, 100)], "Match taken", 1, "IoU 0.74"),
         ([person(100, 100, 1)], [box(118, 100)], "Badly placed", 1, "IoU of 0.38"),
         ([], [box(100, 100, 20)], "Outside the sizes searched", 0, "20 px tall"),
-        ([], [box(100, 100)], "Under the threshold", 0, "No detector responds"),
+        ([], [box(100, 100)], "Under the threshold", 0, "Nothing scores"),
         ([person(9, 9, 1, PartType.UPPER_BODY)], [box(9, 9)], "Not nominated", 1, "upper body"),
         (
             [person(100, 100, 2, height=240), person(110, 110, 1, height=90)],

@@ -41,7 +41,7 @@ def test_from_two_methods_to_a_changed_constant_and_a_figure(user, short_demo, t
     assert worst.caption == "6 frames"
     click_crop(user, gallery, 0)
     why = user.shown(WhyPanel)
-    user.wait(lambda: why.bench.trace)
+    user.wait(lambda: why.controller.trace)
     assert (session.playhead.frame, session.view.selection) == (worst.frame, (worst.pick,))
     assert why.title.text() == "Missed: not nominated"
     user.push("Go to its step", why)

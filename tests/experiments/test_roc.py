@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model_file import load_model
 from crowdview.detectors.heights import Heights
 from crowdview.experiments import data
@@ -36,7 +37,7 @@ def test_the_full_body_alone_finds_the_same_and_scores_nothing_else(
     )
     image = data.pictures(real_data / data.CROPS, 1)[0]()
     lean = lean_pipeline(settings, model).trace(image).detections
-    usual = FramePipeline(settings, model).trace(image).detections
+    usual = FramePipeline(settings, DpmDetector(model)).trace(image).detections
     assert len(usual)
     assert lean.score == pytest.approx(usual.score)
     assert np.isnan(lean.type_scores[:, 1:]).all()

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.formats import read_labels
 from crowdview.gui.files.export_dialog import ExportDialog
@@ -20,7 +21,6 @@ from crowdview.gui.files.request import open_request
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.source import Source
 from crowdview.gui.scoring.rules_bar import RulesBar
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project, commands, unnamed_projects

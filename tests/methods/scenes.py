@@ -4,6 +4,7 @@ import numpy as np
 
 from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
+from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model import Component, DpmModel
 from crowdview.detectors.layout import paper_layout
 from crowdview.methods.inputs import FrameInput
@@ -25,6 +26,7 @@ MODEL = DpmModel(
         ),
     ),
 )
+DETECTOR = DpmDetector(MODEL)
 
 
 def person(x, y, score, part_type=PartType.FULL_BODY, height=120, others=-2.0):
@@ -41,8 +43,7 @@ def question(*people, size=(640, 480), **more):
     part_boxes[..., :2] += rows[:, None, :2]
     type_scores = np.tile(others[:, None], 6)
     type_scores[np.arange(count), part_type] = score
-    hypotheses = Detections(
-        id=np.arange(1, count + 1),
+    hypotheses = Detections.build(
         part_type=part_type,
         box=np.column_stack([x, y, height / 3, height]),
         score=score.copy(),
@@ -50,11 +51,9 @@ def question(*people, size=(640, 480), **more):
         type_scores=type_scores,
         block_scores=np.zeros((count, 15), np.float32),
         part_boxes=part_boxes.astype(np.float32),
-        track=np.full(count, -1),
-        filled=np.zeros(count, bool),
         part_moves=np.zeros((count, 8, 2), np.float32),
     )
-    return FrameInput(hypotheses, size, MODEL, **more)
+    return FrameInput(hypotheses, size, DETECTOR, **more)
 
 
 def outcomes(trace):

@@ -10,9 +10,9 @@ from crowdview.core.boxes import iou
 from crowdview.core.parts import PartType
 from crowdview.methods.inputs import Forced
 from crowdview.methods.nms import FULL_BODY, MIXTURE
-from crowdview.methods.overlap import attraction, exclusion, part_weights
+from crowdview.methods.overlap import attraction, exclusion
 from crowdview.methods.paper import PAPER
-from tests.methods.scenes import MODEL, WEIGHTS, outcomes, person, question
+from tests.methods.scenes import DETECTOR, WEIGHTS, outcomes, person, question
 
 UPPER, HEAD = PartType.UPPER_BODY, PartType.HEAD_SHOULDER
 
@@ -23,7 +23,7 @@ def decide(asked, **constants):
 
 def test_attraction_and_exclusion_follow_equations_6_and_7():
     hypotheses = question(person(100, 100, 2), person(108, 104, 1, UPPER)).hypotheses
-    boxes, weights, other = hypotheses.part_boxes, part_weights(hypotheses, MODEL), np.array([1])
+    boxes, weights, other = hypotheses.part_boxes, DETECTOR.part_weights(hypotheses), np.array([1])
     overlap = iou(boxes[0, :, None], boxes[1, None, :5])
     assert attraction(boxes, weights, 0, other)[0] == pytest.approx(
         WEIGHTS[:5] @ overlap.diagonal()

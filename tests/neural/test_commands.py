@@ -98,6 +98,11 @@ def test_a_project_opens_without_its_model(command, shapes, network, hub, tmp_pa
     project.close()
 
 
-def test_a_neural_model_without_the_method_gets_advice(command, shapes, tmp_path):
-    with pytest.raises(CrowdviewError, match="add --method neural"):
-        command("detect", shapes, "-o", tmp_path / "found.txt", "--model", NAME)
+def test_a_method_refuses_a_model_that_lacks_its_columns(shapes):
+    with pytest.raises(CrowdviewError, match=r"paper method needs.*part boxes"):
+        crowdview.detect(shapes, crowdview.Settings("paper", NAME))
+
+
+def test_the_crowd_method_works_on_plain_boxes(shapes, model):
+    run = crowdview.detect(shapes, crowdview.Settings("crowd", model))
+    assert run.counts(np.arange(1, FRAMES + 1), 0.5).tolist() == [2] * FRAMES

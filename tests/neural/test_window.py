@@ -76,7 +76,7 @@ def test_debug_explains_boxes_that_have_no_parts(user, shapes, model, network):
     user.wait(lambda: session.scene().matches)
     click(user, OVERLOOKED)
     why = user.shown(WhyPanel)
-    user.wait(lambda: "The network gives no box above 0.05" in why.sentence.text())
+    user.wait(lambda: "Nothing scores above its threshold" in why.sentence.text())
     click(user, STANDER)
     user.wait(lambda: "(neural)" in why.figures.text())
 
@@ -107,7 +107,7 @@ def test_debug_scans_no_other_frames_for_an_unfinished_run(user, shapes, model, 
     run = DetectedRun.prepare(Settings("neural", model))
     session.runs.add(run)
     open_tab(user, "Steps")
-    found = user.shown(StepsPanel).bench.trace.detections
+    found = user.shown(StepsPanel).controller.trace.detections
     assert (len(found), network.calls) == (2, 1)
 
 

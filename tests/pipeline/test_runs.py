@@ -3,9 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project
@@ -58,7 +58,7 @@ def test_a_run_reads_the_same_whether_unsaved_saved_or_reopened(project, run):
     assert (again.settings.to_json(), again.finished) == (run.settings.to_json(), False)
 
 
-@pytest.mark.parametrize("change", ["model", "no model", "scan"])
+@pytest.mark.parametrize("change", ["model", "no model", "version"])
 def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, monkeypatch):
     run.put(FrameResult(1, hypotheses(3)))
     run.save(project.runs)
@@ -68,13 +68,13 @@ def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, mo
     elif change == "no model":
         run.settings.model.unlink()
     else:
-        monkeypatch.setattr("crowdview.detectors.dpm.scanner.SCAN_VERSION", -1)
+        monkeypatch.setattr("crowdview.pipeline.recipe.version", lambda _: "99")
     again = restored(project)
     assert not isinstance(again, DetectedRun)
     assert (again.name, len(again.on_frame(1))) == ("crowd (earlier)", 3)
 
 
 def test_other_settings_or_footage_make_another_run(run):
-    assert run.is_made_as(DetectedRun(run.settings, run.model).recipe)
-    assert not run.is_made_as(DetectedRun(run.settings.with_method("paper"), run.model).recipe)
-    assert not run.is_made_as(DetectedRun(run.settings, run.model, "other").recipe)
+    assert run.is_made_as(DetectedRun(run.settings, run.detector).recipe)
+    assert not run.is_made_as(DetectedRun(run.settings.with_method("paper"), run.detector).recipe)
+    assert not run.is_made_as(DetectedRun(run.settings, run.detector, "other").recipe)

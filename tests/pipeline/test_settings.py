@@ -31,13 +31,13 @@ def test_saved_settings_open_the_same(tmp_path):
         ({"constants": {"threshold": "low"}}, "threshold must be a number"),
         ({"constants": {"threshold": float("nan")}}, "threshold must be a number"),
         ({"min_height": -3}, "from 1 to"),
-        ({"min_height": "60"}, "min_height must be a number"),
-        ({"switched_off": "lower-body"}, "switched_off must be a list"),
+        ({"min_height": "60"}, "got `str`.*min_height"),
+        ({"switched_off": "lower-body"}, "Expected `array`.*switched_off"),
         ({"switched_off": ["elbow"]}, "no detector 'elbow'"),
         ({"size_prior": [1, 2]}, "three numbers"),
-        ({"colour": 1}, "'colour' is not a setting"),
+        ({"colour": 1}, "unknown field `colour`"),
         ({"version": 99}, "newer"),
-        ([1, 2], "does not hold crowdview settings"),
+        ([1, 2], "not crowdview's settings"),
     ],
 )
 def test_a_bad_file_names_itself_and_the_cause(tmp_path, stored, message):

@@ -32,7 +32,7 @@ def found(street):
 
 def same(one, other, but=()):
     return all(
-        np.array_equal(column, getattr(other, name), equal_nan=True)
+        np.array_equal(column, other.columns()[name], equal_nan=True)
         for name, column in one.columns().items()
         if name not in but
     )
@@ -67,8 +67,8 @@ def test_a_head_above_a_wall_is_scanned_as_by_the_exact_scan(tmp_path):
             with DetectionRunner(footage, pipeline, reuse=False) as job:
                 context = pipeline.context(job.scene(24), image, thumbnail(image))
             assert context.foreground is not None
-            heads = pipeline.question(image, pipeline.scan(image, context, floors, None), floors)
-            scores.append(best_on(heads.hypotheses, 100, 60)[0])
+            heads = pipeline.scan(image, context, None, floors)
+            scores.append(best_on(heads, 100, 60)[0])
     assert scores[0] != 0
     assert scores[0] == pytest.approx(scores[1], abs=0.05)
 

@@ -47,7 +47,7 @@ def reopened(project):
 
 def assert_same_rows(ours, theirs):
     for name, column in ours.columns().items():
-        np.testing.assert_array_equal(column, getattr(theirs, name), err_msg=name, strict=True)
+        np.testing.assert_array_equal(column, theirs.columns()[name], err_msg=name, strict=True)
 
 
 def assert_same_labels(ours, theirs):
@@ -68,7 +68,7 @@ def assert_same_truth(ours, theirs):
 
 def hypotheses(count, seed=0):
     random = np.random.default_rng(seed)
-    return Detections(
+    return Detections.build(
         id=np.arange(1, count + 1),
         part_type=random.integers(0, 6, count).astype(np.uint8),
         box=random.uniform(1, 99, (count, 4)),

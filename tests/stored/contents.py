@@ -45,9 +45,13 @@ def described(run):
     return {"recipe": run.settings, "finished": run.finished, "hypotheses": run.columns(3)}
 
 
+RECORDED_NAMES = {"part_types": "detectors"}
+
+
 def flattened(value, name=""):
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        names = [field.name for field in fields(value)]
+        value = {RECORDED_NAMES.get(name, name): getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         for key, part in value.items():
             yield from flattened(part, f"{name}/{key}")

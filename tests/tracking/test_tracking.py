@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crowdview.core.boxes import iou
-from crowdview.core.scores import ONE_FRAME_DOUBT, probability
+from crowdview.core.scores import to_probability
 from crowdview.methods.crowd.constants import CrowdConstants
 from crowdview.methods.crowd.frame import ACCEPTED
 from crowdview.methods.scene import thumbnail
@@ -57,7 +57,7 @@ def ground():
 
 
 def detected(x, y, gain, height=120):
-    return person(x, y, probability(gain - ONE_FRAME_DOUBT), height=height)
+    return person(x, y, to_probability(gain - CrowdConstants.one_frame_doubt), height=height)
 
 
 def run_tracker(observe, seconds, fps):
@@ -185,8 +185,8 @@ def test_someone_gone_for_longer_than_the_longest_gap_is_not_carried():
 
 def test_a_track_lends_its_score_to_a_weak_frame_and_a_loose_box_loses_some():
     final = track(lambda t: [(300, 100, 0 if t == 2 else 1.5, 0.3), (900, 9, 0, 0.3)], 4, 10)
-    assert on(final[2], 300, 100).score[0] > probability(1)
-    assert on(final[2], 900, 9).score[0] < probability(-0.25)
+    assert on(final[2], 300, 100).score[0] > to_probability(1)
+    assert on(final[2], 900, 9).score[0] < to_probability(-0.25)
 
 
 def test_a_track_is_carried_just_past_its_end_with_a_falling_score():

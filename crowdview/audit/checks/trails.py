@@ -1,6 +1,6 @@
 """Go on from a track's end, through the detections that belong to nobody else.
 
-It is greedy and reads no pixels, since it runs from every end in the file. `track.following` is
+It is greedy and reads no pixels, since it runs from every end in the file. `tracking.following` is
 the careful search for one person.
 """
 

@@ -1,1 +1,1 @@
-"""The model, features and filters: from pixels to hypotheses."""
+"""The deformable part model of Felzenszwalb et al., cut into the blocks of Wang et al."""

@@ -1,118 +1,146 @@
-"""The search with a part model."""
+"""The DPM as a detector."""
 
-from dataclasses import replace
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.detections import Detections
+from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
+from crowdview.core.scores import MARGINS
+from crowdview.detectors.base import Detector, ScanRequest, Source
 from crowdview.detectors.dpm.changes import changed_regions, outside_regions
+from crowdview.detectors.dpm.model import DpmModel
+from crowdview.detectors.dpm.model_file import load_model
 from crowdview.detectors.dpm.pyramid import Region
 from crowdview.detectors.dpm.responses import Responses, joined, response_type, to_hypotheses
-from crowdview.detectors.dpm.scanner import SCAN_VERSION, Scanner
-from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.dpm.scanner import Scanner, height_range
+from crowdview.detectors.dpm.score_maps import PyramidMaps
 from crowdview.detectors.heights import Heights
-from crowdview.methods.constants import LOWEST_THRESHOLD
-from crowdview.methods.crowd.constants import CrowdConstants
-from crowdview.methods.crowd.frame import sure_people
-from crowdview.methods.inputs import FrameInput
-from crowdview.methods.scene import SceneContext, SceneModel
-from crowdview.pipeline.cache.store import ScanCache
-from crowdview.pipeline.settings import Settings
 
 _STORED_FLOORS = np.array([-1.3 if d is PartType.FULL_BODY else -0.6 for d in PartType])
-"""Low enough for every method's defaults, so that one scan serves them all."""
+"""Low enough for every method's defaults, so that one stored scan serves them all."""
+_TOO_MANY_TO_STORE = -1.5
+"""At this floor nearly every window responds."""
 _STILL_FLOORS = np.array([-0.6 if d is PartType.FULL_BODY else 0.0 for d in PartType])
 """Where nothing has changed, a weaker response is too weak even for the curves."""
 
 
-class DpmDetector:
-    is_slow = False
+@dataclass(frozen=True, eq=False)
+class _Background:
+    """A request, as a key that is equal for the very same background picture."""
 
-    def __init__(self, settings: Settings, scanner: Scanner) -> None:
-        self.settings, self.scanner, self.model = settings, scanner, scanner.model
-        used = np.isin(list(PartType), settings.method.part_types)
-        self.floors: Floats = np.where(used, settings.constants.floors(), np.inf)
-        biases = [component.type_bias.tolist() for component in self.model.components]
-        self._store_key = f"{SCAN_VERSION} {self.model.weights_hash} {biases}"
-        self._response_type = response_type(self.model)
-        self._uses_prior = settings.constants.uses_prior and not settings.exact
+    request: ScanRequest
+
+    def __hash__(self) -> int:
+        return id(self.request.background)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Background) and hash(self) == hash(other)
+
+
+class DpmDetector(Detector):
+    name = "dpm"
+    scores = MARGINS
+    columns = frozenset({"type_scores", "block_scores", "part_boxes", "part_moves", "mirrored"})
+
+    def __init__(self, source: Source | DpmModel, type_bias: Floats | None = None) -> None:
+        """`source` may be a model in memory. `type_bias` is as for `Scanner`."""
+        if isinstance(source, DpmModel):
+            self.model, self.digest = source, source.digest
+        else:
+            self.model = load_model(self._path(source))
+            super().__init__(source)
+        self.layout, self.part_types = self.model.layout, self.model.part_types
+        self.is_mixture = len(self.model.components) > 1
+        self._scanner = Scanner(self.model, type_bias)
         self._still_responses = lru_cache(maxsize=3)(self._scan_background)
 
-    def scan(
-        self, image: Image, context: SceneContext, floors: Floats, store: ScanCache | None
-    ) -> Responses:
-        regions = self._regions(image, context)
-        if self.settings.exact or context.foreground is None:
-            return self._scan(image, regions, floors, store)
-        component = self.model.components[0]
-        changed = changed_regions(regions, component, context.foreground, image.shape[1])
-        still = self._still_responses(context.scene, tuple(regions), tuple(floors), store)
-        return joined(
-            [self._scan(image, changed, floors, store), outside_regions(still, changed, component)]
-        )
+    @classmethod
+    def accepts(cls, source: Source) -> bool:
+        return source == cls.name or Path(source).suffix.lower() in (".npz", ".mat")
 
-    def scan_all(self, image: Image, context: SceneContext, store: ScanCache | None) -> Responses:
-        """They are too many to store."""
-        floors = np.where(np.isfinite(self.floors), LOWEST_THRESHOLD, np.inf)
-        return self.scan(image, context, floors, None)
+    @classmethod
+    def digest_of(cls, source: Source) -> str:
+        return super().digest_of(cls._path(source))
 
-    def extent(self, image: Image, context: SceneContext) -> object:
-        return self._regions(image, context), self.settings.exact
+    @classmethod
+    def _path(cls, source: Source) -> Path:
+        return bundled("models", "person.npz") if source == cls.name else Path(source)
 
-    def hypotheses(self, responses: Responses, floors: Floats) -> Detections:
-        above = responses["score"] > floors[responses["detector"]]
-        return to_hypotheses(self.model, responses.compress(above))
+    def scan(self, image: Image, request: ScanRequest) -> Detections:
+        """With a background, only the windows that differ from it are scanned again."""
+        floors = request.floors[: len(PartType)]
+        regions = self._scanner.regions(image, request.heights, request.foot_rows)
+        if request.foreground is None:
+            found = self._scan(image, regions, floors, request)
+        else:
+            component = self.model.components[0]
+            changed = changed_regions(regions, component, request.foreground, image.shape[1])
+            still = self._still_responses(_Background(request), tuple(regions), tuple(floors))
+            fresh = self._scan(image, changed, floors, request)
+            found = joined([fresh, outside_regions(still, changed, component)])
+        return to_hypotheses(self.model, _above(found, floors))
 
-    def sure_people(self, image: Image, store: ScanCache | None) -> tuple[Boxes, Floats]:
-        # The default constants, so that changing one does not move the rows that are scanned.
-        limits, size = CrowdConstants(), (image.shape[1], image.shape[0])
-        responses = self.scan(image, SceneContext(), limits.floors(), store)
-        found = self.hypotheses(responses, limits.floors())
-        return sure_people(FrameInput(found, size, self.model, self.settings.switched_off), limits)
+    def empty(self) -> Detections:
+        return to_hypotheses(self.model, np.empty(0, response_type(self.model)))
 
-    def score_maps(self, image: Image) -> list[ScoreMaps]:
-        return list(self.scanner.score_maps(image, self.settings.heights))
-
-    def rehearse(self, noise: Image, context: SceneContext) -> Responses:
-        heights = Heights(60, 70)  # At the settings' own, even this picture can take seconds.
-        if self.settings.method.tracks:
-            search = DpmDetector(replace(self.settings, heights=heights), self.scanner)
-            search.scan(noise, context, self.floors, None)
-        responses = self.scanner.scan(noise, heights, -np.inf)[:50]
+    def warm_up(self, image: Image) -> Detections:
+        heights = Heights(60, 70)  # At the usual ones, even a small picture can take seconds.
+        changed = np.zeros(image.shape[:2], np.float32)
+        self.scan(image, ScanRequest(_STILL_FLOORS, heights, background=image, foreground=changed))
+        responses = self._scanner.scan(image, heights, -np.inf)[:50]
         responses["block_scores"] += 1
         responses["score"] = 10
-        return responses
+        return to_hypotheses(self.model, responses)
 
-    def _regions(self, image: Image, context: SceneContext) -> list[Region]:
-        """All of the picture at every size, or only the rows that the size prior allows."""
-        feet = None
-        if context.prior and self._uses_prior:
-            feet = partial(context.prior.foot_rows, frame_size=(image.shape[1], image.shape[0]))
-        return self.scanner.regions(image, self.settings.heights, feet)
+    def height_range(self, heights: Heights, frame_size: tuple[int, int]) -> tuple[float, float]:
+        return height_range(heights, *frame_size)
+
+    def score_maps(self, image: Image, heights: Heights) -> PyramidMaps:
+        return PyramidMaps(list(self._scanner.score_maps(image, heights)))
+
+    def block_evidence(self, found: Detections) -> Floats:
+        bias = np.nan_to_num(self.model.components[0].block_bias)
+        return found.block_scores + bias[found.mirrored.astype(np.intp)]
+
+    def block_boxes(self) -> tuple[Boxes, Boxes]:
+        component = self.model.components[0]
+        roots = [(b.x, b.y, b.width, b.height) for b in component.layout.root_blocks]
+        blocks = np.concatenate([roots, component.part_rests.mean(axis=0)])
+        return component.person_boxes[0], blocks
+
+    def part_weights(self, found: Detections) -> Floats | None:
+        """Minus each part's share of the bias."""
+        component = self.model.components[0]
+        if component.bias_split is None:
+            return None
+        weights = np.maximum(-component.block_bias[:, None, component.layout.parts], 1e-6)
+        by_type = weights * component.layout.has_part
+        return by_type[found.mirrored.astype(np.intp), found.part_type]
 
     def _scan_background(
-        self,
-        scene: SceneModel,
-        regions: tuple[Region, ...],
-        floors: tuple[float, ...],
-        store: ScanCache | None,
+        self, key: _Background, regions: tuple[Region, ...], floors: tuple[float, ...]
     ) -> Responses:
-        assert scene.background is not None
+        assert key.request.background is not None
         least = np.maximum(floors, _STILL_FLOORS)
-        responses = self._scan(scene.background, list(regions), least, store)
-        return responses.compress(responses["score"] > least[responses["detector"]])
+        return _above(self._scan(key.request.background, list(regions), least, key.request), least)
 
     def _scan(
-        self, image: Image, regions: list[Region], floors: Floats, store: ScanCache | None
+        self, image: Image, regions: list[Region], floors: Floats, request: ScanRequest
     ) -> Responses:
-        if store is None or not regions:
-            return self.scanner.scan(image, regions, floors)
+        if request.cache is None or not regions or floors.min() <= _TOO_MANY_TO_STORE:
+            return self._scanner.scan(image, regions, floors)
         floors = np.minimum(floors, _STORED_FLOORS)
-        recipe = f"{self._store_key} {regions} {floors.tolist()}"
-        stored = store.remember(
-            image, recipe, lambda: self.scanner.scan(image, regions, floors).tobytes()
+        recipe = f"{self.digest} {regions} {floors.tolist()}"
+        stored = request.remember(
+            image, recipe, lambda: self._scanner.scan(image, regions, floors).tobytes()
         )
-        return np.frombuffer(stored, self._response_type)
+        return np.frombuffer(stored, response_type(self.model))
+
+
+def _above(responses: Responses, floors: Floats) -> Responses:
+    return responses.compress(responses["score"] > floors[responses["detector"]])

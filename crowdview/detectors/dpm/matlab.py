@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from crowdview.core.parts import PartType
+from crowdview.core.parts import PART_ROLES, PartType
 from crowdview.detectors.dpm.model import Component, DpmModel
-from crowdview.detectors.layout import PART_ROLES, order_by_role, paper_layout, single_type_layout
+from crowdview.detectors.layout import order_by_role, paper_layout, single_type_layout
 
 
 def read_matlab_model(path: Path) -> DpmModel:

@@ -92,10 +92,6 @@ class DpmModel:
     """One, or several in a mixture."""
 
     @property
-    def has_parts(self) -> bool:
-        return bool(self.components)
-
-    @property
     def layout(self) -> Layout:
         return self.components[0].layout
 
@@ -116,6 +112,7 @@ class DpmModel:
                 digest.update(np.ascontiguousarray(values, "<f4").tobytes())
         return digest.hexdigest()
 
-
-NO_PARTS = DpmModel(0, ())
-"""Behind boxes that no part model found. It has no detectors and no layout."""
+    @property
+    def digest(self) -> str:
+        """Of all that a scan's scores depend on."""
+        return f"{self.weights_hash} {[c.type_bias.tolist() for c in self.components]}"

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
-from crowdview.core.table import NO_TRACK
 from crowdview.detectors.dpm.deformation import unpack_moves
 from crowdview.detectors.dpm.model import DpmModel
-from crowdview.detectors.dpm.scores import ScoreMaps
+from crowdview.detectors.dpm.scores import LevelScores
 
 Responses = NDArray[np.void]
 """Records of `response_type`."""
@@ -38,7 +37,7 @@ def response_type(model: DpmModel) -> np.dtype[np.void]:
 
 
 def find_responses(
-    model: DpmModel, levels: Iterable[ScoreMaps], floors: Floats | float
+    model: DpmModel, levels: Iterable[LevelScores], floors: Floats | float
 ) -> Responses:
     """The peaks above each detector's floor.
 
@@ -55,7 +54,7 @@ def find_responses(
 
 
 def responses_at(
-    model: DpmModel, maps: ScoreMaps, side: Ints, part_type: Ints, row: Ints, column: Ints
+    model: DpmModel, maps: LevelScores, side: Ints, part_type: Ints, row: Ints, column: Ints
 ) -> Responses:
     """Chosen detectors in chosen windows, whatever they score."""
     found = np.empty(len(side), response_type(model))
@@ -89,8 +88,7 @@ def to_hypotheses(model: DpmModel, responses: Responses) -> Detections:
     def column(name: str) -> Any:
         return np.ascontiguousarray(ranked[name])
 
-    return Detections(
-        id=np.arange(1, len(ranked) + 1),
+    return Detections.build(
         part_type=column("detector"),
         box=box * cell,
         score=ranked["score"].astype(np.float64),
@@ -98,8 +96,6 @@ def to_hypotheses(model: DpmModel, responses: Responses) -> Detections:
         type_scores=column("detector_scores"),
         block_scores=column("block_scores"),
         part_boxes=(part_boxes * cell[:, None]).astype(np.float32),
-        track=np.full(len(ranked), NO_TRACK),
-        filled=np.zeros(len(ranked), bool),
         part_moves=(moves * cell[:, None]).astype(np.float32),
     )
 

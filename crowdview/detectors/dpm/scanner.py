@@ -1,21 +1,19 @@
 """Scan a picture: the costly stage, which depends on no other frame."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
 from crowdview.core.arrays import Floats, Image
 from crowdview.core.errors import CrowdviewError
+from crowdview.detectors.base import FootRows
 from crowdview.detectors.dpm.model import DpmModel
 from crowdview.detectors.dpm.pyramid import LEVELS_PER_OCTAVE, Level, Region, pyramid
 from crowdview.detectors.dpm.responses import Responses, find_responses
-from crowdview.detectors.dpm.scores import ScoreMaps, Scorer
+from crowdview.detectors.dpm.scores import LevelScores, Scorer
 from crowdview.detectors.heights import Heights
-
-SCAN_VERSION = 1
-"""Raise it when a change alters what the scan finds, so that stored scans are not reused."""
 
 MAX_SCANNED_PIXELS = 150_000_000
 """Of the frame as enlarged for the smallest people."""
@@ -23,8 +21,17 @@ MAX_SCANNED_PIXELS = 150_000_000
 _SIDE_MARGIN, _END_MARGIN = 0.4, 0.27
 """How much of a window may lie past a side, and past the top or bottom, of the picture."""
 
-FootRows = Callable[[float], tuple[float, float]]
-"""From a person's height, the first and last pixel row in which their feet can be."""
+_USUAL_SMALLEST = 40
+_USUAL_SMALLEST_SHARE = 40 / 576
+"""Of a larger frame's shorter side, so that the work is the same at any resolution."""
+_LARGEST_SHARE = 1.25
+
+
+def height_range(heights: Heights, width: int, height: int) -> tuple[float, float]:
+    """The smallest and largest person to search a frame of this size for, in pixels."""
+    usual = max(_USUAL_SMALLEST, min(width, height) * _USUAL_SMALLEST_SHARE)
+    smallest = heights.smallest or min(usual, heights.largest or usual)
+    return smallest, max(smallest, min(heights.largest or math.inf, _LARGEST_SHARE * height))
 
 
 class Scanner:
@@ -38,7 +45,7 @@ class Scanner:
     def regions(self, image: Image, heights: Heights, feet: FootRows | None = None) -> list[Region]:
         """What to scan at each size: all of the picture, or the rows that `feet` allows."""
         height, width, _ = image.shape
-        smallest, largest = heights.for_frame(width, height)
+        smallest, largest = height_range(heights, width, height)
         component = min(self.model.components, key=lambda c: c.person_rows)
         first_cell = smallest / component.person_rows
         if width * height > MAX_SCANNED_PIXELS * (first_cell / self.model.cell) ** 2:
@@ -65,11 +72,11 @@ class Scanner:
     def levels(self, image: Image, regions: list[Region]) -> Iterator[Level]:
         return pyramid(image, self.model.cell, regions)
 
-    def score(self, level: Level) -> list[ScoreMaps]:
+    def score(self, level: Level) -> list[LevelScores]:
         """One for each component."""
         return [scorer.score(level) for scorer in self._scorers]
 
-    def score_maps(self, image: Image, where: Heights | list[Region]) -> Iterator[ScoreMaps]:
+    def score_maps(self, image: Image, where: Heights | list[Region]) -> Iterator[LevelScores]:
         regions = self.regions(image, where) if isinstance(where, Heights) else where
         # Mapped, so that one level's features are freed before the next one's are made.
         return chain.from_iterable(map(self.score, self.levels(image, regions)))

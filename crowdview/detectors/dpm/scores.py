@@ -15,7 +15,7 @@ from crowdview.detectors.dpm.pyramid import Level
 
 
 @dataclass(frozen=True, eq=False)
-class ScoreMaps:
+class LevelScores:
     """Maps are indexed by side (as trained, or mirrored) and by the window's top left cell."""
 
     component: Component
@@ -75,7 +75,7 @@ class Scorer:
         self._bias = bias.astype(np.float32)
         self._membership = component.layout.membership & np.isfinite(bias[0])[:, None]
 
-    def score(self, level: Level) -> ScoreMaps:
+    def score(self, level: Level) -> LevelScores:
         component, sides = self._component, self._component.layout.sides
         rows, columns = (
             max(0, size - window + 1)
@@ -91,7 +91,7 @@ class Scorer:
             place_parts(responses, component.side_anchors, self._costs, sides, blocks, moves)
             _sum_blocks(blocks, self._membership, self._bias, part_types)
         cell, left, top, _, _ = level.region
-        return ScoreMaps(component, cell, (left, top), blocks, moves, part_types)
+        return LevelScores(component, cell, (left, top), blocks, moves, part_types)
 
 
 @njit(nogil=True, cache=True)

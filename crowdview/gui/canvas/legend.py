@@ -112,8 +112,7 @@ class Legend(QWidget):
         run, outcomes = self._session.runs.shown, []
         kinds: tuple[int, ...] = (NO_TYPE,) if run else ()
         if isinstance(run, DetectedRun):
-            kinds = tuple(d for d in run.settings.method.part_types if d in run.model.part_types)
-            kinds = kinds or (NO_PARTS_TYPE,)
+            kinds = run.part_types or (NO_PARTS_TYPE,)
         if kinds:
             self.hits.colour = self.false_alarms.colour = TYPE_COLOURS[kinds[0]]
         if self._session.truth.source:

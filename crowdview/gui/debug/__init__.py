@@ -61,7 +61,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
             action(
                 "Show the model…",
                 partial(outputs.show_model, controller, parent),
-                enabled=lambda: controller.has_parts,
+                enabled=lambda: outputs.filters_of(controller),
             ),
             action(
                 "Save this step as a picture…",

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.score_maps import heat
 from crowdview.diagnose.changes import Changes, compare
 from crowdview.diagnose.pins import Pin
 from crowdview.draw.insight import heat_picture
@@ -18,11 +18,10 @@ from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.wording import for_window
 from crowdview.methods.trace import Trace
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:
-    from crowdview.detectors.dpm.scores import ScoreMaps
+    from crowdview.detectors.base import ScoreMaps
     from crowdview.diagnose.what_if import WhatIf
     from crowdview.pipeline.settings import Settings
 
@@ -44,7 +43,7 @@ class Findings:
     original: Trace
     trace: Trace
     """The same as `original`, unless there is a what-if."""
-    maps: "list[ScoreMaps] | None"
+    maps: "ScoreMaps | None"
     heat: QImage | None
 
 
@@ -80,8 +79,8 @@ class DebugController(QObject):
 
     @property
     def has_parts(self) -> bool:
-        """Whether the run is a part model's, and so has filters and score maps."""
-        return bool(self.run and self.run.model.has_parts)
+        """Whether the run's detector gives parts, and score maps by part type."""
+        return bool(self.run and self.run.detector.layout)
 
     @property
     def busy(self) -> bool:
@@ -221,7 +220,7 @@ class DebugController(QObject):
         maps = what_if.study(frame).score_maps if request.maps else None
         picture = None
         if maps is not None and request.heat is not None:
-            picture = heat_picture(heat(maps, request.heat, trace.inputs.frame_size))
+            picture = heat_picture(maps, request.heat, trace.inputs.frame_size)
         return Findings(what_if.original(frame), trace, maps, picture)
 
     def _deliver(self, findings: Findings) -> None:

@@ -16,7 +16,7 @@ from crowdview.gui.canvas.preview import Preview
 from crowdview.gui.debug.bars import Bar, Bars
 from crowdview.gui.debug.candidates import CandidateTable
 from crowdview.gui.debug.controller import DebugController
-from crowdview.gui.debug.outputs import show_model
+from crowdview.gui.debug.outputs import filters_of, show_model
 from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.debug.stepper import Stepper
 from crowdview.gui.session import Session
@@ -45,7 +45,7 @@ class Inspector(TracePanel):
             self.maps.addItem(swatch(TYPE_COLOURS[part_type]), type_name(part_type), int(part_type))
         go = small_button("Go to its step", stepper.go_to_verdict)
         self._no_parts = label(
-            "A neural network gives a box and a score, but no parts.", "muted", wrap=True
+            "This detector gives a box and a score, but no parts.", "muted", wrap=True
         )
         self._of_parts = (
             self.blocks,
@@ -76,8 +76,8 @@ class Inspector(TracePanel):
     def fill(self) -> str:
         heat, trace = self.controller.heat, self.controller.trace
         self.maps.setCurrentIndex(0 if heat is None else heat + 1)
-        for control in (self.maps, self._model):
-            control.setVisible(self.controller.has_parts)
+        self.maps.setVisible(self.controller.has_parts)
+        self._model.setVisible(filters_of(self.controller) is not None)
         if trace is None:
             return self.controller.waiting_for
         if (hypothesis := self._stepper.hypothesis) == NOBODY:
@@ -90,7 +90,7 @@ class Inspector(TracePanel):
 
     def _describe(self, trace: Trace, hypothesis: int) -> None:
         found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
-        box, filled, has_parts = found.box[0], found.filled[0], trace.inputs.model.has_parts
+        box, filled, has_parts = found.box[0], found.filled[0], found.has("part_boxes")
         self.title.setText(f"{name(trace, hypothesis)} · score {found.score[0]:.2f}")
         borrowed = " Its parts and scores are from a frame where it was seen."
         self.verdict.setText(
@@ -115,7 +115,7 @@ class Inspector(TracePanel):
 
     def _show_scores(self, trace: Trace, hypothesis: int) -> None:
         found, place = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
-        names, colour = trace.inputs.model.layout.block_names, TYPE_COLOURS[found.part_type[place]]
+        names, colour = trace.inputs.layout.block_names, TYPE_COLOURS[found.part_type[place]]
         scores, used = block_evidence(trace, hypothesis)
         self.blocks.display([Bar(n, scores[i], colour, used[i]) for i, n in enumerate(names)])
         self.part_types.display(
@@ -123,7 +123,7 @@ class Inspector(TracePanel):
         )
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
-        if self._shown and self._shown[0].inputs.model.has_parts:
+        if self._shown and self._shown[0].hypotheses.has("part_boxes"):
             paint_moves(painter, viewport, *self._shown)
 
     def _force(self, accepted: bool) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
+from crowdview.detectors.dpm.model import DpmModel
 from crowdview.diagnose.run_table import write_run_table
 from crowdview.draw.filters import model_picture
 from crowdview.gui.debug.controller import DebugController
@@ -41,10 +42,16 @@ def export_table(session: Session, controller: DebugController, parent: QWidget)
         ask_and_write(parent, session, "Save the table", name, write)
 
 
+def filters_of(controller: DebugController) -> DpmModel | None:
+    """The run's model, if it is made of filters that can be drawn."""
+    model = getattr(controller.run and controller.run.detector, "model", None)
+    return model if isinstance(model, DpmModel) else None
+
+
 def show_model(controller: DebugController, parent: QWidget) -> None:
-    if run := controller.run:
+    if model := filters_of(controller):
         dialog, picture = QDialog(parent), QLabel()
         dialog.setWindowTitle("The model")
-        picture.setPixmap(QPixmap.fromImage(model_picture(run.model)))
+        picture.setPixmap(QPixmap.fromImage(model_picture(model)))
         dialog.setLayout(column(picture, label(_MODEL_CAPTION, "muted", wrap=True), margin=12))
         open_dialog(dialog)

@@ -106,7 +106,7 @@ class Stepper(QObject):
         if new is old:
             return
         kept = []
-        if old and new and NOBODY < self._chosen <= len(old.question.hypotheses):
+        if old and new and NOBODY < self._chosen <= len(old.inputs.hypotheses):
             kept = Pin.of(old, self._chosen, True).ids_in(new)
         self._trace, self._chosen = new, kept[0] if kept else NOBODY
         if new is None:

@@ -103,20 +103,17 @@ class WhatIfPanel(TracePanel):
         return " ".join(f"{what} {a} → {b}." for what, (a, b) in counts.items() if a != b)
 
     def _build(self, run: DetectedRun) -> None:
-        self._run, method, grid = run, run.settings.method, QGridLayout()
+        self._run, defaults, grid = run, run.settings.defaults, QGridLayout()
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(0, 1)
         self.numbers, self.switches = {}, {}
-        for place, (name, constant) in enumerate(method.defaults.described().items()):
-            self.numbers[name] = box = _Number(constant, getattr(method.defaults, name))
+        for place, (name, constant) in enumerate(defaults.described().items()):
+            self.numbers[name] = box = _Number(constant, getattr(defaults, name))
             box.valueChanged.connect(partial(self._set_constant, name))
             grid.addWidget(box.label, place, 0)
             grid.addWidget(box, place, 1)
         first = grid.rowCount()
-        part_types = [
-            part_type for part_type in method.part_types if part_type in run.model.part_types
-        ]
-        for place, part_type in enumerate(part_types):
+        for place, part_type in enumerate(run.part_types):
             self.switches[part_type] = switch = QCheckBox(type_name(part_type))
             switch.setIcon(swatch(TYPE_COLOURS[part_type]))
             switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -128,7 +125,7 @@ class WhatIfPanel(TracePanel):
         page = column(self._prior, grid, STRETCH, spacing=4)
         page.setContentsMargins(8, 2, 8, 2)
         old, self._form = self._form, scrolling(page)
-        self._prior.setVisible(method.defaults.uses_prior)
+        self._prior.setVisible(defaults.uses_prior)
         self._layout.replaceWidget(old, self._form)
         old.hide()
         old.deleteLater()

@@ -94,7 +94,7 @@ class Session(QObject):
             truth,
             detections,
             run.hypotheses(frame) if run else None,
-            run.model.layout if isinstance(run, DetectedRun) and run.model.has_parts else None,
+            run.detector.layout if isinstance(run, DetectedRun) else None,
             self.score.matches(frame, truth, detections) if analysed and labelled[0] else None,
             analysed,
             self.runs.cutoff,

@@ -88,8 +88,8 @@ class DetectDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.setLayout(column(form, self.advice, buttons, margin=16, spacing=12))
-        self._models = {settings.method.uses_parts: str(settings.model or "")}
-        """What has been typed for a part model, and for a neural one."""
+        self._models = {settings.method_name: str(settings.model or "")}
+        """What has been typed for each method."""
         self.model.textChanged.connect(self._keep_model)
         self.method.currentTextChanged.connect(self._suit_method)
         self._suit_method()
@@ -99,7 +99,7 @@ class DetectDialog(QDialog):
         model = Path(typed).expanduser() if typed.startswith("~") else typed or None
         heights = (self.smallest.value() or None, self.largest.value() or None)
         self._session.detection.start(
-            lambda: replace(settings, model=model, heights=Heights(*heights))
+            lambda: replace(settings.with_model(model), heights=Heights(*heights))
         )
         super().accept()
 
@@ -107,23 +107,22 @@ class DetectDialog(QDialog):
         return self._settings.with_method(self.method.currentText())
 
     def _keep_model(self, text: str) -> None:
-        self._models[self._chosen().method.uses_parts] = text
+        self._models[self.method.currentText()] = text
 
     def _suit_method(self) -> None:
         chosen = self._chosen()
-        uses_parts = chosen.method.uses_parts
-        self.model.setText(self._models.get(uses_parts, ""))
+        self.model.setText(self._models.get(chosen.method_name, str(chosen.model or "")))
         usual = {"mixture": "Choose the file", "neural": USUAL_MODEL}
         self.model.setPlaceholderText(usual.get(chosen.method_name, "The bundled model"))
         self._about.setText(_ABOUT.get(chosen.method_name, ""))
-        unseen = ", ".join(differences(replace(chosen, model=None, heights=Heights())))
+        unseen = ", ".join(differences(replace(chosen.with_model(None), heights=Heights())))
         self.advice.setText(_NEW_RUN + f" From the run shown it takes: {unseen}." * bool(unseen))
 
     def _browse(self) -> None:
         def take(path: Path) -> None:
             self.model.setText(str(path))
 
-        if self._chosen().method.uses_parts:
+        if self._chosen().method.model != USUAL_MODEL:
             choose_file(self, "Choose a model", take, "Models (*.npz *.mat)")
         else:
             choose_folder(self, "Choose a model's folder", take)

@@ -3,17 +3,17 @@
 `crowdview.tracking` then revises each frame's detections in the light of the frames around it.
 """
 
-from crowdview.core.parts import PartType
-from crowdview.methods.base import Method, ScoreRange, needs_six_types
+from crowdview.core.scores import PROBABILITIES
+from crowdview.methods.base import Method, needs_six_types
 from crowdview.methods.crowd.constants import CrowdConstants
-from crowdview.methods.crowd.frame import decide
+from crowdview.methods.crowd.frame import clear_people, decide
 
 CROWD = Method(
     "crowd",
-    CrowdConstants(),
-    tuple(PartType),
-    needs_six_types,
     decide,
-    ScoreRange(0.0, 1.0, 0.5),
+    CrowdConstants(),
+    check=needs_six_types,
+    scores=PROBABILITIES,
     tracks=True,
+    clear_people=clear_people,
 )

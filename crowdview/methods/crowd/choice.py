@@ -9,18 +9,16 @@ import numpy as np
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import share_inside
 from crowdview.core.detections import Detections
-from crowdview.core.parts import PartType
-from crowdview.detectors.dpm.model import DpmModel
-from crowdview.methods.crowd.evidence import block_shares
-from crowdview.methods.crowd.search import POINTS
+from crowdview.core.parts import TYPE_LABELS
+from crowdview.detectors.layout import HIDDEN_FROM
+from crowdview.methods.crowd.evidence import part_cover
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.trace import NOBODY, PartCover, Step, Trace
-
-_HIDDEN_FROM = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    inputs: FrameInput
     candidates: Detections
     terms: Mapping[str, Floats]
     """What each candidate is worth with nobody in front of it."""
@@ -38,17 +36,17 @@ class Choice:
         """Places in `members`, from the best gain down."""
         return np.argsort(-self.gains[self.members], kind="stable")
 
-    def part_cover(self, model: DpmModel) -> Floats:
+    @cached_property
+    def part_cover(self) -> Floats:
         """Shape (members, parts): the hidden share of each part."""
-        hidden = (self.hidden[:, None] >> np.arange(POINTS)) & 1
-        return hidden @ block_shares(model.components[0])[model.layout.parts].T
+        return part_cover(self.candidates.take(self.members), self.hidden, self.inputs.detector)
 
-    def part_types(self, inputs: FrameInput) -> Ints:
-        """For each member, the detector whose parts are most nearly those that are visible."""
-        model = inputs.model
-        fit = (_HIDDEN_FROM - self.part_cover(model)) @ model.layout.has_part.T
-        fit[:, list(inputs.switched_off)] = -np.inf
-        return fit.argmax(axis=1).astype(np.uint8)
+    @cached_property
+    def part_types(self) -> Ints:
+        """For each member, the type whose parts are most nearly those that are visible."""
+        if (layout := self.inputs.detector.layout) is None:
+            return self.candidates.part_type[self.members]
+        return layout.best_types(self.part_cover, self.inputs.switched_off)
 
     def summary(self) -> str:
         best = np.count_nonzero(self.gains[self.members] > self.person_cost)
@@ -64,14 +62,14 @@ class Choice:
         earlier, subject = self.members[self.order[:rank]], int(ids[member])
         alone = np.sum([term[rivals] for term in self.terms.values()], axis=0)
         gains = np.where(self.gains[rivals] > -np.inf, self.gains[rivals], np.nan)
-        part_type = PartType(self.part_types(trace.inputs)[place])
+        part_type = self.part_types[place]
         reasons = ", ".join(f"{name} {term[member]:+z.2f}" for name, term in self.terms.items())
         overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
         return Step(
             "person",
             f"Choice {rank + 1}",
-            f"#{subject} ({part_type.label}) adds {self.gains[member]:.2f} to the frame: {reasons}, "
-            f"occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
+            f"#{subject} ({TYPE_LABELS[part_type]}) adds {self.gains[member]:.2f} to the frame: "
+            f"{reasons}, occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
             groups={"accepted": ids[earlier], "group": ids[rivals], "choice": ids[[member]]},
             candidates=ids[rivals],
             columns={
@@ -81,7 +79,7 @@ class Choice:
             },
             remarks={subject: "choice"},
             subject=subject,
-            parts=self._parts(trace.inputs.model, place, part_type),
+            parts=self._parts(place) if self.inputs.detector.layout else (),
             hidden_region=self.candidates.box[self._in_front(member)],
         )
 
@@ -93,10 +91,10 @@ class Choice:
         level = (feet[self.members] == feet[member]) & (self.members < member)
         return self.members[touches & (level | (feet[self.members] > feet[member]))]
 
-    def _parts(self, model: DpmModel, place: int, part_type: PartType) -> tuple[PartCover, ...]:
-        member, layout, parts = self.members[place], model.layout, []
+    def _parts(self, place: int) -> tuple[PartCover, ...]:
+        member, layout, parts = self.members[place], self.inputs.layout, []
         in_front = self._in_front(member)
-        for part, cover in enumerate(self.part_cover(model)[place].tolist()):
+        for part, cover in enumerate(self.part_cover[place].tolist()):
             box = self.candidates.part_boxes[member, part]
             shares = share_inside(box, self.candidates.box[in_front])
             by = (
@@ -104,8 +102,8 @@ class Choice:
                 if cover and shares.any()
                 else NOBODY
             )
-            used = bool(layout.has_part[part_type, part])
+            used = bool(layout.has_part[self.part_types[place], part])
             parts.append(
-                PartCover(layout.part_roles[part], box, used, cover, cover < _HIDDEN_FROM, by)
+                PartCover(layout.part_roles[part], box, used, cover, cover < HIDDEN_FROM, by)
             )
         return tuple(parts)

@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from crowdview.core.arrays import Floats
 from crowdview.core.parts import PartType
-from crowdview.core.scores import ONE_FRAME_DOUBT
 from crowdview.methods import constants
 from crowdview.methods.constants import constant
 
@@ -35,9 +32,7 @@ class CrowdConstants(constants.Constants):
         _WEIGHT,
         "What a person who is all foreground gains over one who is none of it.",
     )
-    most_overlap: float = constant(
-        0.55, "Most overlap", (0.05, 1, 0.05), "No two people overlap by more than this IoU."
-    )
+    most_overlap: float = constants.most_overlap(0.55)
     person_cost: float = constant(
         0.0, "Cost of a person", _GAIN, "The search keeps a person only for a gain above this."
     )
@@ -50,18 +45,16 @@ class CrowdConstants(constants.Constants):
     track_gain: float = constant(
         0.45, "Gain to start a track", _GAIN, "Weaker detections can only continue a track."
     )
-    longest_gap: float = constant(
-        2.0,
-        "Longest gap",
-        (0, 3, 0.1),
-        "Seconds for which a hidden person is carried. 0 turns tracking off.",
-    )
+    longest_gap: float = constants.longest_gap()
 
-    one_frame_doubt = ONE_FRAME_DOUBT
+    one_frame_doubt = 0.2
+    """Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
 
     @property
     def uses_prior(self) -> bool:
         return self.size_weight > 0
 
     def floors(self) -> Floats:
-        return self.threshold + self.partial_extra * (np.array(PartType) != PartType.FULL_BODY)
+        floors = super().floors()
+        floors[[each for each in PartType if each != PartType.FULL_BODY]] += self.partial_extra
+        return floors

@@ -1,15 +1,16 @@
 """Spread each hypothesis's evidence over a grid on the person, so that any of it can be hidden."""
 
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from crowdview.core.arrays import Boxes, Floats
+from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, share_inside
 from crowdview.core.detections import Detections
-from crowdview.detectors.dpm.model import Component
-from crowdview.methods.crowd.search import COLUMNS, ROWS, point_means
+from crowdview.detectors.base import Detector
+from crowdview.methods.crowd.search import COLUMNS, POINTS, ROWS, point_means
 
 _SILHOUETTE = np.array(
     [[0, 0.3, 1, 0.3, 0], [0, 0.6, 1, 0.6, 0]]
@@ -22,23 +23,41 @@ _SILHOUETTE = np.array(
 BODY_SHARES = _SILHOUETTE / _SILHOUETTE.sum()
 
 
-@cache
-def block_shares(component: Component) -> Floats:
+class Appearance(NamedTuple):
+    """What hypotheses look like, point by point. Both have shape (n, points)."""
+
+    evidence: Floats
+    """A row adds up to the hypothesis's score as a whole person."""
+    claim: Floats
+    """The share of the person that is taken to be in view at each point. A row adds up to 1."""
+
+
+def appearance(hypotheses: Detections, detector: Detector) -> Appearance:
+    """From the blocks' scores where there are any, and else from the score as a whole."""
+    if hypotheses.has("block_scores"):
+        blocks = detector.block_evidence(hypotheses).astype(np.float32)
+        evidence = np.einsum("nb,bp->np", blocks, block_shares(detector))
+        return Appearance(evidence, np.full((1, POINTS), 1 / POINTS))
+    claim = np.tile(BODY_SHARES, (len(hypotheses), 1))
+    return Appearance(hypotheses.score.astype(np.float32)[:, None] * claim, claim)
+
+
+def part_cover(hypotheses: Detections, hidden: Ints, detector: Detector) -> Floats:
+    """Shape (n, parts): the hidden share of each part, given bit masks of the hidden points."""
+    assert detector.layout
+    points = (hidden[:, None] >> np.arange(POINTS)) & 1
+    return points @ block_shares(detector)[detector.layout.parts].T
+
+
+@lru_cache(maxsize=4)
+def block_shares(detector: Detector) -> Floats:
     """Shape (blocks, points): how much of each block lies at each point. Margins go to the edge."""
-    x, y, width, height = component.person_boxes[0]
+    (x, y, width, height), blocks = detector.block_boxes()
     xs, ys = np.linspace(x, x + width, COLUMNS + 1), np.linspace(y, y + height, ROWS + 1)
     xs[[0, -1]] = ys[[0, -1]] = -1000, 1000
     grid = np.stack(np.meshgrid(xs, ys), axis=-1)
     points = from_corners(np.concatenate([grid[:-1, :-1], grid[1:, 1:]], axis=-1)).reshape(-1, 4)
-    roots = [(b.x, b.y, b.width, b.height) for b in component.layout.root_blocks]
-    blocks = np.concatenate([roots, component.part_rests.mean(axis=0)])
     return share_inside(blocks[:, None], points).astype(np.float32)
-
-
-def appearance(hypotheses: Detections, component: Component) -> Floats:
-    """Shape (n, points). A row adds up to the window's full-body score."""
-    evidence = hypotheses.block_scores + component.block_bias[hypotheses.mirrored.astype(np.intp)]
-    return np.einsum("nb,bp->np", evidence.astype(np.float32), block_shares(component))
 
 
 def at_points(picture: Floats, boxes: Boxes, frame_width: int) -> Floats:

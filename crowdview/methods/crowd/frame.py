@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.core.scores import ONE_FRAME_DOUBT, probability
+from crowdview.core.scores import to_probability
 from crowdview.methods.crowd.choice import Choice
 from crowdview.methods.crowd.constants import CrowdConstants
-from crowdview.methods.crowd.evidence import BODY_SHARES, appearance, at_points
-from crowdview.methods.crowd.search import POINTS, Problem, points_outside, search
+from crowdview.methods.crowd.evidence import BODY_SHARES, Appearance, appearance, at_points
+from crowdview.methods.crowd.search import Problem, points_outside, search
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.overlap import best_overlaps
 from crowdview.methods.size_prior import TOLERANCE, SizePrior, learn_prior
@@ -60,12 +60,13 @@ def decide(inputs: FrameInput, limits: CrowdConstants) -> Trace:
     return trace
 
 
-def sure_people(inputs: FrameInput, limits: CrowdConstants) -> tuple[Boxes, Floats]:
+def clear_people(inputs: FrameInput, limits: CrowdConstants) -> tuple[Boxes, Floats]:
     """The boxes and gains of those who are clear by appearance alone, to learn sizes from."""
     hypotheses = inputs.hypotheses
-    clear = hypotheses.take(hypotheses.type_scores[:, 0] > SURE_GAIN - 0.2)
-    evidence = appearance(clear, inputs.model.components[0])
-    problem = _problem(inputs, clear.box, evidence, evidence.sum(axis=1), limits)
+    as_whole = hypotheses.type_scores[:, 0] if hypotheses.has("type_scores") else hypotheses.score
+    clear = hypotheses.take(as_whole > SURE_GAIN - 0.2)
+    looks = appearance(clear, inputs.detector)
+    problem = _problem(inputs, clear.box, looks, looks.evidence.sum(axis=1), limits)
     members, gains, _, _ = search(problem, np.zeros(len(clear), bool), SURE_GAIN, SURE_GAIN)
     return _blend(clear.box, problem.base, members)[0], gains
 
@@ -80,7 +81,7 @@ def _apply_prior(trace: Trace, limits: CrowdConstants) -> Floats:
     prior, note = inputs.context.prior, inputs.context.note
     if not limits.uses_prior:
         prior, note = None, "Its weight is 0."
-    elif prior is None and (prior := prior_from(*sure_people(inputs, limits))):
+    elif prior is None and (prior := prior_from(*clear_people(inputs, limits))):
         note += " So it is learned from this frame alone."
     if prior is None:
         end_stage(trace, "size prior", f"There is no size prior. {note}", rows)
@@ -98,17 +99,17 @@ def _apply_prior(trace: Trace, limits: CrowdConstants) -> Floats:
 
 
 def _problem(
-    inputs: FrameInput, boxes: Boxes, evidence: Floats, base: Floats, limits: CrowdConstants
+    inputs: FrameInput, boxes: Boxes, looks: Appearance, base: Floats, limits: CrowdConstants
 ) -> Problem:
-    stake = evidence + np.float32(limits.hidden_cost / POINTS)
+    stake = looks.evidence + (limits.hidden_cost * looks.claim).astype(np.float32)
     outside = points_outside(boxes, *inputs.frame_size)
     return Problem(boxes, base.astype(np.float64), stake, outside, float(limits.most_overlap))
 
 
 def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) -> None:
     inputs, candidates = trace.inputs, trace.hypotheses.take(rows)
-    looks = appearance(candidates, inputs.model.components[0])
-    moving = np.zeros_like(looks)
+    looks = appearance(candidates, inputs.detector)
+    moving = np.zeros_like(looks.evidence)
     if inputs.context.foreground is not None:
         shares = at_points(inputs.context.foreground, candidates.box, inputs.frame_size[0])
         moving = (shares - np.float32(0.5)) * BODY_SHARES * np.float32(limits.foreground_weight)
@@ -116,9 +117,17 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
         -limits.size_weight
         * (np.maximum(misfit - _FREE_MISFIT, 0) / (TOLERANCE - _FREE_MISFIT)) ** 2
     )
-    terms = {"appearance": looks.sum(axis=1), "foreground": moving.sum(axis=1), "size": size}
+    terms = {
+        "appearance": looks.evidence.sum(axis=1),
+        "foreground": moving.sum(axis=1),
+        "size": size,
+    }
     problem = _problem(
-        inputs, candidates.box, looks + moving, np.sum(list(terms.values()), axis=0), limits
+        inputs,
+        candidates.box,
+        looks._replace(evidence=looks.evidence + moving),
+        np.sum(list(terms.values()), axis=0),
+        limits,
     )
     forced = forced_in(trace)[rows]
     members, gains, hidden, left = search(
@@ -127,7 +136,7 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
 
     boxes, nearest, overlap = _blend(candidates.box, problem.base, members)
     left[members] = gains
-    choice = Choice(candidates, terms, left, members, hidden, nearest, limits.person_cost)
+    choice = Choice(inputs, candidates, terms, left, members, hidden, nearest, limits.person_cost)
     _write_steps(trace, rows, choice, overlap)
     trace.decide(rows[forced], FORCED_IN, step=trace.step_index[rows[forced]])
     found = candidates.take(members)
@@ -135,8 +144,8 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
         replace(
             found,
             box=boxes,
-            score=probability(gains - ONE_FRAME_DOUBT),
-            part_type=choice.part_types(inputs),
+            score=to_probability(gains - limits.one_frame_doubt),
+            part_type=choice.part_types,
         )
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Floats
-from crowdview.core.parts import PartType
+from crowdview.core.parts import TYPE_KEYS, PartType
 from crowdview.methods import constants
 from crowdview.methods.constants import constant
 
@@ -55,5 +55,5 @@ class PaperConstants(constants.Constants):
     )
 
     def extras(self) -> Floats:
-        """For each detector, what is added to the threshold."""
-        return self.head_shoulder_extra * (np.array(PartType) == PartType.HEAD_SHOULDER)
+        """By part type, what is added to the threshold."""
+        return self.head_shoulder_extra * (np.arange(len(TYPE_KEYS)) == PartType.HEAD_SHOULDER)

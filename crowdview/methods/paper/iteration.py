@@ -102,5 +102,5 @@ class Iteration:
                 visible=bool(self.visible[part]),
                 by=int(self.hidden_by[part]),
             )
-            for part, role in enumerate(trace.inputs.model.layout.part_roles)
+            for part, role in enumerate(trace.inputs.layout.part_roles)
         )

@@ -80,7 +80,7 @@ def _nominate(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     rows = trace.undecided()
     hypotheses, weights = trace.hypotheses.take(rows), weights[rows]
     protected = forced_in(trace)[rows]
-    has_part = trace.inputs.model.layout.has_part
+    has_part = trace.inputs.layout.has_part
     lacks = (has_part[[part_type.parent for part_type in PartType]] & ~has_part)[
         hypotheses.part_type
     ]

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.core.parts import PartType
-from crowdview.detectors.layout import HEAD
+from crowdview.core.parts import HEAD, PartType
 from crowdview.methods.overlap import attraction, exclusion
 from crowdview.methods.paper.constants import PAPER_THRESHOLD, PaperConstants
 from crowdview.methods.paper.cover import Cover
@@ -105,7 +104,7 @@ def _judge(
     trace: Trace, listed: Listed, choice: int, hidden: Floats, by: Ints, limits: PaperConstants
 ) -> tuple[Outcome, int, float]:
     """The two rejection rules. Gives the outcome, who caused it and the figure behind it."""
-    layout = trace.inputs.model.layout
+    layout = trace.inputs.layout
     part_type = PartType(listed.hypotheses.part_type[choice])
     has_part, visible = listed.weights[choice] > 0, hidden < limits.hidden_cover
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
-from crowdview.pipeline.finding import reported_results
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.results import FrameResult
-from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.runner import DetectionRunner, reported_results
 
 Results = Callable[[str, Report], Generator[FrameResult]]
 """Given the name of the stage and where to report it, yields each frame's result in order."""

@@ -57,7 +57,7 @@ def pack_chunk(chunk: TrackedChunk) -> bytes:
 def unpack_chunk(packed: bytes, number: int) -> TrackedChunk:
     halves = split(packed)
     frames, columns, seam = map(unpack_columns, halves[::2], halves[1::2])
-    found, edges = Detections(**columns), pairwise([0, *np.cumsum(frames["count"])])
+    found, edges = Detections.build(**columns), pairwise([0, *np.cumsum(frames["count"])])
     tables = (found.take(slice(*edge)) for edge in edges)
     detections = dict(zip(frames["frame"].tolist(), tables, strict=True))
     return TrackedChunk(number, detections, seam["links"])

@@ -3,22 +3,17 @@
 import hashlib
 import json
 from contextlib import closing, suppress
-from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
-
-import av
-import cv2
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import file_digest
 from crowdview.footage import Footage
+from crowdview.pipeline.cache.code import code_identity
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.recipe import recipe_of
 
-_DECIDING_PACKAGES = ("core", "footage", "scan", "neural", "decide", "track", "jobs")
-_WRITING_FILES = ("project/packing.py", "project/runs.py", "formats/mot/writer.py")
 _HEAD_BYTES = 65_536
 _MAX_STORE_BYTES = 100_000_000
 _RECIPES: WeakKeyDictionary[FramePipeline, str] = WeakKeyDictionary()
@@ -30,16 +25,6 @@ def digest_of(*parts: object) -> bytes:
 
 def work_identity(pipeline: FramePipeline, footage: bytes) -> bytes:
     return digest_of(code_identity(), pipeline_identity(pipeline), footage)
-
-
-@cache
-def code_identity() -> str:
-    """Covers the source, as a checkout changes without a new version number."""
-    root = Path(__file__).parents[2]
-    files = [file for package in _DECIDING_PACKAGES for file in (root / package).rglob("*.py")]
-    files += [root / name for name in _WRITING_FILES]
-    source = digest_of(*sorted(file.read_text(encoding="utf-8") for file in files))
-    return f"source {source.hex()[:12]}, PyAV {av.__version__}, OpenCV {cv2.__version__}"
 
 
 def pipeline_identity(pipeline: FramePipeline) -> str:

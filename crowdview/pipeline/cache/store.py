@@ -14,6 +14,7 @@ from typing import Any
 import platformdirs
 
 from crowdview.core.arrays import Image
+from crowdview.pipeline.cache.code import code_identity
 
 MAX_BYTES = 2_000_000_000
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")
@@ -140,7 +141,7 @@ class ScanCache(Store):
     def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
         """The stored result of this recipe for this image, or else `scan`'s, which is stored."""
         # Keyed by the pixels themselves, so changed footage is never served an old result.
-        digest = hashlib.sha256(f"crc32 {recipe} {image.shape}".encode())
+        digest = hashlib.sha256(f"{code_identity()} {recipe} {image.shape}".encode())
         digest.update(image.ravel().data)
         if (responses := self.get(digest.digest())) is None:
             responses = scan()

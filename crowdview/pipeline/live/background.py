@@ -12,9 +12,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.pipeline.live.schedule import Schedule
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.workers import serve_parent
 
 if TYPE_CHECKING:
@@ -129,11 +129,10 @@ def _detect(order: Order, connection: Connection) -> None:
     from crowdview.footage import open_footage
     from crowdview.pipeline.frame import FramePipeline
     from crowdview.pipeline.live.watching import detect_as_watched
-    from crowdview.pipeline.recipe import model_hash
     from crowdview.pipeline.runner import DetectionRunner
 
     pipeline = FramePipeline(order.settings)
-    if order.model_hash not in (None, model_hash(order.settings.model)):
+    if order.model_hash not in (None, pipeline.detector.digest):
         raise CrowdviewError("The model file has changed since this run began. Start a new run.")
     pipeline.warm_up(lambda: connection.send(Compiling()))
     with open_footage(order.footage) as footage, DetectionRunner(footage, pipeline) as detection:

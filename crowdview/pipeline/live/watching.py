@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from crowdview.core.detections import FrameResult
 from crowdview.pipeline.job import Job
 from crowdview.pipeline.live.schedule import Schedule
-from crowdview.pipeline.results import FrameResult
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.tracking.chunks import ChunkTracker, TrackedChunk
 from crowdview.tracking.numbering import Numbering

@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 import crowdview
-from crowdview.pipeline.results import FrameResult
+from crowdview.core.detections import FrameResult
 from crowdview.pipeline.runs import DetectedRun
 
 
@@ -26,7 +26,7 @@ def debugging(user, short_demo, run_of):
         session = user.open(short_demo.video, short_demo.truth)
         session.view.switch_to("Debug")
         found = run_of(method)
-        run = DetectedRun(found.settings, found.model, session.project.file.fingerprint)
+        run = DetectedRun(found.settings, found.detector, session.project.file.fingerprint)
         for frame in found.frames().tolist():
             run.put(FrameResult(frame, found.hypotheses(frame)))
         run.finished = True

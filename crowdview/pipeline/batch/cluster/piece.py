@@ -14,8 +14,8 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage, open_footage
 from crowdview.neural.hub import NotDownloaded
 from crowdview.pipeline.cache.chunks import pack_chunk
+from crowdview.pipeline.cache.code import code_identity
 from crowdview.pipeline.cache.identity import (
-    code_identity,
     content_digest,
     footage_identity,
     outward_signs,
@@ -101,7 +101,7 @@ def _pipeline(order: Order) -> FramePipeline:
     settings = Settings.from_json(order["settings"])
     with tempfile.TemporaryDirectory(prefix="crowdview-") as folder:
         if order["model"]:
-            model = Path(folder, "model")
+            model = Path(folder, "model").with_suffix(Path(settings.source).suffix)
             model.write_bytes(order["model"])
             settings = replace(settings, model=model)
         try:

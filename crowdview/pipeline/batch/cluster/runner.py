@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from math import ceil
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.pipeline.batch.cluster.dispatch import Dispatch, Piece, describe
@@ -14,7 +15,6 @@ from crowdview.pipeline.batch.runner import Results
 from crowdview.pipeline.cache.chunks import chunk_store, unpack_chunk
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.job import Job
-from crowdview.pipeline.results import FrameResult
 from crowdview.tracking.chunks import TrackedChunk
 
 _FEWEST_CHUNKS, _MOST_CHUNKS = 2, 30
