@@ -36,7 +36,8 @@ def to_bgr(frame: av.VideoFrame, width: int, height: int, matrix: int) -> Image:
         frame.colorspace = _BT2020 if tag == _BT2020_CONSTANT_LUMINANCE else _UNSPECIFIED
     if matrix not in _FROM_RGB:
         colour = _reformatter().reformat(frame, width, height, "bgr24", threads=1)
-        return colour.to_ndarray().copy() if colour is frame else colour.to_ndarray()
+        image = np.asarray(colour.to_ndarray(), np.uint8)
+        return image.copy() if colour is frame else image
     planes = _reformatter().reformat(
         frame, width, height, "yuv444p", dst_color_range="JPEG", threads=1
     )
