@@ -17,9 +17,9 @@ from crowdview.detectors.dpm.responses import to_hypotheses
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.heights import Heights
 from crowdview.footage import open_footage
-from crowdview.train.data import TrainingData
-from crowdview.train.recipe import Recipe
-from crowdview.train.trainer import Trainer
+from crowdview.train.dpm.data import TrainingData
+from crowdview.train.dpm.recipe import Recipe
+from crowdview.train.dpm.trainer import Trainer
 
 
 def bias_split(model, data):

@@ -13,7 +13,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output, bundled
 
 if TYPE_CHECKING:
-    from crowdview.train.data import TrainingData
+    from crowdview.train.dpm.data import TrainingData
 
 
 def _paths(metavar: str, help: str) -> Any:
@@ -65,9 +65,9 @@ def train(
     from crowdview.detectors.dpm.model_file import load_model, save_model
     from crowdview.footage import open_footage
     from crowdview.methods.base import needs_one_component
-    from crowdview.train.data import TrainingData
-    from crowdview.train.recipe import Recipe
-    from crowdview.train.trainer import Trainer
+    from crowdview.train.dpm.data import TrainingData
+    from crowdview.train.dpm.recipe import Recipe
+    from crowdview.train.dpm.trainer import Trainer
 
     if len(images or []) != len(labels or []):
         raise CrowdviewError("Give one --labels for each --images.")

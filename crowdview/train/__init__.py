@@ -1,1 +1,1 @@
-"""Training: the latent SVM and the bias split."""
+"""Training, with one package for each detector."""

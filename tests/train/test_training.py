@@ -10,12 +10,12 @@ from crowdview.core.parts import PartType
 from crowdview.detectors.dpm.responses import find_responses, to_hypotheses
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.heights import Heights
-from crowdview.train.bias_split import split_bias
-from crowdview.train.data import Picture, TrainingData
-from crowdview.train.examples import Vectors
-from crowdview.train.recipe import Recipe
-from crowdview.train.svm import block_scores
-from crowdview.train.trainer import Trainer
+from crowdview.train.dpm.bias_split import split_bias
+from crowdview.train.dpm.data import Picture, TrainingData
+from crowdview.train.dpm.examples import Vectors
+from crowdview.train.dpm.recipe import Recipe
+from crowdview.train.dpm.svm import block_scores
+from crowdview.train.dpm.trainer import Trainer
 from tests.detectors.models import random_model
 from tests.pipeline.stage import figure, picture
 

@@ -14,7 +14,7 @@ from scipy.optimize import Bounds, minimize
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.parallel import ordered_map
 from crowdview.detectors.dpm.model import Component
-from crowdview.train.examples import FEATURE_STEPS, Examples, Vectors
+from crowdview.train.dpm.examples import FEATURE_STEPS, Examples, Vectors
 
 _LEAST_QUADRATIC_COST = 0.015
 # The solver works in these units, in which all variables matter about equally.

@@ -14,22 +14,22 @@ from crowdview.core.parallel import ordered_map
 from crowdview.core.parts import PartType
 from crowdview.core.progress import Report
 from crowdview.detectors.dpm.model import Component, DpmModel
-from crowdview.train.bias_split import split_bias
-from crowdview.train.checkpoint import Progress, load_progress, save_progress
-from crowdview.train.data import Picture, TrainingData
-from crowdview.train.examples import Examples
-from crowdview.train.finish import with_part_weights, with_true_box
-from crowdview.train.mining import Found, Miner
-from crowdview.train.recipe import Recipe
-from crowdview.train.start import for_fine_tuning, untrained, with_parts
-from crowdview.train.surveillance import (
+from crowdview.train.dpm.bias_split import split_bias
+from crowdview.train.dpm.checkpoint import Progress, load_progress, save_progress
+from crowdview.train.dpm.data import Picture, TrainingData
+from crowdview.train.dpm.examples import Examples
+from crowdview.train.dpm.finish import with_part_weights, with_true_box
+from crowdview.train.dpm.mining import Found, Miner
+from crowdview.train.dpm.recipe import Recipe
+from crowdview.train.dpm.start import for_fine_tuning, untrained, with_parts
+from crowdview.train.dpm.surveillance import (
     degrade,
     paste_crowd,
     person_height,
     vary_background,
     vary_person,
 )
-from crowdview.train.svm import Solution, block_scores, solve
+from crowdview.train.dpm.svm import Solution, block_scores, solve
 
 Task = Callable[[Miner, Generator], Found]
 _MOST_POSITIVES = 30_000

@@ -20,8 +20,8 @@ from crowdview.detectors.dpm.responses import (
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.dpm.scores import LevelScores
 from crowdview.detectors.heights import Heights
-from crowdview.train.data import Picture
-from crowdview.train.examples import Examples, Vectors
+from crowdview.train.dpm.data import Picture
+from crowdview.train.dpm.examples import Examples, Vectors
 
 _ON_PERSON, _OFF_PERSON = 0.7, 0.35
 """IoU with a person, above which a window may be a positive and under which it is a negative."""

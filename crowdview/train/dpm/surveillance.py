@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from crowdview.core.arrays import Image
-from crowdview.train.data import Picture
+from crowdview.train.dpm.data import Picture
 
 
 def person_height(random: Generator) -> float:

@@ -10,8 +10,8 @@ from crowdview.detectors.dpm.model import Component, DpmModel
 from crowdview.detectors.dpm.responses import to_hypotheses
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.heights import Heights
-from crowdview.train.data import Picture
-from crowdview.train.mining import best_window
+from crowdview.train.dpm.data import Picture
+from crowdview.train.dpm.mining import best_window
 
 _TOTAL_PART_WEIGHT = 5.6
 """As in the published INRIA model, for which the paper chose its attraction limits."""

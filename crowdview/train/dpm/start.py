@@ -9,7 +9,7 @@ from scipy.ndimage import zoom
 from crowdview.core.parts import PART_ROLES
 from crowdview.detectors.dpm.model import CHANNELS, Component
 from crowdview.detectors.layout import paper_layout
-from crowdview.train.recipe import Recipe
+from crowdview.train.dpm.recipe import Recipe
 
 _ZONES = {
     "head": (0.5, 0.07),

@@ -8,8 +8,8 @@ import numpy as np
 
 from crowdview.core.files import atomic_output
 from crowdview.detectors.dpm.model import Component
-from crowdview.train.examples import Examples
-from crowdview.train.svm import Solution
+from crowdview.train.dpm.examples import Examples
+from crowdview.train.dpm.svm import Solution
 
 _LEARNED = ("root", "parts", "anchors", "deformation", "bias")
 
