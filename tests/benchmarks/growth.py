@@ -19,7 +19,7 @@ from crowdview.demo.scene import Scene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
 from crowdview.formats import FORMATS, write_labels
-from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.debug.stepper import StepsPanel
 from crowdview.gui.files.export import Export
 from crowdview.gui.files.request import Request
 from crowdview.gui.shell.application import dress

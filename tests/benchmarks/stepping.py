@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 import crowdview
-from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.debug.stepper import StepsPanel
 from crowdview.gui.shell.application import dress
 from tests.conftest import REAL_DATA
 from tests.gui.user import User
@@ -50,7 +50,9 @@ def measure(user, method, frame):
     usual = run.settings.constants.threshold
     trials = [run.settings.with_constants(threshold=usual + 0.01 * n) for n in range(1, 11)]
     report(
-        f"{method} what-if", [timed(user, bench, bench.suppose, t) for t in trials], "target 100"
+        f"{method} what-if",
+        [timed(user, bench, bench.try_settings, t) for t in trials],
+        "target 100",
     )
 
 

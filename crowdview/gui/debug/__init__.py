@@ -6,13 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import Action
 from crowdview.gui.debug import outputs
+from crowdview.gui.debug.canvas import DebugOverlay, DebugTool
 from crowdview.gui.debug.controller import WORKSPACE, DebugController
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.debug.inspector import Inspector
-from crowdview.gui.debug.overlay import DebugOverlay
-from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper
-from crowdview.gui.debug.steps_panel import StepsPanel
-from crowdview.gui.debug.tool import DebugTool
+from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper, StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.files.picture import save_picture

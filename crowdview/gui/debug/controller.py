@@ -8,16 +8,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from crowdview.core.detections import FrameResult
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.parts import PartType
+from crowdview.diagnose.causes import Cause, Evidence, why_false, why_missed
 from crowdview.diagnose.changes import Changes, compare
 from crowdview.diagnose.pins import Pin
+from crowdview.diagnose.reading import accepted_at
 from crowdview.draw.insight import heat_picture
 from crowdview.draw.scene import Scene
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
-from crowdview.gui.wording import for_window
-from crowdview.methods.trace import Trace
+from crowdview.methods.trace import NOBODY, Trace
 from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ WORKSPACE = "Debug"
 
 
 @dataclass(frozen=True)
-class _Request:
+class _TraceRequest:
     run: DetectedRun
     frame: int
     settings: "Settings"
@@ -39,7 +40,9 @@ class _Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class FrameTraces:
+    """One frame's traces, with the score maps and heat map if they were asked for."""
+
     original: Trace
     trace: Trace
     """The same as `original`, unless there is a what-if."""
@@ -48,7 +51,10 @@ class Findings:
 
 
 class DebugController(QObject):
-    """It works only while something on the screen needs a trace, and never during playback."""
+    """Computes the trace of the frame in view, in the background.
+
+    It works only while something on the screen needs a trace, and never during playback.
+    """
 
     changed = Signal()
 
@@ -57,25 +63,25 @@ class DebugController(QObject):
         self.run: DetectedRun | None = None
         self.settings: Settings | None = None
         self.pins: tuple[Pin, ...] = ()
-        self.findings: Findings | None = None
+        self.traces: FrameTraces | None = None
         self.heat: PartType | None = None
         self.shows_prior = False
         self._session, self._task = session, Task(self)
         self._watchers: set[object] = set()
         self._frame, self._wants_maps, self._problem = 0, False, ""
         self.closed = False
-        self._asked: _Request | None = None
+        self._asked: _TraceRequest | None = None
         self._what_if: WhatIf | None = None
         self._scene: tuple[Scene, Trace, Scene] | None = None
-        session.playhead.moved.connect(self._follow)
-        session.playhead.state_changed.connect(self._follow)
-        session.runs.shown_changed.connect(self._follow)
-        session.view.workspace_changed.connect(self._follow)
+        session.playhead.moved.connect(self._update)
+        session.playhead.state_changed.connect(self._update)
+        session.runs.shown_changed.connect(self._update)
+        session.view.workspace_changed.connect(self._update)
         session.closing.connect(self._close)
 
     @property
     def trace(self) -> Trace | None:
-        return self.findings.trace if self.findings else None
+        return self.traces.trace if self.traces else None
 
     @property
     def has_parts(self) -> bool:
@@ -92,13 +98,13 @@ class DebugController(QObject):
         return bool(self._watchers)
 
     @property
-    def supposing(self) -> bool:
-        """Whether there is a what-if."""
+    def has_what_if(self) -> bool:
+        """Whether settings or forced hypotheses differ from the run's."""
         return bool(self.run and (self.pins or self.settings != self.run.settings))
 
     @property
-    def waiting_for(self) -> str:
-        """Why there is no trace."""
+    def status_text(self) -> str:
+        """What to show in place of a trace that is not there."""
         if self.run is None:
             if self._session.runs.shown:
                 return "Detections from a file have no record of how they were decided."
@@ -109,9 +115,9 @@ class DebugController(QObject):
         return self._problem or f"Deciding frame {self._frame}{around}…"
 
     def scene(self) -> Scene:
-        """The session's, or with the detections of the what-if."""
+        """Return the session's scene, with the what-if's detections if there is one."""
         shown, trace = self._session.scene(), self.trace
-        if not (trace and self.supposing and shown.frame == self._frame):
+        if not (trace and self.has_what_if and shown.frame == self._frame):
             return shown
         if self._scene is None or self._scene[:2] != (shown, trace):
             found = trace.detections
@@ -122,54 +128,58 @@ class DebugController(QObject):
         return self._scene[2]
 
     def changes(self) -> Changes | None:
-        if not (self.findings and self.supposing):
+        """Compare the what-if's detections with the run's. None without a what-if."""
+        if not (self.traces and self.has_what_if):
             return None
-        before, after = self.findings.original.detections, self.findings.trace.detections
+        before, after = self.traces.original.detections, self.traces.trace.detections
         return compare(before, after, self._session.runs.cutoff)
 
     def watch(self, watcher: object, watching: bool) -> None:
+        """Record whether a panel that needs the trace is in view."""
         (self._watchers.add if watching else self._watchers.discard)(watcher)
-        self._follow()
+        self._update()
 
     def want_maps(self) -> None:
+        """Ask for the score maps of this frame, which are costly."""
         if not self._wants_maps:
             self._wants_maps = True
-            self._follow()
+            self._update()
 
     def show_heat(self, part_type: PartType | None) -> None:
         self.heat = part_type
-        self._follow()
+        self._update()
 
     def show_prior(self, shown: bool) -> None:
         self.shows_prior = shown
-        self._follow()
+        self._update()
 
-    def suppose(self, settings: "Settings") -> None:
+    def try_settings(self, settings: "Settings") -> None:
+        """Decide frames with these settings in place of the run's."""
         self.settings = settings
         if run := self.run:
             self._session.runs.set_what_if(run, None if settings == run.settings else settings)
-        self._follow()
+        self._update()
 
     def force(self, hypothesis: int, accepted: bool) -> None:
-        """Forcing it the same way again lets it go."""
+        """Force a hypothesis in or out on this frame. Doing the same again releases it."""
         if trace := self.trace:
             own = [pin for pin in self.pins if hypothesis in pin.ids_in(trace)]
             self.pins = tuple(pin for pin in self.pins if pin not in own)
             if not own or own[0].accepted != accepted:
                 self.pins += (Pin.of(trace, hypothesis, accepted),)
-            self._follow()
+            self._update()
 
     def reset(self) -> None:
         self.pins = ()
         if self.run:
-            self.suppose(self.run.settings)
+            self.try_settings(self.run.settings)
 
-    def _follow(self) -> None:
+    def _update(self) -> None:
         if self.closed:
             return
         shown, playhead = self._session.runs.shown, self._session.playhead
         run = shown if isinstance(shown, DetectedRun) else None
-        before = self._appearance()
+        before = self._display_state()
         if (run, playhead.frame) != (self.run, self._frame):
             if run is not self.run:
                 self._retire_what_if(run)
@@ -179,7 +189,7 @@ class DebugController(QObject):
                 )
                 self.heat = self.heat if self.has_parts else None
                 self.shows_prior &= self.has_parts
-            self._frame, self.findings, self.pins = playhead.frame, None, ()
+            self._frame, self.traces, self.pins = playhead.frame, None, ()
             self._wants_maps, self._problem = False, ""
         request = self._request()
         if request != self._asked:
@@ -188,7 +198,7 @@ class DebugController(QObject):
                 self._task.submit(partial(self._work, request), self._deliver, self._fail)
             else:
                 self._task.cancel()
-        if request or before != self._appearance():
+        if request or before != self._display_state():
             self._announce()
 
     def _retire_what_if(self, following: DetectedRun | None) -> None:
@@ -197,18 +207,18 @@ class DebugController(QObject):
         if self.run and following and following.settings.to_json() == tried:
             self._session.runs.set_what_if(self.run, None)
 
-    def _appearance(self) -> object:
-        return self.findings, self.waiting_for, self.settings, self.heat, self.shows_prior
+    def _display_state(self) -> object:
+        return self.traces, self.status_text, self.settings, self.heat, self.shows_prior
 
-    def _request(self) -> _Request | None:
-        needed = self.watched or self.supposing or self.shows_prior or self.heat is not None
+    def _request(self) -> _TraceRequest | None:
+        needed = self.watched or self.has_what_if or self.shows_prior or self.heat is not None
         idle = self._session.playhead.playing or self._session.view.workspace != WORKSPACE
         if not (self.run and self.settings and needed) or idle:
             return None
         maps = self._wants_maps or self.heat is not None
-        return _Request(self.run, self._frame, self.settings, self.pins, maps, self.heat)
+        return _TraceRequest(self.run, self._frame, self.settings, self.pins, maps, self.heat)
 
-    def _work(self, request: _Request) -> Findings:
+    def _work(self, request: _TraceRequest) -> FrameTraces:
         from crowdview.diagnose.what_if import WhatIf
 
         if self._what_if is None or self._what_if.run is not request.run:
@@ -221,14 +231,14 @@ class DebugController(QObject):
         picture = None
         if maps is not None and request.heat is not None:
             picture = heat_picture(maps, request.heat, trace.inputs.frame_size)
-        return Findings(what_if.original(frame), trace, maps, picture)
+        return FrameTraces(what_if.original(frame), trace, maps, picture)
 
-    def _deliver(self, findings: Findings) -> None:
-        self.findings = findings
+    def _deliver(self, traces: FrameTraces) -> None:
+        self.traces = traces
         self._announce()
 
     def _fail(self, error: CrowdviewError) -> None:
-        self.findings, self._problem = None, for_window(str(error))
+        self.traces, self._problem = None, window_text(error)
         self._announce()
 
     def _announce(self) -> None:
@@ -243,3 +253,42 @@ class DebugController(QObject):
         if self._what_if:
             self._what_if.close()
         self._what_if = None
+
+
+def cause_of_selection(controller: DebugController) -> Cause | None:
+    """Explain why the selected box was found, missed or false.
+
+    The answer grows more exact when the trace and the score maps arrive.
+    """
+    scene = controller.scene()
+    for pick, row in scene.selected():
+        return (_truth_cause if pick.kind == "truth" else _detection_cause)(controller, scene, row)
+    return None
+
+
+def _evidence(controller: DebugController, scene: Scene) -> Evidence | None:
+    if scene.matches is None:
+        return None
+    if not (controller.traces and controller.settings):
+        return Evidence(scene.matches, scene.cutoff)
+    heights, maps = controller.settings.heights, controller.traces.maps
+    return Evidence(scene.matches, scene.cutoff, controller.trace, heights, maps)
+
+
+def _truth_cause(controller: DebugController, scene: Scene, row: int) -> Cause:
+    evidence = _evidence(controller, scene)
+    if evidence is None:
+        return Cause("Not scored", "This frame is not analysed yet.")
+    if scene.missed[row]:
+        return why_missed(evidence, row)
+    if scene.ignored[row]:
+        return Cause("Ignored", "The labels or the protocol leave this box out of the score.")
+    return _detection_cause(controller, scene, evidence.matches.truth_row.tolist().index(row))
+
+
+def _detection_cause(controller: DebugController, scene: Scene, row: int) -> Cause:
+    filled = scene.hypotheses is not None and bool(scene.hypotheses.filled[row])
+    if scene.false_alarms[row] and (evidence := _evidence(controller, scene)):
+        return why_false(evidence, row, filled)
+    found = accepted_at(controller.trace, scene.detections.box[row]) if controller.trace else NOBODY
+    return Cause("Detected", f"Its score is {scene.detections.score[row]:.2f}.", found)

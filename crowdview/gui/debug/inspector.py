@@ -1,36 +1,85 @@
-"""One hypothesis: its parts, block scores, detectors and neighbours."""
+"""The Inspect panel: one hypothesis's parts, scores and neighbours."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QComboBox
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from crowdview.core.parts import PartType
 from crowdview.diagnose.reading import block_evidence, name, neighbours
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.scene import Scene
 from crowdview.draw.steps import paint_moves
+from crowdview.draw.strokes import faded
 from crowdview.draw.viewport import Viewport
+from crowdview.gui import theme
 from crowdview.gui.canvas.preview import Preview
-from crowdview.gui.debug.bars import Bar, Bars
-from crowdview.gui.debug.candidates import CandidateTable
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.outputs import filters_of, show_model
-from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
 from crowdview.gui.debug.stepper import Stepper
+from crowdview.gui.debug.widgets import CandidateTable, TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row, swatch
 from crowdview.methods.trace import NOBODY, Trace
 
 
+class Bar(NamedTuple):
+    """One labelled value of a `BarChart`."""
+
+    name: str
+    value: float
+    colour: str
+    counts: bool = True
+    """One that does not is faint."""
+
+
+class BarChart(QWidget):
+    """Horizontal bars either side of zero. Values that are NaN are left out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bars: list[Bar] = []
+        self.setStyleSheet("font-size: 8pt")
+
+    def display(self, bars: Sequence[Bar]) -> None:
+        self.bars = [bar for bar in bars if not np.isnan(bar.value)]
+        self.ensurePolished()
+        self.setFixedHeight(len(self.bars) * self.fontMetrics().height())
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.bars:
+            return
+        metrics, colours = self.fontMetrics(), theme.current()
+        pitch, figure = metrics.height(), metrics.horizontalAdvance("+0.00") + 6
+        left = max(metrics.horizontalAdvance(bar.name) for bar in self.bars) + 6
+        values = [0.0, *(bar.value for bar in self.bars)]
+        scale = (self.width() - left - figure) / max(max(values) - min(values), 1e-6)
+        zero = left - min(values) * scale
+        with QPainter(self) as painter:
+            for position, bar in enumerate(self.bars):
+                line = QRectF(0, position * pitch, self.width(), pitch)
+                painter.setPen(QColor(colours.text if bar.counts else colours.muted))
+                painter.drawText(line, Qt.AlignmentFlag.AlignLeft, bar.name)
+                painter.drawText(line, Qt.AlignmentFlag.AlignRight, f"{bar.value:+.2f}")
+                shape = QRectF(zero, line.top() + 2, bar.value * scale, pitch - 4).normalized()
+                painter.fillRect(shape, faded(bar.colour, 1 if bar.counts else 0.3))
+            painter.fillRect(QRectF(zero, 0, 1, self.height()), QColor(colours.muted))
+
+
 class Inspector(TracePanel):
+    """Shows one hypothesis: its parts, their scores, and its neighbours."""
+
     def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
         super().__init__(controller)
         self._session, self._stepper = session, stepper
         self._shown: tuple[Trace, int] | None = None
         self.title, self.verdict = label(role="strong"), label(wrap=True)
-        self.blocks, self.part_types, self.neighbours = Bars(), Bars(), CandidateTable()
+        self.blocks, self.part_types, self.neighbours = BarChart(), BarChart(), CandidateTable()
         self._crop = Preview(self._paint_parts)
         self._crop.setFixedWidth(104)
         self._crop.setMinimumHeight(120)
@@ -79,7 +128,7 @@ class Inspector(TracePanel):
         self.maps.setVisible(self.controller.has_parts)
         self._model.setVisible(filters_of(self.controller) is not None)
         if trace is None:
-            return self.controller.waiting_for
+            return self.controller.status_text
         if (hypothesis := self._stepper.hypothesis) == NOBODY:
             what = "parts and scores" if self.controller.has_parts else "neighbours"
             return f"Click a detection, or a row under Steps, to see its {what}."
@@ -114,12 +163,12 @@ class Inspector(TracePanel):
         self.neighbours.setFixedHeight((len(near.ids) + 2) * pitch)
 
     def _show_scores(self, trace: Trace, hypothesis: int) -> None:
-        found, place = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
-        names, colour = trace.inputs.layout.block_names, TYPE_COLOURS[found.part_type[place]]
+        found, index = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
+        names, colour = trace.inputs.layout.block_names, TYPE_COLOURS[found.part_type[index]]
         scores, used = block_evidence(trace, hypothesis)
         self.blocks.display([Bar(n, scores[i], colour, used[i]) for i, n in enumerate(names)])
         self.part_types.display(
-            [Bar(d.label, found.type_scores[place, d], TYPE_COLOURS[d]) for d in PartType]
+            [Bar(d.label, found.type_scores[index, d], TYPE_COLOURS[d]) for d in PartType]
         )
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:

@@ -20,6 +20,7 @@ _MODEL_CAPTION = (
 
 
 def run_all(session: Session, controller: DebugController) -> None:
+    """Start a new run with the what-if's settings."""
     if settings := controller.settings:
         if controller.pins:
             session.notes.say("Forced hypotheses belong to one frame, so the new run has none.")

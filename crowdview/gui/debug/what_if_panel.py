@@ -11,7 +11,7 @@ from crowdview.core.parts import PartType
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.gui.debug import outputs
 from crowdview.gui.debug.controller import DebugController
-from crowdview.gui.debug.panel import TracePanel, scrolling, small_button
+from crowdview.gui.debug.widgets import TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, give_back_keys, label, row, swatch, tooltip
 from crowdview.methods.constants import Constant
@@ -30,7 +30,7 @@ class _Number(QDoubleSpinBox):
         give_back_keys(self)
 
     def display(self, value: float, in_run: float) -> None:
-        """One that differs from the run's is marked, with the way back."""
+        """Show a value, in bold and with the run's own if the two differ."""
         if self.value() != value:
             with QSignalBlocker(self):
                 self.setValue(value)
@@ -46,6 +46,8 @@ class _Number(QDoubleSpinBox):
 
 
 class WhatIfPanel(TracePanel):
+    """Edits the method's constants and part types, and shows what changes on this frame."""
+
     def __init__(self, session: Session, controller: DebugController) -> None:
         super().__init__(controller)
         self._session = session
@@ -70,7 +72,7 @@ class WhatIfPanel(TracePanel):
     def fill(self) -> str:
         controller, settings = self.controller, self.controller.settings
         if not (controller.run and settings):
-            return controller.waiting_for
+            return controller.status_text
         if controller.run is not self._run:
             self._build(controller.run)
         for name, box in self.numbers.items():
@@ -80,15 +82,15 @@ class WhatIfPanel(TracePanel):
         for part_type, switch in self.switches.items():
             switch.setChecked(part_type not in settings.switched_off)
         self._prior.setChecked(controller.shows_prior)
-        self._reset.setEnabled(controller.supposing)
+        self._reset.setEnabled(controller.has_what_if)
         self._run_all.setEnabled(settings != controller.run.settings)
-        self._caveat.setVisible(controller.supposing and settings.method.tracks)
+        self._caveat.setVisible(controller.has_what_if and settings.method.tracks)
         self.summary.setText(self._summary())
         return ""
 
     def _summary(self) -> str:
         if self.controller.trace is None:
-            return self.controller.waiting_for
+            return self.controller.status_text
         if changes := self.controller.changes():
             return f"On this frame: {changes.summary}.\n{self._errors()}".strip()
         return "Change anything to decide this frame again."
@@ -107,18 +109,18 @@ class WhatIfPanel(TracePanel):
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(0, 1)
         self.numbers, self.switches = {}, {}
-        for place, (name, constant) in enumerate(defaults.described().items()):
+        for position, (name, constant) in enumerate(defaults.described().items()):
             self.numbers[name] = box = _Number(constant, getattr(defaults, name))
             box.valueChanged.connect(partial(self._set_constant, name))
-            grid.addWidget(box.label, place, 0)
-            grid.addWidget(box, place, 1)
+            grid.addWidget(box.label, position, 0)
+            grid.addWidget(box, position, 1)
         first = grid.rowCount()
-        for place, part_type in enumerate(run.part_types):
+        for position, part_type in enumerate(run.part_types):
             self.switches[part_type] = switch = QCheckBox(type_name(part_type))
             switch.setIcon(swatch(TYPE_COLOURS[part_type]))
             switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             switch.clicked.connect(partial(self._switch, part_type))
-            grid.addWidget(switch, first + place // 2, place % 2)
+            grid.addWidget(switch, first + position // 2, position % 2)
         self._prior = QCheckBox("Show and correct the size prior")
         self._prior.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._prior.clicked.connect(self.controller.show_prior)
@@ -136,10 +138,10 @@ class WhatIfPanel(TracePanel):
             changed = settings.changed | {name: round(value, 6)}
             if name not in own.changed and changed[name] == getattr(own.constants, name):
                 del changed[name]
-            self.controller.suppose(replace(settings, changed=changed))
+            self.controller.try_settings(replace(settings, changed=changed))
 
     def _switch(self, part_type: PartType, *_: object) -> None:
         if settings := self.controller.settings:
-            self.controller.suppose(
+            self.controller.try_settings(
                 replace(settings, switched_off=settings.switched_off ^ {part_type})
             )

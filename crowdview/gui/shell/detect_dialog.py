@@ -41,7 +41,7 @@ _ABOUT = {
 
 
 def ask_to_detect(session: Session, parent: QWidget) -> None:
-    """It starts from the settings of the run shown."""
+    """Open the dialog for a new run, starting from the settings of the run shown."""
     run, loading = session.runs.shown, Task(parent)
 
     def show(settings: "Settings") -> None:
@@ -61,6 +61,8 @@ def ask_to_download(parent: QWidget, name: str, download: Callable[[], object]) 
 
 
 class DetectDialog(QDialog):
+    """Asks for a method, a model and a range of heights, and starts the run."""
+
     def __init__(self, session: Session, settings: "Settings", parent: QWidget) -> None:
         from crowdview.methods.registry import METHODS
 

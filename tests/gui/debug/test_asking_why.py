@@ -6,7 +6,7 @@ import crowdview
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.debug.stepper import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.pipeline.lookup import LabelLookup
 from tests.gui.debug.support import click_item

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
 from crowdview.gui.debug.inspector import Inspector
-from crowdview.gui.debug.steps_panel import StepsPanel
+from crowdview.gui.debug.stepper import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from tests.gui.debug.support import open_tab, save_as
 from tests.gui.labels import centre
@@ -28,7 +28,7 @@ def test_the_keys_walk_the_trace_that_made_the_run(user, debugging, method):
     for key, index in (("]", 1), ("[", 0), ("[", 0), ("}", last), ("]", last), ("{", 0)):
         user.press(key)
         assert panel.sentence.text() == trace.step(index).sentence
-        assert panel.place.text() == f"Step {index + 1} of {last + 1}"
+        assert panel.position.text() == f"Step {index + 1} of {last + 1}"
         assert sorted(panel.table.rows.ids) == sorted(trace.step(index).candidates)
 
     user.press("\\")
@@ -81,7 +81,7 @@ def test_a_score_map_is_bright_on_a_person_and_the_model_is_pictured(user, debug
     open_tab(user, "Inspect")
     inspector = user.shown(Inspector)
     user.pick(inspector.maps, "Full body")
-    heat, found = inspector.controller.findings.heat, session.scene().detections
+    heat, found = inspector.controller.traces.heat, session.scene().detections
     scale = heat.height() / session.footage.height
     x, y = (int(value * scale) for value in centre(found.box[found.score.argmax()]))
     assert heat.pixelColor(x, y).red() > heat.pixelColor(2, 2).red() + 100

@@ -44,7 +44,7 @@ def test_a_change_is_tried_saved_and_run(user, debugging, monkeypatch, tmp_path)
     assert np.array_equal(new.hypotheses(1).box, supposed.box)
     assert np.array_equal(old.labels().boxes.box, before)
     user.menu("Show the next run")
-    assert (panel.controller.run, panel.controller.supposing) == (old, False)
+    assert (panel.controller.run, panel.controller.has_what_if) == (old, False)
     user.menu("Show the next run")
 
     user.menu("Export the run as a table…")
@@ -61,7 +61,7 @@ def test_a_forced_hypothesis_stays_forced_when_ids_change(user, debugging, metho
     user.push("Force out")
     assert inspector.verdict.text() == "Rejected, because it was forced out."
     controller = inspector.controller
-    controller.suppose(
+    controller.try_settings(
         controller.settings.with_constants(threshold=controller.settings.constants.threshold - 0.2)
     )
     user.settle()
@@ -111,4 +111,4 @@ def test_a_what_if_comes_back_with_the_project(user, debugging, tmp_path):
         0.75,
     )
     user.push("Reset")
-    assert not reopen().controller.supposing
+    assert not reopen().controller.has_what_if

@@ -1,13 +1,18 @@
-"""The mouse in Debug: it selects boxes, picks a step's candidates and corrects the size prior."""
+"""The canvas in Debug: its mouse tool and its overlay."""
 
 from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter
 
 from crowdview.core.arrays import Floats
-from crowdview.draw.scene import Pick
-from crowdview.draw.steps import drawn_groups
+from crowdview.draw import insight
+from crowdview.draw.overlays import STANDARD, paint_overlays
+from crowdview.draw.scene import Pick, Scene
+from crowdview.draw.steps import drawn_groups, paint_caption, paint_hypothesis, paint_step
+from crowdview.draw.strokes import MISSED, draw_boxes
+from crowdview.draw.viewport import Viewport
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.stepper import WHY, Stepper
@@ -20,6 +25,8 @@ _LEAST_HEIGHT = 8
 
 
 class DebugTool(SelectTool):
+    """Selects boxes, picks a step's candidates and drags the size prior's handles."""
+
     def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
         super().__init__(session)
         self._controller, self._stepper = controller, stepper
@@ -29,20 +36,20 @@ class DebugTool(SelectTool):
         self._dragged: SizePrior | None = None
 
     def prior(self) -> tuple[SizePrior, Floats] | None:
-        """The prior to draw and the feet of its three handles. Where there is none, a guess."""
-        findings, settings = self._controller.findings, self._controller.settings
-        if not (self._controller.shows_prior and findings and settings):
+        """Return the size prior to draw, or a guess, and its handles' foot points (3, 2)."""
+        traces, settings = self._controller.traces, self._controller.settings
+        if not (self._controller.shows_prior and traces and settings):
             return None
         if not settings.constants.uses_prior:
             return None
-        width, height = findings.trace.inputs.frame_size
-        found = findings.original.detections
+        width, height = traces.trace.inputs.frame_size
+        found = traces.original.detections
         boxes = found.box[found.score >= settings.method.scores.cutoff]
         feet = boxes[:, 1] + boxes[:, 3] if len(boxes) else np.array([0.6 * height])
         near = float(np.clip(feet.max(), 0.5 * height, 0.95 * height))
         far = min(float(feet.min()), near - 0.15 * height)
         handles = np.array([[0.5 * width, far], [0.2 * width, near], [0.8 * width, near]])
-        prior = self._dragged or settings.size_prior or findings.trace.prior
+        prior = self._dragged or settings.size_prior or traces.trace.prior
         return prior or SizePrior(0.0, 0.25), handles
 
     def picks_at(self, pointer: Pointer) -> list[Pick]:
@@ -89,7 +96,7 @@ class DebugTool(SelectTool):
 
     def release(self, pointer: Pointer) -> None:
         if self._dragged and (settings := self._controller.settings):
-            self._controller.suppose(replace(settings, size_prior=self._dragged))
+            self._controller.try_settings(replace(settings, size_prior=self._dragged))
         super().release(pointer)
 
     def cancel(self) -> None:
@@ -113,3 +120,57 @@ class DebugTool(SelectTool):
         x, y = shown[1].T
         away = np.hypot(x - pointer.at[0], y - shown[0].height_at(x, y) - pointer.at[1])
         return int(away.argmin()) if away.min() * pointer.scale <= _GRAB else None
+
+
+class DebugOverlay:
+    """Paints the step in view or else the detections, with any heat map and size prior."""
+
+    def __init__(self, controller: DebugController, stepper: Stepper, tool: DebugTool) -> None:
+        self._controller, self._stepper, self._tool = controller, stepper, tool
+
+    def __call__(self, painter: QPainter, viewport: Viewport, given: Scene) -> None:
+        controller, traces, step = self._controller, self._controller.traces, self._stepper.step
+        if traces is None:
+            paint_overlays(painter, viewport, given, STANDARD)
+            waiting = (
+                controller.has_what_if or controller.shows_prior or controller.heat is not None
+            )
+            insight.paint_notices(painter, viewport, [controller.status_text] * waiting)
+            return
+        trace, scene = traces.trace, replace(controller.scene(), hover=given.hover)
+        size, hypothesis, changes = (
+            trace.inputs.frame_size,
+            self._stepper.hypothesis,
+            controller.changes(),
+        )
+        if traces.heat and controller.heat is not None:
+            insight.paint_heat(painter, viewport, traces.heat, size)
+        if step and self._stepper.shown:
+            paint_step(painter, viewport, trace, step)
+            for pick, row in scene.selected():
+                if pick.kind == "truth":
+                    draw_boxes(painter, viewport.boxes(scene.truth.box[[row]]), "white", MISSED)
+            marked = hypothesis != step.subject
+        else:
+            if controller.watched and self._stepper.has_left_selection:
+                scene = replace(scene, selection=())
+            paint_overlays(painter, viewport, scene, STANDARD)
+            if changes:
+                insight.paint_changes(painter, viewport, changes)
+            marked = not any(pick.kind == "detection" for pick, _ in scene.selected())
+        if hypothesis and marked:
+            paint_hypothesis(painter, viewport, trace, hypothesis)
+        notices = [f"What if: {changes.summary}"] if changes else []
+        if controller.heat is not None:
+            low, high = insight.HEAT_SPAN
+            notices.append(f"Scores of {controller.heat.label}: dark {low:g} to bright {high:g}")
+        if prior := self._tool.prior():
+            insight.paint_prior(painter, viewport, *prior, size[0])
+            state = "Size prior" if trace.prior else "No size prior here"
+            notices.append(f"{state}: drag a white dot to set a height")
+        insight.paint_notices(painter, viewport, notices)
+
+    def caption(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+        """Paint the step's sentence, for an exported picture."""
+        if step := self._stepper.step:
+            paint_caption(painter, viewport, f"Frame {scene.frame}, {step.title}. {step.sentence}")

@@ -1,25 +1,103 @@
-"""A sortable table of hypotheses and their figures. It stays quick with thousands of rows."""
+"""What the Debug panels share: their base class, small buttons and the table of hypotheses."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QTreeView
+from PySide6.QtGui import QFont, QFontMetrics, QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QTreeView,
+    QWidget,
+)
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.parts import TYPE_KEYS
 from crowdview.diagnose.reading import name
 from crowdview.draw.colours import TYPE_COLOURS
-from crowdview.gui.widgets import swatch, tooltip
+from crowdview.gui import theme
+from crowdview.gui.debug.controller import DebugController
+from crowdview.gui.widgets import button, column, hint, swatch, tooltip
 from crowdview.methods.trace import Trace
 
 _Role = Qt.ItemDataRole
 _Index = QModelIndex | QPersistentModelIndex
 _ANSWERED = {_Role.DisplayRole, _Role.DecorationRole, _Role.FontRole, _Role.ToolTipRole}
 _swatch = cache(swatch)
+
+
+class TracePanel(QWidget):
+    """Base of the panels that need a trace kept ready while in view. Subclasses write `fill`."""
+
+    def __init__(self, controller: DebugController) -> None:
+        super().__init__()
+        self.controller = controller
+        self.content, self.hint = QWidget(), hint()
+        self.progress = QProgressBar(maximum=0, textVisible=False)
+        policy = self.progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.progress.setSizePolicy(policy)
+        self.body = layout = column(self.progress, self.hint, self.content, spacing=0)
+        layout.setStretchFactor(self.hint, 1)
+        layout.setStretchFactor(self.content, 1)
+        self.setLayout(layout)
+        controller.changed.connect(self.refresh)
+
+    def fill(self) -> str:
+        """Bring `content` up to date, or give the words to show in its place."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            instead = self.fill()
+            self.hint.setText(instead)
+            self.hint.setVisible(bool(instead))
+            self.content.setVisible(not instead)
+            self.progress.setVisible(self.controller.busy)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.controller.watch(self, True)
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.controller.watch(self, False)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """Wrap a layout in a frameless area that scrolls vertically."""
+    inner, area = QWidget(), QScrollArea(widgetResizable=True)
+    inner.setLayout(layout)
+    area.setWidget(inner)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    inner.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def small_button(text: str, run: Callable[[], object]) -> QPushButton:
+    widget = button(text, run)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setStyleSheet("padding: 3px 8px")
+    return widget
+
+
+def icon_button(icon: str, text: str, run: Callable[[], object]) -> QToolButton:
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setIcon(theme.icon(icon))
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setToolTip(tooltip(text))
+    widget.clicked.connect(lambda: run())
+    return widget
 
 
 class _Model(QAbstractTableModel):
@@ -50,17 +128,17 @@ class _Model(QAbstractTableModel):
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         if role not in _ANSWERED:
             return None
-        id, place = int(self.ids[index.row()]), index.column()
-        is_figure = 0 < place <= len(self.columns)
+        id, position = int(self.ids[index.row()]), index.column()
+        is_figure = 0 < position <= len(self.columns)
         if role == _Role.DisplayRole:
             if is_figure:
-                value = list(self.columns.values())[place - 1][index.row()]
+                value = list(self.columns.values())[position - 1][index.row()]
                 return "" if np.isnan(value) else f"{value:z.2f}"
-            if place == 0:
+            if position == 0:
                 return f"{id} {TYPE_KEYS[self._type(id)].partition('-')[0]}"
             return self.remarks.get(id) or self.trace.verdict(id).outcome.label.lower()
         if role == _Role.DecorationRole:
-            return _swatch(TYPE_COLOURS[self._type(id)]) if place == 0 else None
+            return _swatch(TYPE_COLOURS[self._type(id)]) if position == 0 else None
         if role == _Role.FontRole:
             return _bold() if id in self.remarks else None
         return tooltip(f"{name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
@@ -92,6 +170,8 @@ def _bold() -> QFont:
 
 
 class CandidateTable(QTreeView):
+    """A sortable table of hypotheses. `chosen` gives the id of the one clicked."""
+
     chosen = Signal(int)
     opened = Signal()
 
@@ -114,7 +194,10 @@ class CandidateTable(QTreeView):
     def display(
         self, trace: Trace, ids: Ints, columns: Mapping[str, Floats], remarks: Mapping[int, str]
     ) -> None:
-        """A new kind of table starts sorted by its last figure. The same kind keeps its order."""
+        """List these hypotheses, with one value each in every column.
+
+        The sort order is kept while the columns stay the same. Otherwise the last one sorts.
+        """
         rows, header = self.rows, self.header()
         same_kind = list(columns) == list(rows.columns)
         rows.beginResetModel()
@@ -128,12 +211,13 @@ class CandidateTable(QTreeView):
         self.scrollToTop()
 
     def mark(self, hypothesis: int) -> None:
+        """Highlight a hypothesis's row without emitting `chosen`."""
         self._marking, self._marked = True, hypothesis
-        places = np.flatnonzero(self.rows.ids == hypothesis)
-        if not len(places):
+        positions = np.flatnonzero(self.rows.ids == hypothesis)
+        if not len(positions):
             self.selectionModel().clear()
-        elif self.currentIndex().row() != places[0]:
-            self.setCurrentIndex(self.rows.index(int(places[0]), 0))
+        elif self.currentIndex().row() != positions[0]:
+            self.setCurrentIndex(self.rows.index(int(positions[0]), 0))
         self._marking = False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -150,8 +234,8 @@ class CandidateTable(QTreeView):
         spare = self.viewport().width() - first - least * len(titles)
         share = min(max(spare, 0) / max(sum(extra), 1), 1)
         widths = [first, *(least + int(share * more) for more in extra), wide("second choice") + 50]
-        for place, width in enumerate(widths):
-            header.resizeSection(place, width)
+        for position, width in enumerate(widths):
+            header.resizeSection(position, width)
 
     def _pass_on(self, current: QModelIndex) -> None:
         if current.isValid() and not self._marking:
