@@ -85,9 +85,9 @@ def evaluate(
     )
     runs = [detections, compare] if compare else [detections]
     if plot:
-        from crowdview.draw import page, plots
+        from crowdview.draw import charts, plots
 
-        page.check_page_name(plot)
+        charts.check_page_name(plot)
 
     outputs = atomic_outputs([plot, csv], [truth, *runs], force, footage=[footage])
     with outputs as (plot_file, csv_file):

@@ -41,7 +41,7 @@ def experiments(
     force: options.Force = False,
 ) -> None:
     """Redraw Figures 3, 5 and 7 of the paper into a folder, and time its methods."""
-    from crowdview.draw.page import SUFFIXES
+    from crowdview.draw.charts import SUFFIXES
     from crowdview.evaluate import tables, text
     from crowdview.experiments.figures import FIGURES, Experiments
 

@@ -24,7 +24,7 @@ def explain(
 ) -> None:
     """Tell how one frame was decided, step by step."""
     from crowdview.diagnose import scripting
-    from crowdview.diagnose.account import as_text
+    from crowdview.diagnose.traces import trace_to_text
 
     chosen = detector.ready()
     with load_footage(source) as footage, progress_bar() as report:
@@ -34,4 +34,4 @@ def explain(
     if as_json:
         print(json.dumps(scripting.explanation(frame, chosen, trace), allow_nan=False))
     else:
-        print(f"Frame {frame}, by the {chosen.method_name} method\n\n{as_text(trace)}")
+        print(f"Frame {frame}, by the {chosen.method_name} method\n\n{trace_to_text(trace)}")

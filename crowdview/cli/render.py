@@ -103,7 +103,7 @@ def _stamp(clock: "Clock", footage: "Footage") -> "Decorate":
     from crowdview.gui.shell.display import prepare_drawing
 
     prepare_drawing()
-    from crowdview.draw.stamp import ClockStamp
+    from crowdview.draw.pictures import ClockStamp
 
     return ClockStamp(clock, footage.times())
 
@@ -114,7 +114,7 @@ def _painter(
     from crowdview.gui.shell.display import prepare_drawing
 
     prepare_drawing()
-    from crowdview.draw.labelled import LabelPainter
+    from crowdview.draw.pictures import LabelPainter
     from crowdview.pipeline.runs import ImportedRun
 
     run = ImportedRun("detections", detections) if detections else None

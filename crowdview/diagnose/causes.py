@@ -1,6 +1,9 @@
-"""Why was this person missed? Why is this box here?"""
+"""The cause of a missed person or a false alarm, for one error or a whole run."""
 
+from collections.abc import Callable, Generator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,29 +12,33 @@ from crowdview.core.boxes import iou
 from crowdview.core.parts import PartType
 from crowdview.detectors.base import ScoreMaps
 from crowdview.detectors.heights import Heights
-from crowdview.diagnose.reading import accepted_at, block_evidence, name
+from crowdview.diagnose.traces import accepted_at, block_evidence, hypothesis_name
 from crowdview.evaluate import NO_MATCH, Matches
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
+from crowdview.footage import open_footage
 from crowdview.methods.size_prior import TOLERANCE
 from crowdview.methods.trace import NOBODY, Trace
+from crowdview.pipeline.runs import DetectedRun, Run
 
 NOT_DETECTED, UNDER_THRESHOLD = "Not detected", "Under the threshold"
 FILLED_IN, BADLY_PLACED = "Filled in by the tracker", "Badly placed"
 OUTSIDE_SIZES = "Outside the sizes searched"
 _NEAR_MISS = 0.6
-"""Of the protocol's IoU: a false alarm this close to a person was meant for them."""
+"""A false alarm with this share of the required IoU counts as badly placed on that person."""
 
 
 @dataclass(frozen=True)
 class Cause:
+    """Why an error happened: a short label for totals, and a sentence with the details."""
+
     label: str
     sentence: str
     hypothesis: int = NOBODY
-    """The one to look at."""
+    """The id of the hypothesis that shows the cause."""
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ScoredFrame:
     """One scored frame. Without a trace, only causes that the boxes show can be named."""
 
     matches: Matches
@@ -39,32 +46,34 @@ class Evidence:
     trace: Trace | None = None
     heights: Heights = field(default_factory=Heights)
     maps: ScoreMaps | None = None
-    """They add the score of a person who is under the threshold."""
+    """With these, a cause can give the score of a person who is under the threshold."""
 
     @property
     def iou(self) -> float:
         return self.matches.protocol.ious[0]
 
     def about(self, detection: int, label: str, sentence: str) -> Cause:
+        """A cause that points to the hypothesis behind this row of the detections."""
         box = self.matches.detections.box[detection]
         return Cause(label, sentence, accepted_at(self.trace, box) if self.trace else NOBODY)
 
 
-def why_missed(evidence: Evidence, person: int) -> Cause:
-    """`person` is a row of the truth. The cause is the last hurdle that anything reached."""
-    if cause := _among_detections(evidence, person):
+def why_missed(scored: ScoredFrame, person: int) -> Cause:
+    """Explain why the person in this row of the truth was missed.
+
+    A miss is blamed on the last stage that rejected a hypothesis for that person.
+    """
+    if cause := _among_detections(scored, person):
         return cause
-    if evidence.trace is None:
+    if scored.trace is None:
         return Cause(NOT_DETECTED, "No detection lies on this person, at any score.")
-    box = evidence.matches.truth.box[person]
-    return _among_hypotheses(evidence, evidence.trace, box) or _in_the_scan(
-        evidence, evidence.trace, box
-    )
+    box = scored.matches.truth.box[person]
+    return _among_hypotheses(scored, scored.trace, box) or _in_the_scan(scored, scored.trace, box)
 
 
-def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
-    """`detection` is the row of a false alarm."""
-    matches = evidence.matches
+def why_false(scored: ScoredFrame, detection: int, filled: bool) -> Cause:
+    """Explain the false alarm in this row of the detections."""
+    matches = scored.matches
     errors = ErrorAnalysis(matches).at()
     own = (errors.kind != ErrorKind.MISSED) & (errors.id == matches.detections.id[detection])
     kind = ErrorKind(errors.kind[own][0])
@@ -77,15 +86,15 @@ def why_false(evidence: Evidence, detection: int, filled: bool) -> Cause:
         ),
         ErrorKind.BADLY_PLACED: (
             BADLY_PLACED,
-            f"Its best IoU with a person is {closest:.2f}, and {evidence.iou:g} is needed.",
+            f"Its best IoU with a person is {closest:.2f}, and {scored.iou:g} is needed.",
         ),
         ErrorKind.BACKGROUND: ("Nobody labelled there", "No labelled person is near it."),
     }[kind]
-    return evidence.about(detection, FILLED_IN if filled else label, sentence)
+    return scored.about(detection, FILLED_IN if filled else label, sentence)
 
 
-def support(trace: Trace, hypothesis: int) -> str:
-    """The blocks that speak most for it and against it."""
+def describe_blocks(trace: Trace, hypothesis: int) -> str:
+    """Name a hypothesis's strongest and weakest blocks. Empty if the detector has no parts."""
     if trace.inputs.detector.layout is None:
         return ""
     scores, used = block_evidence(trace, hypothesis)
@@ -94,31 +103,31 @@ def support(trace: Trace, hypothesis: int) -> str:
     return f"Strongest blocks: {', '.join(ranked[:2])}. Weakest: {ranked[-1]}."
 
 
-def _among_detections(evidence: Evidence, person: int) -> Cause | None:
-    matches, cutoff = evidence.matches, evidence.cutoff
+def _among_detections(scored: ScoredFrame, person: int) -> Cause | None:
+    matches, cutoff = scored.matches, scored.cutoff
     found = matches.detections
     overlaps = iou(matches.truth.box[person], found.box)
     for row in np.flatnonzero(matches.truth_row == person).tolist():
         sentence = f"It was found with a score of {found.score[row]:.2f}, under {cutoff:.2f}."
-        return evidence.about(row, "Under the cut-off", sentence)
+        return scored.about(row, "Under the cut-off", sentence)
     taken = overlaps * (matches.truth_row != NO_MATCH)
-    if (taken >= evidence.iou).any():
+    if (taken >= scored.iou).any():
         row = int(taken.argmax())
         theirs = iou(found.box[row], matches.truth.box[matches.truth_row[row]])
         sentence = (
             f"A detection covers this person (IoU {overlaps[row]:.2f}), but counts for a "
             f"neighbour (IoU {theirs:.2f}). One box serves for two people."
         )
-        return evidence.about(row, "Match taken", sentence)
+        return scored.about(row, "Match taken", sentence)
     stray = overlaps * matches.false_alarms(cutoff)
-    if (stray >= _NEAR_MISS * evidence.iou).any():
-        sentence = f"The nearest detection {_off(stray.max(), evidence.iou)}"
-        return evidence.about(int(stray.argmax()), BADLY_PLACED, sentence)
+    if (stray >= _NEAR_MISS * scored.iou).any():
+        sentence = f"The nearest detection {_off(stray.max(), scored.iou)}"
+        return scored.about(int(stray.argmax()), BADLY_PLACED, sentence)
     return None
 
 
-def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | None:
-    rows = np.flatnonzero(iou(box, trace.inputs.hypotheses.box) >= evidence.iou)
+def _among_hypotheses(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause | None:
+    rows = np.flatnonzero(iou(box, trace.inputs.hypotheses.box) >= scored.iou)
     if not len(rows):
         return None
     # Outcomes are listed in the order of the stages, and rows from the best score down.
@@ -126,19 +135,19 @@ def _among_hypotheses(evidence: Evidence, trace: Trace, box: Boxes) -> Cause | N
     hypothesis = int(trace.hypotheses.id[row])
     if trace.accepted[row]:
         overlap = float(iou(box, trace.hypotheses.box[row]))
-        sentence = f"{name(trace, hypothesis)} was accepted, then moved. Its box "
-        return Cause(BADLY_PLACED, sentence + _off(overlap, evidence.iou), hypothesis)
-    sentence = f"Of {len(rows):,} on this person, {name(trace, hypothesis)} got furthest."
+        sentence = f"{hypothesis_name(trace, hypothesis)} was accepted, then moved. Its box "
+        return Cause(BADLY_PLACED, sentence + _off(overlap, scored.iou), hypothesis)
+    sentence = (
+        f"Of {len(rows):,} on this person, {hypothesis_name(trace, hypothesis)} got furthest."
+    )
     if len(rows) == 1:
-        sentence = f"{name(trace, hypothesis)} is the only hypothesis on this person."
+        sentence = f"{hypothesis_name(trace, hypothesis)} is the only hypothesis on this person."
     return Cause(trace.verdict(hypothesis).outcome.label, sentence, hypothesis)
 
 
-def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
+def _in_the_scan(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause:
     x, y, width, height = box
-    smallest, largest = trace.inputs.detector.height_range(
-        evidence.heights, trace.inputs.frame_size
-    )
+    smallest, largest = trace.inputs.detector.height_range(scored.heights, trace.inputs.frame_size)
     if not smallest <= height <= largest:
         up_to = f" to {largest:.0f}" if largest < np.inf else ""
         return Cause(
@@ -153,13 +162,13 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
             "there.",
         )
     cause = Cause(UNDER_THRESHOLD, "Nothing scores above its threshold on this person.")
-    if evidence.maps is None:
+    if scored.maps is None:
         return cause
     floors = trace.constants.floors()[: len(PartType)]
-    best = evidence.maps.best_on(box, evidence.iou)
+    best = scored.maps.best_on(box, scored.iou)
     part_type = int(np.argmax(best - floors))
     if not np.isfinite(score := best[part_type]):
-        return Cause(cause.label, f"No window has an IoU of {evidence.iou:g} with this box.")
+        return Cause(cause.label, f"No window has an IoU of {scored.iou:g} with this box.")
     start = f"The best window on this person scores {score:.2f} as {PartType(part_type).label}"
     if score <= floors[part_type]:
         end = f"{floors[part_type] - score:.2f} under its threshold of {floors[part_type]:g}."
@@ -170,3 +179,80 @@ def _in_the_scan(evidence: Evidence, trace: Trace, box: Boxes) -> Cause:
 
 def _off(overlap: float, needed: float) -> str:
     return f"has an IoU of {overlap:.2f} with this person, and {needed:g} is needed."
+
+
+@dataclass(frozen=True, eq=False)
+class DiagnosedError:
+    frame: int
+    missed: bool
+    """A missed person, or else a false alarm."""
+    id: int
+    """In the truth, or among the detections."""
+    box: Boxes
+    cause: str
+
+
+def diagnose_run(
+    footage_path: Path, run: Run, matches: Matches, cutoff: float
+) -> Generator[list[DiagnosedError], None, None]:
+    """Yield the errors of each scored frame, with their causes.
+
+    A frame is decided again only where the run's boxes do not explain a miss.
+    """
+    with ExitStack() as stack:
+        traced = _tracer(footage_path, run, stack) if isinstance(run, DetectedRun) else None
+        for frame in matches.frames.tolist():
+            scored = ScoredFrame(matches.on_frame(frame), cutoff)
+            misses = _misses(frame, scored)
+            if traced and any(case.cause == NOT_DETECTED for case in misses):
+                misses = _misses(frame, traced(frame, scored))
+            yield misses + _false_alarms(frame, scored, run)
+
+
+def _tracer(
+    path: Path, run: DetectedRun, stack: ExitStack
+) -> Callable[[int, ScoredFrame], ScoredFrame]:
+    """A function that adds a trace to a frame, from stored hypotheses and without tracking."""
+    from crowdview.methods.scene import thumbnail
+    from crowdview.pipeline.frame import FramePipeline
+    from crowdview.pipeline.runner import DetectionRunner
+
+    footage, pipeline = (
+        stack.enter_context(open_footage(path)),
+        FramePipeline(run.settings, run.detector),
+    )
+    detection = stack.enter_context(DetectionRunner(footage, pipeline, workers=1))
+
+    def traced(frame: int, scored: ScoredFrame) -> ScoredFrame:
+        image, context = footage.read(frame), None
+        if run.settings.method.tracks:
+            context = pipeline.context(detection.scene(frame), image, thumbnail(image))
+        trace = pipeline.trace(image, context, detection.store)
+        return replace(scored, trace=trace, heights=run.settings.heights)
+
+    return traced
+
+
+def _misses(frame: int, scored: ScoredFrame) -> list[DiagnosedError]:
+    truth = scored.matches.truth
+    return [
+        DiagnosedError(
+            frame, True, int(truth.id[row]), truth.box[row], why_missed(scored, row).label
+        )
+        for row in np.flatnonzero(scored.matches.missed(scored.cutoff)).tolist()
+    ]
+
+
+def _false_alarms(frame: int, scored: ScoredFrame, run: Run) -> list[DiagnosedError]:
+    found, known = scored.matches.detections, run.hypotheses(frame)
+    filled = set() if known is None else set(run.on_frame(frame).id[known.filled])
+    return [
+        DiagnosedError(
+            frame,
+            False,
+            int(found.id[row]),
+            found.box[row],
+            why_false(scored, row, found.id[row] in filled).label,
+        )
+        for row in np.flatnonzero(scored.matches.false_alarms(scored.cutoff)).tolist()
+    ]

@@ -21,13 +21,13 @@ _KEYS = np.array(TYPE_KEYS)
 
 
 def run_table(run: DetectedRun) -> Table:
-    """One array for each column, as `pandas.DataFrame` takes them."""
+    """A run's detections as one array for each column, as `pandas.DataFrame` takes them."""
     pieces = list(_pieces(run))
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
 def write_run_table(run: DetectedRun, path: Path | str, *, replace: bool = False) -> None:
-    """As CSV."""
+    """Write the columns of `run_table` as CSV."""
     with (
         atomic_output(Path(path), replace=replace) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as file,

@@ -8,7 +8,7 @@ from typing import Any
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES, chosen_frames, frame_number
 from crowdview.core.labels import Labels
-from crowdview.diagnose.account import as_data
+from crowdview.diagnose.traces import trace_to_json
 from crowdview.evaluate import Evaluation, evaluate
 from crowdview.footage import Footage, open_footage
 from crowdview.formats import Imported
@@ -25,7 +25,7 @@ def detect(
     settings: Settings | None = None,
     frames: Iterable[int] | int | str | None = ALL_FRAMES,
 ) -> DetectedRun:
-    """What `crowdview detect` writes. Frames count from 1."""
+    """Detect people in footage, as `crowdview detect` does. Frames count from 1."""
     pipeline = FramePipeline(settings or Settings())
     run = DetectedRun(pipeline.settings, pipeline.detector)
     with _opened(footage) as source, DetectionRunner(source, pipeline) as detection:
@@ -42,7 +42,7 @@ def evaluate_run(
     protocol: str = "paper",
     iou: float | None = None,
 ) -> Evaluation:
-    """Over the frames that are both labelled and analysed."""
+    """Score detections against truth, over the frames that are both labelled and analysed."""
     limit = None if iou is None else float(iou)
     return evaluate(_labels(truth), _labels(run), protocol=protocol, iou=limit)
 
@@ -50,7 +50,7 @@ def evaluate_run(
 def explain(
     footage: Footage | Path | str, frame: int, settings: Settings | None = None
 ) -> dict[str, Any]:
-    """What `crowdview explain --json` prints."""
+    """Return how one frame was decided, as `crowdview explain --json` prints it."""
     settings = settings or Settings()
     with _opened(footage) as source:
         frame = frame_number(frame, source.frame_count)
@@ -58,7 +58,7 @@ def explain(
 
 
 def explanation(frame: int, settings: Settings, trace: Trace) -> dict[str, Any]:
-    return {"frame": frame, "settings": settings.to_json(), **as_data(trace)}
+    return {"frame": frame, "settings": settings.to_json(), **trace_to_json(trace)}
 
 
 def trace_frame(
@@ -67,6 +67,7 @@ def trace_frame(
     settings: Settings,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Trace:
+    """Decide one frame as a run would, and return its trace."""
     with DetectionRunner(footage, FramePipeline(settings)) as detection:
         return FrameStudy(detection, frame, report=report).trace()
 

@@ -1,4 +1,4 @@
-"""One error seldom lasts one frame: a track's boxes on successive frames are one stretch."""
+"""Grouping errors into stretches: a track's boxes on successive frames count as one error."""
 
 from dataclasses import dataclass
 
@@ -17,15 +17,18 @@ class Stretches:
 
 
 def longest_first(people: BoxTable, scored: Ints) -> Stretches:
-    """Each shown by its middle box. Among those of one length, the tallest leads."""
+    """Group missed people into stretches, longest and then tallest first.
+
+    Each stretch is shown by its middle box. `scored` holds the scored frames, in order.
+    """
     order, starts, lengths = _split(people, scored)
     middle = order[starts + lengths // 2]
     ranked = np.lexsort((-people.box[middle, 3], -lengths))
     return Stretches(people.take(middle[ranked]), lengths[ranked])
 
 
-def surest_first(detections: BoxTable, scored: Ints) -> Stretches:
-    """Each shown by its best score."""
+def best_score_first(detections: BoxTable, scored: Ints) -> Stretches:
+    """Group detections into stretches, each shown and ranked by its best score."""
     order, starts, lengths = _split(detections, scored)
     stretch = np.repeat(np.arange(len(starts)), lengths)
     best = order[np.lexsort((-detections.score[order], stretch))[starts]]
@@ -34,6 +37,7 @@ def surest_first(detections: BoxTable, scored: Ints) -> Stretches:
 
 
 def frame_by_frame(boxes: BoxTable) -> Stretches:
+    """Make each box a stretch of its own, in frame order."""
     return Stretches(boxes.in_frame_order(), np.ones(len(boxes), np.int64))
 
 

@@ -5,8 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from crowdview.diagnose.pins import Pin
-from crowdview.diagnose.reading import neighbours
+from crowdview.diagnose.traces import Pin, neighbours
 from crowdview.footage import Footage
 from crowdview.methods.inputs import Forced
 from crowdview.methods.trace import Trace
@@ -40,7 +39,7 @@ class WhatIf:
         return self._study
 
     def original(self, frame: int) -> Trace:
-        """With the run's own settings."""
+        """The frame's trace with the run's own settings."""
         study = self.study(frame)
         if self._original is None:
             self._original = study.trace()
@@ -49,6 +48,7 @@ class WhatIf:
         return self._original
 
     def trace(self, frame: int, settings: Settings, pins: Iterable[Pin] = ()) -> Trace:
+        """The frame's trace with other settings, and with the pinned hypotheses forced."""
         study, plain = self.study(frame), self.original(frame)
         if settings != self.run.settings:
             if self._unforced is None or self._unforced[0] != settings:

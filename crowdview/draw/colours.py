@@ -1,4 +1,4 @@
-"""One colour for each detector type (Okabe and Ito), in overlays, tables, plots and exports."""
+"""One colour for each part type (Okabe and Ito), in overlays, tables, plots and exports."""
 
 from crowdview.core.parts import NO_PARTS_TYPE, TYPE_LABELS, PartType
 
@@ -19,4 +19,5 @@ TRUTH_COLOUR = "#FFFFFF"
 
 
 def type_name(kind: int) -> str:
+    """The name of a part type, as a legend shows it."""
     return "Imported" if kind == NO_TYPE else TYPE_LABELS[kind].capitalize()

@@ -11,9 +11,8 @@ from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.draw import strokes
 from crowdview.draw.colours import TRUTH_COLOUR
 from crowdview.draw.overlays import paint_detections, paint_selection
-from crowdview.draw.scene import Pick, Scene
+from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
-from crowdview.draw.viewport import Viewport
 
 _OTHER_CLASS_COLOUR = "#9FB0C3"
 _REGION = Stroke(1, (4, 3), opacity=0.8, halo=0.2, fill=0.14)
@@ -25,8 +24,8 @@ _ROOM_FOR_SIDE_HANDLES = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
-    """One frame's truth as an annotator sees it: every class, and nothing hidden."""
+class EditableTruth:
+    """One frame's truth for editing: boxes of every class, with their selection and locks."""
 
     rows: BoxTable
     classes: tuple[str, ...]
@@ -42,61 +41,66 @@ class Sheet:
 
 
 def paint_faint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Draw detections faintly, as a backdrop to the truth."""
     painter.setOpacity(0.65)
     paint_detections(painter, viewport, scene)
     painter.setOpacity(1)
     paint_selection(painter, viewport, replace(scene, shows_truth=False))
 
 
-def paint_sheet(painter: QPainter, viewport: Viewport, scene: Scene, sheet: Sheet) -> None:
-    rows, boxes = sheet.rows, viewport.boxes(sheet.rows.box)
+def paint_editable_truth(
+    painter: QPainter, viewport: Viewport, scene: Scene, truth: EditableTruth
+) -> None:
+    """Draw truth boxes by outcome, with handles on those that are selected."""
+    rows, boxes = truth.rows, viewport.boxes(truth.rows.box)
     scored, missed, ignored = (
         np.isin(rows.id, ids)
         for ids in (scene.truth.id, scene.truth.id[scene.missed], scene.truth.id[scene.ignored])
     )
     # In a crowd, the box in hand must stand out.
-    painter.setOpacity(0.6 if sheet.selected.any() or len(sheet.ghosts) else 1)
+    painter.setOpacity(0.6 if truth.selected.any() or len(truth.ghosts) else 1)
     draw_boxes(painter, boxes[~scored], _OTHER_CLASS_COLOUR, strokes.TRUTH)
     draw_boxes(painter, boxes[rows.region], TRUTH_COLOUR, _REGION)
     draw_boxes(painter, boxes[ignored & ~rows.region], TRUTH_COLOUR, strokes.IGNORED)
     draw_boxes(painter, boxes[scored & ~ignored & ~missed], TRUTH_COLOUR, strokes.TRUTH)
-    draw_boxes(painter, boxes[missed & ~sheet.selected], TRUTH_COLOUR, strokes.MISSED)
+    draw_boxes(painter, boxes[missed & ~truth.selected], TRUTH_COLOUR, strokes.MISSED)
     _paint_occlusion_marks(painter, boxes[rows.occluded])
 
     painter.setOpacity(1)
-    draw_boxes(painter, boxes[sheet.selected & ~missed], TRUTH_COLOUR, strokes.SELECTED)
-    draw_boxes(painter, boxes[sheet.selected & missed], TRUTH_COLOUR, Stroke(2, (1, 1), halo=0.9))
-    parts = rows.visible_box[sheet.selected & ~np.isnan(rows.visible_box[:, 0])]
+    draw_boxes(painter, boxes[truth.selected & ~missed], TRUTH_COLOUR, strokes.SELECTED)
+    draw_boxes(painter, boxes[truth.selected & missed], TRUTH_COLOUR, Stroke(2, (1, 1), halo=0.9))
+    parts = rows.visible_box[truth.selected & ~np.isnan(rows.visible_box[:, 0])]
     draw_boxes(painter, viewport.boxes(parts), TRUTH_COLOUR, _VISIBLE_PART)
-    draw_boxes(painter, viewport.boxes(sheet.ghosts.box), TRUTH_COLOUR, _GHOST)
-    free = sheet.selected & ~sheet.locked
+    draw_boxes(painter, viewport.boxes(truth.ghosts.box), TRUTH_COLOUR, _GHOST)
+    free = truth.selected & ~truth.locked
     _paint_handles(painter, boxes[free & rows.keyframe], solid=True)
     _paint_handles(painter, boxes[free & ~rows.keyframe], solid=False)
-    _paint_handles(painter, viewport.boxes(sheet.ghosts.box), solid=False)
+    _paint_handles(painter, viewport.boxes(truth.ghosts.box), solid=False)
 
 
 def paint_tags(
-    painter: QPainter, viewport: Viewport, scene: Scene, sheet: Sheet, every_id: bool
+    painter: QPainter, viewport: Viewport, scene: Scene, truth: EditableTruth, every_id: bool
 ) -> None:
-    rows = sheet.rows
+    """Label the hovered and selected boxes. With `every_id`, number all other tracks too."""
+    rows = truth.rows
 
     def tag(box: Boxes, text: str) -> None:
         if viewport.shows(box):
             draw_tag(painter, viewport, viewport.rect(box).translated(0, -2), text, TRUTH_COLOUR)
 
     hovered = rows.id == (scene.hover.id if scene.hover and scene.hover.kind == "truth" else -1)
-    draw_boxes(painter, viewport.boxes(rows.box[hovered & ~sheet.selected]), TRUTH_COLOUR, _HOVERED)
-    described = hovered | (sheet.selected & (sheet.selected.sum() == 1))
-    numbered = (sheet.selected | every_id) & ~described & (rows.track != NO_TRACK)
+    draw_boxes(painter, viewport.boxes(rows.box[hovered & ~truth.selected]), TRUTH_COLOUR, _HOVERED)
+    described = hovered | (truth.selected & (truth.selected.sum() == 1))
+    numbered = (truth.selected | every_id) & ~described & (rows.track != NO_TRACK)
     for row in np.flatnonzero(numbered).tolist():
         tag(rows.box[row], str(rows.track[row]))
-    for box, track in zip(sheet.ghosts.box, sheet.ghosts.track, strict=True):
+    for box, track in zip(truth.ghosts.box, truth.ghosts.track, strict=True):
         tag(box, f"{track} · not on this frame")
     for row in np.flatnonzero(described).tolist():
         pick = Pick("truth", int(rows.id[row]))
         outcome = "" if (place := scene.row(pick)) is None else scene.outcome(pick, place)
-        flags = ("occluded" * int(rows.occluded[row]), "locked" * int(sheet.locked[row]))
-        tag(rows.box[row], " · ".join(filter(None, [sheet.name(row), *flags, outcome])))
+        flags = ("occluded" * int(rows.occluded[row]), "locked" * int(truth.locked[row]))
+        tag(rows.box[row], " · ".join(filter(None, [truth.name(row), *flags, outcome])))
 
 
 def paint_crosshair(painter: QPainter, viewport: Viewport, at: tuple[float, float]) -> None:
@@ -107,12 +111,13 @@ def paint_crosshair(painter: QPainter, viewport: Viewport, at: tuple[float, floa
         painter.drawLines(lines)
 
 
-def paint_band(painter: QPainter, viewport: Viewport, box: Boxes) -> None:
+def paint_rubber_band(painter: QPainter, viewport: Viewport, box: Boxes) -> None:
+    """Draw the rectangle that is being dragged out."""
     draw_boxes(painter, viewport.boxes(box[None]), TRUTH_COLOUR, _GHOST)
 
 
 def _paint_handles(painter: QPainter, boxes: Boxes, *, solid: bool) -> None:
-    """Solid on a keyframe, and hollow elsewhere."""
+    """Draw resize handles: solid on a keyframe, and hollow elsewhere."""
     white = QColor(TRUTH_COLOUR)
     painter.setPen(INK if solid else white)
     painter.setBrush(white if solid else INK)

@@ -7,9 +7,8 @@ from PySide6.QtGui import QPainter
 
 from crowdview.draw import strokes
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
-from crowdview.draw.scene import Pick, Scene
+from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
-from crowdview.draw.viewport import Viewport
 
 Overlay = Callable[[QPainter, Viewport, Scene], None]
 
@@ -21,6 +20,7 @@ _HOVERED = Stroke(2, fill=0.18)
 
 
 def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Draw truth boxes. The line style tells found, missed and ignored apart."""
     if not scene.shows_truth:
         return
     _recede_behind_parts(painter, scene)
@@ -35,6 +35,7 @@ def paint_truth(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
 
 
 def paint_detections(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Draw detections in their part type's colour. False alarms are dashed."""
     _recede_behind_parts(painter, scene)
     boxes, false = viewport.boxes(scene.detections.box), scene.false_alarms
     filled = np.zeros(len(boxes), bool) if scene.hypotheses is None else scene.hypotheses.filled
@@ -52,7 +53,7 @@ def _recede_behind_parts(painter: QPainter, scene: Scene) -> None:
 
 
 def paint_parts(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
-    """Of selected detections. The parts that their detector does not use are faint."""
+    """Draw the parts of selected detections, faintly where their part type does not use them."""
     if scene.hypotheses is None or scene.layout is None:
         return
     for pick, row in scene.selected():
@@ -64,7 +65,7 @@ def paint_parts(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
 
 
 def paint_selection(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
-    """Only what is selected or under the pointer has a label."""
+    """Highlight and label the selected and hovered boxes."""
     selected = scene.selected()
     for pick, row in selected:
         _highlight(painter, viewport, scene, pick, row, strokes.SELECTED, len(selected) == 1)
@@ -97,6 +98,7 @@ STANDARD: tuple[Overlay, ...] = (paint_truth, paint_detections, paint_parts, pai
 def paint_overlays(
     painter: QPainter, viewport: Viewport, scene: Scene, overlays: Iterable[Overlay]
 ) -> None:
+    """Call the overlays in order, restoring the painter's state after each."""
     for overlay in overlays:
         painter.save()
         overlay(painter, viewport, scene)

@@ -1,4 +1,4 @@
-"""Lines, zones and trails."""
+"""Drawing counting lines, zones and trails."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,19 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
 
 from crowdview.analytics.places import Kind, Place, Point
+from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import INK, draw_tag, faded
-from crowdview.draw.viewport import Viewport
 
 PLACE_COLOURS: dict[Kind, str] = {"line": "#F0E442", "zone": "#2FD6A6", "excluded": "#C3CAD3"}
 PERSON_COLOUR, CHOSEN_COLOUR, FLAG_COLOUR = "#56B4E9", "#E69F00", "#FF7A59"
 _ARROW = np.array([(0, 0), (0, 24), (-5, 17), (0, 24), (5, 17)])
-"""Along the line, and to its right."""
+"""The arrow's points in screen units: along the line, and to its right."""
 
 
 def draw_place(
     painter: QPainter, viewport: Viewport, place: Place, text: str, *, chosen: bool = False
 ) -> None:
-    """A line's arrow points forward."""
+    """Draw a counting line or a zone with its label. A line's arrow points forward."""
     colour, points = PLACE_COLOURS[place.kind], [viewport.point(*p) for p in place.points]
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -46,6 +46,7 @@ def draw_place(
 
 
 def draw_trail(painter: QPainter, viewport: Viewport, feet: Sequence[Point]) -> None:
+    """Draw a person's path through the positions of their feet, in frame pixels."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _stroke(painter, [viewport.point(x, y) for x, y in feet], CHOSEN_COLOUR)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from crowdview.core.arrays import Floats
-from crowdview.draw.charts import Axis, Chart, Line, save_charts
+from crowdview.draw.charts import Chart, ChartAxis, ChartLine, save_charts
 from crowdview.evaluate import Curve, Evaluation
 
 CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#808080")
@@ -22,7 +22,7 @@ def save_curves(
     figures, footer = _captions(curves, miss_rate)
     thinned = [evaluation.thinned_curve(4000) for _, evaluation in curves]
     lines = [
-        Line(name, figures[n], curve_colour(n), *curve_points(thinned[n], miss_rate))
+        ChartLine(name, figures[n], curve_colour(n), *curve_points(thinned[n], miss_rate))
         for n, (name, _) in enumerate(curves)
     ]
     save_charts(
@@ -34,20 +34,21 @@ def curve_colour(index: int) -> str:
     return CURVE_COLOURS[index % len(CURVE_COLOURS)]
 
 
-def curve_axes(curves: Sequence[Curve], miss_rate: bool) -> tuple[Axis, Axis]:
-    """Across and up."""
+def curve_axes(curves: Sequence[Curve], miss_rate: bool) -> tuple[ChartAxis, ChartAxis]:
+    """The x and y axes for these curves: miss rate against FPPI, or precision against recall."""
     if not miss_rate:
-        return Axis("Recall", _FIFTHS), Axis("Precision", _FIFTHS)
+        return ChartAxis("Recall", _FIFTHS), ChartAxis("Precision", _FIFTHS)
     in_view = (curve.miss_rate[curve.fppi <= _FPPI[-1]] for curve in curves)
     lowest = min((misses.min(initial=1) for misses in in_view), default=1)
     first = int(np.clip(np.searchsorted(_MISS_RATES, lowest) - 1, 0, 3))
     return (
-        Axis("False positives per image", _FPPI, logarithmic=True),
-        Axis("Miss rate", _MISS_RATES[first:], logarithmic=True),
+        ChartAxis("False positives per image", _FPPI, logarithmic=True),
+        ChartAxis("Miss rate", _MISS_RATES[first:], logarithmic=True),
     )
 
 
 def curve_points(curve: Curve, miss_rate: bool) -> tuple[Floats, Floats]:
+    """The x and y values of a curve, on the axes that `curve_axes` gives."""
     if not len(curve) or not curve.people:
         return np.zeros(0), np.zeros(0)
     if miss_rate:

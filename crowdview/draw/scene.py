@@ -1,12 +1,13 @@
-"""Everything that overlays know about one frame."""
+"""What an overlay is given: the viewport, and the boxes of one frame."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from PySide6.QtCore import QPointF, QRectF
 
-from crowdview.core.arrays import Flags, Ints
+from crowdview.core.arrays import Boxes, Flags, Ints
 from crowdview.core.detections import Detections
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.detectors.layout import Layout
@@ -16,8 +17,39 @@ from crowdview.evaluate import Matches, Outcome
 Kind = Literal["truth", "detection"]
 
 
+@dataclass(frozen=True)
+class Viewport:
+    """The zoom and pan that map frame pixels to screen units.
+
+    Overlays paint in screen units, so that lines and text keep their size at any zoom.
+    """
+
+    width: float
+    height: float
+    scale: float = 1.0
+    left: float = 0.0
+    """Where the frame's top left corner lies."""
+    top: float = 0.0
+
+    def boxes(self, boxes: Boxes) -> Boxes:
+        """Convert boxes, shape (..., 4), from frame pixels to screen units."""
+        return boxes * self.scale + np.array([self.left, self.top, 0, 0])
+
+    def rect(self, box: Boxes) -> QRectF:
+        return QRectF(*self.boxes(box).tolist())
+
+    def shows(self, box: Boxes) -> bool:
+        return self.rect(box).intersects(QRectF(0, 0, self.width, self.height))
+
+    def point(self, x: float, y: float) -> QPointF:
+        return QPointF(self.left + x * self.scale, self.top + y * self.scale)
+
+    def to_frame(self, point: QPointF) -> tuple[float, float]:
+        return (point.x() - self.left) / self.scale, (point.y() - self.top) / self.scale
+
+
 class Pick(NamedTuple):
-    """One box, by its `BoxTable.id`."""
+    """A reference to one truth box or detection, by its `BoxTable.id`."""
 
     kind: Kind
     id: int
@@ -25,6 +57,8 @@ class Pick(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """Everything that overlays know about one frame: its boxes, matches and selection."""
+
     frame: int
     truth: BoxTable = field(default_factory=BoxTable.build)
     detections: BoxTable = field(default_factory=BoxTable.build)
@@ -54,6 +88,7 @@ class Scene:
 
     @cached_property
     def shown(self) -> Flags:
+        """Per detection: whether it reaches the cut-off and its part type is not hidden."""
         return self.kept & ~np.isin(self.types, list(self.hidden_types))
 
     @cached_property
@@ -79,7 +114,7 @@ class Scene:
         return self.truth if pick.kind == "truth" else self.detections
 
     def row(self, pick: Pick) -> int | None:
-        """Its row in its table, or None if it is not in view."""
+        """The picked box's row in its table, or None if it is not in view."""
         same: Flags = self.table(pick).id == pick.id
         rows = np.flatnonzero(same & (self.shows_truth if pick.kind == "truth" else self.shown))
         return int(rows[0]) if len(rows) else None
@@ -115,7 +150,7 @@ class Scene:
         return "Person" if track == NO_TRACK else f"Person {track}"
 
     def outcome(self, pick: Pick, row: int) -> str:
-        """In a word or two. Empty where the frame is not scored."""
+        """The box's outcome as text, such as "missed". Empty where the frame is not scored."""
         if pick.kind == "detection":
             outcome = Outcome(self.matches.outcome[row]) if self.matches else None
             return "" if outcome is None else outcome.name.lower().replace("_", " ")

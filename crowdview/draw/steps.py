@@ -1,14 +1,14 @@
-"""One step of a trace, and one hypothesis, on the frame."""
+"""Overlays for stepping through a trace: one step, or one hypothesis."""
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
-from crowdview.diagnose.reading import block_evidence, name
+from crowdview.diagnose.traces import block_evidence, hypothesis_name
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
+from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag, faded
-from crowdview.draw.viewport import Viewport
 from crowdview.methods.trace import NOBODY, Step, Trace
 
 _STROKES = {
@@ -21,14 +21,14 @@ _STROKES = {
 }
 _OTHER = Stroke(1, halo=0)
 _MOST_IN_A_STAGE, _MOST_AROUND_ONE = 250, 12
-"""Of one group, best first. More would hide the picture."""
+"""How many boxes of one group are drawn. More would hide the picture."""
 _VISIBLE_PART, _UNUSED_PART = Stroke(1, halo=0.3), Stroke(1, (2, 3), opacity=0.8, halo=0.2)
 _HIDDEN_PART, _HIDDEN_COLOUR = Stroke(1, halo=0.3, fill=0.4), "#FF6B6B"
-_PAPER = "#D8DDE3"
+_TEXT_COLOUR = "#D8DDE3"
 
 
 def drawn_groups(trace: Trace, step: Step) -> dict[str, Ints]:
-    """The ids that are drawn. Those accepted are never left out."""
+    """The ids to draw for each group of a step. Large groups are cut short, unless accepted."""
     most = _MOST_IN_A_STAGE if step.subject == NOBODY else _MOST_AROUND_ONE
     return {
         group: ids if trace.accepted[trace.hypotheses.rows_of(ids)].all() else np.sort(ids)[:most]
@@ -37,6 +37,7 @@ def drawn_groups(trace: Trace, step: Step) -> dict[str, Ints]:
 
 
 def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) -> None:
+    """Dim the frame, then draw a step's groups of hypotheses, its subject and a legend."""
     hypotheses, groups = trace.hypotheses, drawn_groups(trace, step)
     subject = None if step.subject == NOBODY else hypotheses.box[hypotheses.rows_of(step.subject)]
     _dim(painter, viewport, subject)
@@ -53,7 +54,7 @@ def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) 
 
 
 def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
-    """Its tag goes underneath, clear of that of the selection or the step's subject."""
+    """Highlight a hypothesis. Its label goes underneath, clear of other labels."""
     row = trace.hypotheses.rows_of(hypothesis)
     colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
     draw_boxes(painter, viewport.boxes(trace.hypotheses.box[[row]]), colour, SELECTED)
@@ -61,7 +62,7 @@ def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypoth
 
 
 def paint_moves(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
-    """Its parts, each with a line from a dot where it would rest."""
+    """Draw a hypothesis's parts, each with a line from its anchor to where it moved."""
     hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
     parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
     used = block_evidence(trace, hypothesis)[1][trace.inputs.layout.parts]
@@ -80,7 +81,7 @@ def paint_moves(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis:
 
 
 def paint_caption(painter: QPainter, viewport: Viewport, text: str) -> None:
-    """In a band along the bottom."""
+    """Write text in a band along the bottom of the view."""
     flags = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignBottom
     room = QRectF(10, 0, viewport.width - 20, viewport.height - 7)
     top = painter.boundingRect(room, flags, text).top() - 7
@@ -139,7 +140,7 @@ def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step
         while any(map(below.intersects, taken)):
             below.translate(0, 4)
         taken.append(below)
-        draw_tag(painter, viewport, below, f"#{hider}", _PAPER)
+        draw_tag(painter, viewport, below, f"#{hider}", _TEXT_COLOUR)
 
 
 def _under(painter: QPainter, viewport: Viewport, box: Boxes) -> QRectF:
@@ -149,7 +150,9 @@ def _under(painter: QPainter, viewport: Viewport, box: Boxes) -> QRectF:
 
 def _tag(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int, at: QRectF) -> None:
     row = trace.hypotheses.rows_of(hypothesis)
-    text = f"{name(trace, hypothesis)} · {trace.verdict(hypothesis).outcome.label.lower()}"
+    text = (
+        f"{hypothesis_name(trace, hypothesis)} · {trace.verdict(hypothesis).outcome.label.lower()}"
+    )
     colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
     draw_tag(painter, viewport, at, text, colour)
 
@@ -158,7 +161,7 @@ def _paint_key(painter: QPainter, viewport: Viewport, step: Step, drawn: dict[st
     lines = [
         (
             f"{group} {len(ids):,}" + f", best {shown} drawn" * (shown < len(ids)),
-            _PAPER,
+            _TEXT_COLOUR,
             _STROKES.get(group, _OTHER),
         )
         for group, ids in reversed(list(step.groups.items()))
@@ -177,6 +180,6 @@ def _paint_key(painter: QPainter, viewport: Viewport, step: Step, drawn: dict[st
         draw_boxes(painter, sample, colour, stroke)
     if len(step.hidden_region):
         painter.fillRect(QRectF(*samples[-1][0]), _hatching())
-    painter.setPen(QColor(_PAPER))
+    painter.setPen(QColor(_TEXT_COLOUR))
     for n, text in enumerate(texts):
         painter.drawText(42, 13 + pitch * n + metrics.ascent(), text)

@@ -1,4 +1,4 @@
-"""Boxes and tags that can be read on any footage."""
+"""Line styles, and drawing boxes and labels that can be read on any footage."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, to_corners
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Viewport
 
 INK = QColor("#11151A")
 
@@ -33,7 +33,7 @@ SELECTED = Stroke(2, halo=0.9)
 
 
 def draw_boxes(painter: QPainter, boxes: Boxes, colour: str, stroke: Stroke) -> None:
-    """`boxes` are in screen units: see `Viewport.boxes`. Lines fall on whole device pixels."""
+    """Draw boxes given in screen units (see `Viewport.boxes`), on whole device pixels."""
     if not len(boxes):
         return
     device = painter.device()
@@ -66,7 +66,7 @@ def _pen(colour: QColor, width: int) -> QPen:
 
 
 def draw_tag(painter: QPainter, viewport: Viewport, box: QRectF, text: str, colour: str) -> None:
-    """A label above a box, kept within the view."""
+    """Draw a label above a box, kept within the view."""
     metrics = painter.fontMetrics()
     width, height = metrics.horizontalAdvance(text) + 12, metrics.height() + 4
     left = max(0.0, min(box.left() - 1, viewport.width - width))

@@ -13,7 +13,7 @@ from crowdview.core.progress import Report, unreported
 from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model_file import load_model
 from crowdview.detectors.heights import Heights
-from crowdview.draw.charts import Axis, Chart, Line, save_charts
+from crowdview.draw.charts import Chart, ChartAxis, ChartLine, save_charts
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.plots import save_curves
 from crowdview.evaluate import Evaluation
@@ -119,7 +119,7 @@ def _roc_chart(model: str, rocs: list[Roc]) -> Chart:
     # Okabe and Ito's yellow cannot be seen on white paper.
     colours = TYPE_COLOURS | {PartType.HEAD_SHOULDER: "#A89C00"}
     lines = [
-        Line(
+        ChartLine(
             type_name(roc.part_type),
             f"misses {roc.miss_rate_at(1e-4):.3f} at 0.0001",
             colours[roc.part_type],
@@ -130,8 +130,10 @@ def _roc_chart(model: str, rocs: list[Roc]) -> Chart:
     ]
     sample = f"{len(rocs[0].false_positives):,} people, {rocs[0].windows:,} other windows"
     return Chart(
-        Axis("False positives per window", (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1), logarithmic=True),
-        Axis("Detection rate", (0, 0.2, 0.4, 0.6, 0.8, 1)),
+        ChartAxis(
+            "False positives per window", (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1), logarithmic=True
+        ),
+        ChartAxis("Detection rate", (0, 0.2, 0.4, 0.6, 0.8, 1)),
         lines,
         [f"The {model} model on the INRIA test set", sample],
     )

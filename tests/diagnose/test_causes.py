@@ -6,8 +6,8 @@ import pytest
 from crowdview.core.detections import FrameResult
 from crowdview.core.parts import PartType
 from crowdview.core.table import BoxTable
-from crowdview.diagnose.causes import Evidence, why_false, why_missed
-from crowdview.diagnose.changes import compare
+from crowdview.diagnose.causes import ScoredFrame, why_false, why_missed
+from crowdview.diagnose.differences import compare_detections
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
 from crowdview.methods.size_prior import SizePrior
@@ -20,7 +20,7 @@ def evidence(people, truth, method="paper", **constants):
     trace = settings.method.decide(question(*people), settings.constants)
     found = FrameResult(1, trace.detections).table()
     matches = match(BoxTable.build(1, truth), found, np.array([1]), PROTOCOLS["paper"])
-    return Evidence(matches, 0.0, trace)
+    return ScoredFrame(matches, 0.0, trace)
 
 
 def box(x, y, height=120):
@@ -74,10 +74,10 @@ def test_changes_go_by_overlap_and_not_by_id():
     after = question(
         person(300, 0, 5), person(100, 0, 4), person(208, 0, 3), person(0, 0, -1)
     ).hypotheses
-    changes = compare(before, after, cutoff=0)
+    changes = compare_detections(before, after, cutoff=0)
     assert [b[:, 0].tolist() for b in (changes.added, changes.lost, changes.altered)] == [
         [300],
         [0],
         [208],
     ]
-    assert compare(before, before, 0).summary == "no change"
+    assert compare_detections(before, before, 0).summary == "no change"

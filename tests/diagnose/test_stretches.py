@@ -1,7 +1,7 @@
 import numpy as np
 
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.diagnose.stretches import longest_first, surest_first
+from crowdview.diagnose.stretches import best_score_first, longest_first
 
 EVERY_TENTH = np.arange(10, 200, 10)
 
@@ -27,9 +27,9 @@ def test_false_alarms_are_shown_at_their_surest_and_untracked_ones_stand_alone()
     loose = [(10, NO_TRACK, 50, 0.9), (20, NO_TRACK, 50, 0.1)]
     found = table(*loose, (10, 4, 50, 0.2), (20, 4, 50, 0.3), (30, 4, 50, 0.7))
     expected = [(NO_TRACK, 10, 1), (4, 30, 3), (NO_TRACK, 20, 1)]
-    assert listed(surest_first(found, EVERY_TENTH)) == expected
+    assert listed(best_score_first(found, EVERY_TENTH)) == expected
 
 
 def test_no_errors_make_no_stretches():
-    for rank in (longest_first, surest_first):
+    for rank in (longest_first, best_score_first):
         assert listed(rank(table(), EVERY_TENTH)) == []

@@ -5,8 +5,7 @@ from PySide6.QtGui import QColor
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.draw.colours import NO_TYPE, TYPE_COLOURS
-from crowdview.draw.labelled import LabelPainter
-from crowdview.draw.pictures import painted
+from crowdview.draw.pictures import LabelPainter, painted
 from crowdview.draw.scene import Pick, Scene
 from crowdview.pipeline.runs import ImportedRun, score_range
 

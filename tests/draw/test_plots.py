@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crowdview.draw.charts import Axis, place_line
+from crowdview.draw.charts import ChartAxis, clip_line
 from crowdview.draw.plots import save_curves
 from crowdview.evaluate import evaluate
 from tests.evaluate.cases import ELSEWHERE, at, labels
@@ -62,6 +62,6 @@ def test_a_miss_rate_curve_leaves_the_plot_level_with_its_last_point_in_view(tmp
 
 
 def test_a_line_is_cut_where_it_crosses_the_sides():
-    axis = Axis("", (0, 1))
-    xs, ys = place_line(np.array([-2, -1, 0.5, 2, 3]), np.array([1, 0, 0.3, 0.6, 0]), axis, axis)
+    axis = ChartAxis("", (0, 1))
+    xs, ys = clip_line(np.array([-2, -1, 0.5, 2, 3]), np.array([1, 0, 0.3, 0.6, 0]), axis, axis)
     assert (xs.tolist(), ys.tolist()) == ([0, 0.5, 1], pytest.approx([0.2, 0.3, 0.4]))

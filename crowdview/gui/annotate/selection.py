@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.draw.editing import Sheet
+from crowdview.draw.editing import EditableTruth
 from crowdview.draw.scene import Pick
 from crowdview.gui.session import Session
 from crowdview.project import Truth
@@ -28,7 +28,7 @@ class Selection(QObject):
         self.shows_ghosts = True
         self._session = session
         self._following = False
-        self._sheet: tuple[object, Sheet] | None = None
+        self._sheet: tuple[object, EditableTruth] | None = None
         session.view.selected.connect(self._take_tracks)
         session.view.workspace_changed.connect(self._take_tracks)
         session.playhead.moved.connect(self._follow)
@@ -38,12 +38,12 @@ class Selection(QObject):
     def in_front(self) -> bool:
         return self._session.view.workspace == WORKSPACE
 
-    def sheet(self) -> Sheet:
+    def sheet(self) -> EditableTruth:
         """The frame in view, with the preview of any drag."""
         source = self._session.truth.source
         return self._sheet_of(source if isinstance(source, Truth) else _NO_TRUTH)
 
-    def _sheet_of(self, truth: Truth) -> Sheet:
+    def _sheet_of(self, truth: Truth) -> EditableTruth:
         view, frame = self._session.view, self._session.playhead.frame
         ghostly = self.shows_ghosts and view.shows_truth
         key = (truth.revision, frame, view.selection, view.shows_truth, self.tracks, ghostly)
@@ -54,7 +54,9 @@ class Selection(QObject):
             absent -= truth.state.hidden | truth.state.locked
             ghosts = _nearest(truth, absent, frame) if absent and ghostly else NO_ROWS
             selected = np.isin(rows.id, self._ids()) | np.isin(rows.track, self.tracks)
-            sheet = Sheet(rows, truth.state.classes, selected, truth.is_locked(rows), ghosts)
+            sheet = EditableTruth(
+                rows, truth.state.classes, selected, truth.is_locked(rows), ghosts
+            )
             self._sheet = key, sheet
         return self._sheet[1]
 

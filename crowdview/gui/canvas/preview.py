@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.core.arrays import Boxes
 from crowdview.draw.overlays import Overlay, paint_overlays
-from crowdview.draw.scene import Scene
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui import theme
 
 _MARGIN = 0.1

@@ -7,12 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 
 from crowdview.core.arrays import Floats
-from crowdview.draw import insight
+from crowdview.draw import debugging
 from crowdview.draw.overlays import STANDARD, paint_overlays
-from crowdview.draw.scene import Pick, Scene
+from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.draw.steps import drawn_groups, paint_caption, paint_hypothesis, paint_step
 from crowdview.draw.strokes import MISSED, draw_boxes
-from crowdview.draw.viewport import Viewport
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.stepper import WHY, Stepper
@@ -135,7 +134,7 @@ class DebugOverlay:
             waiting = (
                 controller.has_what_if or controller.shows_prior or controller.heat is not None
             )
-            insight.paint_notices(painter, viewport, [controller.status_text] * waiting)
+            debugging.paint_notices(painter, viewport, [controller.status_text] * waiting)
             return
         trace, scene = traces.trace, replace(controller.scene(), hover=given.hover)
         size, hypothesis, changes = (
@@ -144,7 +143,7 @@ class DebugOverlay:
             controller.changes(),
         )
         if traces.heat and controller.heat is not None:
-            insight.paint_heat(painter, viewport, traces.heat, size)
+            debugging.paint_heat(painter, viewport, traces.heat, size)
         if step and self._stepper.shown:
             paint_step(painter, viewport, trace, step)
             for pick, row in scene.selected():
@@ -156,19 +155,19 @@ class DebugOverlay:
                 scene = replace(scene, selection=())
             paint_overlays(painter, viewport, scene, STANDARD)
             if changes:
-                insight.paint_changes(painter, viewport, changes)
+                debugging.paint_changes(painter, viewport, changes)
             marked = not any(pick.kind == "detection" for pick, _ in scene.selected())
         if hypothesis and marked:
             paint_hypothesis(painter, viewport, trace, hypothesis)
         notices = [f"What if: {changes.summary}"] if changes else []
         if controller.heat is not None:
-            low, high = insight.HEAT_SPAN
+            low, high = debugging.HEAT_SPAN
             notices.append(f"Scores of {controller.heat.label}: dark {low:g} to bright {high:g}")
         if prior := self._tool.prior():
-            insight.paint_prior(painter, viewport, *prior, size[0])
+            debugging.paint_prior(painter, viewport, *prior, size[0])
             state = "Size prior" if trace.prior else "No size prior here"
             notices.append(f"{state}: drag a white dot to set a height")
-        insight.paint_notices(painter, viewport, notices)
+        debugging.paint_notices(painter, viewport, notices)
 
     def caption(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
         """Paint the step's sentence, for an exported picture."""

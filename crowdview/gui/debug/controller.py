@@ -10,11 +10,10 @@ from PySide6.QtGui import QImage
 from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.parts import PartType
-from crowdview.diagnose.causes import Cause, Evidence, why_false, why_missed
-from crowdview.diagnose.changes import Changes, compare
-from crowdview.diagnose.pins import Pin
-from crowdview.diagnose.reading import accepted_at
-from crowdview.draw.insight import heat_picture
+from crowdview.diagnose.causes import Cause, ScoredFrame, why_false, why_missed
+from crowdview.diagnose.differences import Changes, compare_detections
+from crowdview.diagnose.traces import Pin, accepted_at
+from crowdview.draw.debugging import heat_map
 from crowdview.draw.scene import Scene
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
@@ -132,7 +131,7 @@ class DebugController(QObject):
         if not (self.traces and self.has_what_if):
             return None
         before, after = self.traces.original.detections, self.traces.trace.detections
-        return compare(before, after, self._session.runs.cutoff)
+        return compare_detections(before, after, self._session.runs.cutoff)
 
     def watch(self, watcher: object, watching: bool) -> None:
         """Record whether a panel that needs the trace is in view."""
@@ -230,7 +229,7 @@ class DebugController(QObject):
         maps = what_if.study(frame).score_maps if request.maps else None
         picture = None
         if maps is not None and request.heat is not None:
-            picture = heat_picture(maps, request.heat, trace.inputs.frame_size)
+            picture = heat_map(maps, request.heat, trace.inputs.frame_size)
         return FrameTraces(what_if.original(frame), trace, maps, picture)
 
     def _deliver(self, traces: FrameTraces) -> None:
@@ -266,13 +265,13 @@ def cause_of_selection(controller: DebugController) -> Cause | None:
     return None
 
 
-def _evidence(controller: DebugController, scene: Scene) -> Evidence | None:
+def _evidence(controller: DebugController, scene: Scene) -> ScoredFrame | None:
     if scene.matches is None:
         return None
     if not (controller.traces and controller.settings):
-        return Evidence(scene.matches, scene.cutoff)
+        return ScoredFrame(scene.matches, scene.cutoff)
     heights, maps = controller.settings.heights, controller.traces.maps
-    return Evidence(scene.matches, scene.cutoff, controller.trace, heights, maps)
+    return ScoredFrame(scene.matches, scene.cutoff, controller.trace, heights, maps)
 
 
 def _truth_cause(controller: DebugController, scene: Scene, row: int) -> Cause:

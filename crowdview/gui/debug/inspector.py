@@ -10,12 +10,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from crowdview.core.parts import PartType
-from crowdview.diagnose.reading import block_evidence, name, neighbours
+from crowdview.diagnose.traces import block_evidence, hypothesis_name, neighbours
 from crowdview.draw.colours import TYPE_COLOURS, type_name
-from crowdview.draw.scene import Scene
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.steps import paint_moves
 from crowdview.draw.strokes import faded
-from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 from crowdview.gui.canvas.preview import Preview
 from crowdview.gui.debug.controller import DebugController
@@ -140,7 +139,7 @@ class Inspector(TracePanel):
     def _describe(self, trace: Trace, hypothesis: int) -> None:
         found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
         box, filled, has_parts = found.box[0], found.filled[0], found.has("part_boxes")
-        self.title.setText(f"{name(trace, hypothesis)} · score {found.score[0]:.2f}")
+        self.title.setText(f"{hypothesis_name(trace, hypothesis)} · score {found.score[0]:.2f}")
         borrowed = " Its parts and scores are from a frame where it was seen."
         self.verdict.setText(
             trace.verdict(hypothesis).sentence + borrowed * bool(filled and has_parts)

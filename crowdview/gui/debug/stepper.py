@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSlider
 
-from crowdview.diagnose.pins import Pin
+from crowdview.diagnose.traces import Pin
 from crowdview.gui import theme
 from crowdview.gui.debug.controller import DebugController, cause_of_selection
 from crowdview.gui.debug.widgets import CandidateTable, TracePanel, icon_button

@@ -8,9 +8,14 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.diagnose.causes import NOT_DETECTED, UNDER_THRESHOLD, support
-from crowdview.diagnose.reading import figures, name
-from crowdview.diagnose.totals import Case, cases_by_frame
+from crowdview.diagnose.causes import (
+    NOT_DETECTED,
+    UNDER_THRESHOLD,
+    DiagnosedError,
+    describe_blocks,
+    diagnose_run,
+)
+from crowdview.diagnose.traces import deciding_values, hypothesis_name
 from crowdview.draw.scene import Pick
 from crowdview.evaluate.matching import match
 from crowdview.gui.debug.canvas import DebugTool
@@ -25,7 +30,7 @@ from crowdview.methods.trace import NOBODY
 
 _COUNT, _HIDE = "Count all causes", "Close totals"
 _BATCH_SECONDS = 0.4
-_Cases = Generator[list[Case], None, None]
+_Cases = Generator[list[DiagnosedError], None, None]
 
 
 class CauseTotals(QTreeWidget):
@@ -38,7 +43,7 @@ class CauseTotals(QTreeWidget):
         super().__init__(columnCount=2)
         self.setUniformRowHeights(True)
         self.setIndentation(14)
-        self.cases: dict[str, list[Case]] = {}
+        self.cases: dict[str, list[DiagnosedError]] = {}
         self.button = small_button(_COUNT, self._toggle)
         self._session, self._task = session, Task(self)
         self._counting: _Cases | None = None
@@ -81,7 +86,7 @@ class CauseTotals(QTreeWidget):
                 source.labels(every[:0]).classes,
             )
             matches = match(people, run.on_frames(frames), frames, rules, classes)
-            yield from cases_by_frame(path, run, matches, cutoff)
+            yield from diagnose_run(path, run, matches, cutoff)
 
         self._counting = cases()
         self.button.setText(_HIDE)
@@ -97,7 +102,7 @@ class CauseTotals(QTreeWidget):
         self.button.setText(_COUNT)
         self.button.setEnabled(bool(self._session.runs.shown and self._session.truth.source))
 
-    def _add(self, batch: tuple[list[list[Case]], bool]) -> None:
+    def _add(self, batch: tuple[list[list[DiagnosedError]], bool]) -> None:
         frames, finished = batch
         self._frames_done += len(frames)
         for case in (case for cases in frames for case in cases):
@@ -132,7 +137,7 @@ class CauseTotals(QTreeWidget):
             self._session.camera.close_in_on(case.box, 0.35)
 
 
-def _next_batch(counting: _Cases) -> tuple[list[list[Case]], bool]:
+def _next_batch(counting: _Cases) -> tuple[list[list[DiagnosedError]], bool]:
     """Some frames' cases, and whether they are the last."""
     frames, end = [], time.monotonic() + _BATCH_SECONDS
     for cases in counting:
@@ -183,11 +188,11 @@ class WhyPanel(TracePanel):
         title = f"{what}: {cause.label.lower()}"
         if trace and hypothesis:
             verdict = trace.verdict(hypothesis).sentence
-            details = [*figures(trace, hypothesis), support(trace, hypothesis)]
-            if name(trace, hypothesis) in cause.sentence:
+            details = [*deciding_values(trace, hypothesis), describe_blocks(trace, hypothesis)]
+            if hypothesis_name(trace, hypothesis) in cause.sentence:
                 self._say(title, f"{cause.sentence} {verdict}", "\n".join(details).strip())
             else:
-                story = [f"It is {name(trace, hypothesis)}. {verdict}", *details]
+                story = [f"It is {hypothesis_name(trace, hypothesis)}. {verdict}", *details]
                 self._say(title, cause.sentence, "\n".join(story).strip())
         elif controller.run and not trace and cause.label == NOT_DETECTED:
             self._say(what, cause.sentence, controller.status_text)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.parts import TYPE_KEYS
-from crowdview.diagnose.reading import name
+from crowdview.diagnose.traces import hypothesis_name
 from crowdview.draw.colours import TYPE_COLOURS
 from crowdview.gui import theme
 from crowdview.gui.debug.controller import DebugController
@@ -141,7 +141,7 @@ class _Model(QAbstractTableModel):
             return _swatch(TYPE_COLOURS[self._type(id)]) if position == 0 else None
         if role == _Role.FontRole:
             return _bold() if id in self.remarks else None
-        return tooltip(f"{name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
+        return tooltip(f"{hypothesis_name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         if not len(self.ids) or not 0 <= column < self.columnCount():

@@ -9,9 +9,8 @@ from PySide6.QtGui import QPainter
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
 from crowdview.draw.places import FLAG_COLOUR
-from crowdview.draw.scene import Scene
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
-from crowdview.draw.viewport import Viewport
 from crowdview.gui.actions import Action
 from crowdview.gui.review.kept import Kept
 from crowdview.gui.session import Session

@@ -12,9 +12,8 @@ from crowdview.core.arrays import Boxes
 from crowdview.draw import strokes
 from crowdview.draw.pictures import to_qimage
 from crowdview.draw.places import CHOSEN_COLOUR, PERSON_COLOUR, draw_place, draw_trail
-from crowdview.draw.scene import Scene
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
-from crowdview.draw.viewport import Viewport
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.sharing.handover import preview
 from crowdview.gui.review.tool import ReviewTool

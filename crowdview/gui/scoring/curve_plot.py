@@ -10,7 +10,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.arrays import Floats
-from crowdview.draw.charts import place_line
+from crowdview.draw.charts import clip_line
 from crowdview.draw.plots import curve_axes, curve_points
 from crowdview.draw.strokes import faded
 from crowdview.evaluate import Curve, OperatingPoint
@@ -66,7 +66,7 @@ class CurvePlot(QWidget):
             self.lines.append(pg.PlotCurveItem(antialias=True))
             self.view.addItem(self.lines[-1])
         for line, curve, each in zip(self.lines, thinned, curves, strict=True):
-            line.setData(*place_line(*curve_points(curve, miss_rate), *self._axes))
+            line.setData(*clip_line(*curve_points(curve, miss_rate), *self._axes))
             style = Qt.PenStyle.DashLine if each.original else Qt.PenStyle.SolidLine
             width = (2 if each.shown else 1) * self.devicePixelRatioF()
             line.setPen(each.colour, width=width, style=style)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from crowdview.core.arrays import Boxes, Floats
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Viewport
 from crowdview.gui.session.playhead import Playhead
 
 _LEAST_ZOOM = 0.5

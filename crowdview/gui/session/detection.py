@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.diagnose.naming import name_among
+from crowdview.diagnose.differences import run_name
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
@@ -69,7 +69,7 @@ class Detection(QObject):
                 self.failed.emit(str(error))
 
         def begin(new: DetectedRun) -> None:
-            new.name = name_among(new.settings, self._runs.all)
+            new.name = run_name(new.settings, self._runs.all)
             detected = (run for run in self._runs.all if isinstance(run, DetectedRun))
             run = next((run for run in detected if run.is_made_as(new.recipe)), new)
             (self._runs.add if run is new else self._runs.show)(run)

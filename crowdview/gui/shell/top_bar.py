@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crowdview.diagnose.naming import differences
+from crowdview.diagnose.differences import differences
 from crowdview.gui.session import Session
 from crowdview.gui.session.detection import DETECTING
 from crowdview.gui.session.view import View

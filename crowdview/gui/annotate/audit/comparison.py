@@ -9,8 +9,8 @@ from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
 from crowdview.draw.colours import TRUTH_COLOUR
 from crowdview.draw.pictures import to_qimage
+from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import TRUTH, draw_boxes
-from crowdview.draw.viewport import Viewport
 from crowdview.gui import theme
 from crowdview.gui.annotate.audit.overlay import AFTER, BEFORE
 from crowdview.gui.annotate.audit.proposal import Look, with_surroundings

@@ -4,9 +4,8 @@ from PySide6.QtGui import QPainter
 
 from crowdview.audit.fixes import tracks_of
 from crowdview.core.arrays import Boxes
-from crowdview.draw.scene import Scene
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
-from crowdview.draw.viewport import Viewport
 from crowdview.gui.annotate.audit.queue import Queue
 
 BEFORE = "#FF6B8B", Stroke(2, (3, 2), halo=0.6)

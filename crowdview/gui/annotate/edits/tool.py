@@ -10,9 +10,8 @@ from PySide6.QtGui import QPainter
 from crowdview.core.arrays import Boxes, Ints
 from crowdview.core.boxes import area, from_corners, share_inside
 from crowdview.core.table import BoxTable
-from crowdview.draw.editing import paint_band, paint_crosshair
-from crowdview.draw.scene import Pick, Scene
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.editing import paint_crosshair, paint_rubber_band
+from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.gui.annotate.editor import Command, Editor, moved_to
 from crowdview.gui.annotate.edits.grips import WHOLE, Grip, cursor_for, dragged, grip_at, within
 from crowdview.gui.canvas.tool import Pointer, SelectTool
@@ -72,7 +71,7 @@ class EditTool(SelectTool):
         if self.pointer and self.pen:
             paint_crosshair(painter, viewport, self.pointer.at)
         if self.pointer and self._start and not self._hold:
-            paint_band(painter, viewport, _between(self._start, self.pointer))
+            paint_rubber_band(painter, viewport, _between(self._start, self.pointer))
 
     def picks_at(self, pointer: Pointer) -> list[Pick]:
         """Truth of every class, smallest first, and then detections."""

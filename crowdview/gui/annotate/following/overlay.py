@@ -3,9 +3,8 @@
 import numpy as np
 from PySide6.QtGui import QPainter, QPen
 
-from crowdview.draw.scene import Scene
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
-from crowdview.draw.viewport import Viewport
 from crowdview.gui.annotate.following.follower import Follower
 
 _COLOUR = "#B6FF3C"

@@ -4,10 +4,9 @@ from functools import partial
 
 from PySide6.QtGui import QPainter
 
-from crowdview.draw.editing import paint_faint_detections, paint_sheet, paint_tags
+from crowdview.draw.editing import paint_editable_truth, paint_faint_detections, paint_tags
 from crowdview.draw.overlays import Overlay
-from crowdview.draw.scene import Scene
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.views.lanes import TrackLanes
@@ -44,5 +43,5 @@ class Look:
 
     def _paint_truth(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
         sheet = self._editor.selection.sheet()
-        paint_sheet(painter, viewport, scene, sheet)
+        paint_editable_truth(painter, viewport, scene, sheet)
         paint_tags(painter, viewport, scene, sheet, self._every_id)

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QSlider, QWidget
 
 from crowdview.core.arrays import Image
 from crowdview.draw.pictures import to_qimage
-from crowdview.draw.scene import Scene
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, button, column, label, row
 

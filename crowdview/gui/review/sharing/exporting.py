@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from crowdview.analytics.privacy import needed_frames
 from crowdview.core.errors import CrowdviewError
-from crowdview.draw.stamp import ClockStamp
+from crowdview.draw.pictures import ClockStamp
 from crowdview.gui.files.request import usual_settings
 from crowdview.gui.files.writing import output_guard
 from crowdview.gui.review.model import Review

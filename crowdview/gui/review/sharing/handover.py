@@ -11,8 +11,7 @@ from crowdview.core.arrays import Image
 from crowdview.draw import strokes
 from crowdview.draw.pictures import painted
 from crowdview.draw.places import PERSON_COLOUR
-from crowdview.draw.scene import Scene
-from crowdview.draw.viewport import Viewport
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui.review.model import Review
 from crowdview.gui.review.tally import boxes_of
 from crowdview.gui.session import Session

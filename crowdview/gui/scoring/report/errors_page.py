@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crowdview.diagnose.stretches import frame_by_frame, longest_first, surest_first
+from crowdview.diagnose.stretches import best_score_first, frame_by_frame, longest_first
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind, Errors
 from crowdview.gui.scoring.report.cards import Cards
 from crowdview.gui.scoring.report.gallery import Gallery
@@ -67,7 +67,7 @@ class ErrorsPage(Page):
         boxes = matches.truth if missed else matches.detections
         boxes = boxes.take(np.isin(boxes.id, errors.id[errors.kind == kind]))
         if self.order.currentIndex() == 0:
-            exhibits = (longest_first if missed else surest_first)(boxes, matches.frames)
+            exhibits = (longest_first if missed else best_score_first)(boxes, matches.frames)
         else:
             exhibits = frame_by_frame(boxes)
         self.gallery.exhibit("truth" if missed else "detection", exhibits)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
-from crowdview.draw.page import SUFFIXES
+from crowdview.draw.charts import SUFFIXES
 from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.scoring.curves import adoption_note, go_to_best_f1
 from crowdview.gui.scoring.report.breakdown_page import BreakdownPage

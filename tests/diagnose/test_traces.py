@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdview.core.parts import PartType
-from crowdview.diagnose.account import as_data, as_text
+from crowdview.diagnose.traces import trace_to_json, trace_to_text
 from crowdview.methods.inputs import Forced
 from crowdview.pipeline.settings import Settings
 from tests.methods.scenes import person, question
@@ -26,7 +26,7 @@ def test_every_hypothesis_ends_with_exactly_one_outcome(crowd, method, forced_in
     settings = Settings(method)
     asked = question(*crowd, forced=Forced(forced_in, forced_out - forced_in))
     trace = settings.method.decide(asked, settings.constants)
-    account = json.loads(json.dumps(as_data(trace), allow_nan=False))
+    account = json.loads(json.dumps(trace_to_json(trace), allow_nan=False))
 
     told = account["hypotheses"]
     assert not len(trace.undecided())
@@ -37,4 +37,4 @@ def test_every_hypothesis_ends_with_exactly_one_outcome(crowd, method, forced_in
     assert np.array_equal(np.reshape([h["box"] for h in accepted], (-1, 4)), trace.detections.box)
     subjects = [(step["subject"], step["number"]) for step in account["steps"] if step["subject"]]
     assert all(told[subject - 1]["step"] == number for subject, number in subjects)
-    assert f"Detections: {len(accepted)}" in as_text(trace)
+    assert f"Detections: {len(accepted)}" in trace_to_text(trace)

@@ -1,4 +1,4 @@
-"""Score maps, the size prior and the changes of a what-if, on the frame."""
+"""Debugging overlays: score heat maps, the size prior and the changes of a what-if."""
 
 import cv2
 import numpy as np
@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from crowdview.core.arrays import Floats
 from crowdview.core.parts import PartType
 from crowdview.detectors.base import ScoreMaps
-from crowdview.diagnose.changes import Changes
+from crowdview.diagnose.differences import Changes
+from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
-from crowdview.draw.viewport import Viewport
 from crowdview.methods.size_prior import SizePrior
 
 HEAT_SPAN = (-1.2, 1.0)
@@ -20,8 +20,8 @@ _PRIOR_COLOUR = "#7FE7D6"
 _ADDED, _LOST, _ALTERED = "#7CE38B", "#FF8A80", "#D8DDE3"
 
 
-def heat_picture(maps: ScoreMaps, part_type: PartType, frame_size: tuple[int, int]) -> QImage:
-    """A small picture of the frame: the best score, at any size, of a person centred there."""
+def heat_map(maps: ScoreMaps, part_type: PartType, frame_size: tuple[int, int]) -> QImage:
+    """A small translucent image of the best score, at any size, of a person at each point."""
     scale = min(1.0, _HEAT_ROWS / frame_size[1])
     width, height = (max(1, round(side * scale)) for side in frame_size)
     share = np.interp(maps.heat(part_type, scale, (width, height)), HEAT_SPAN, (0, 1))
@@ -33,6 +33,7 @@ def heat_picture(maps: ScoreMaps, part_type: PartType, frame_size: tuple[int, in
 def paint_heat(
     painter: QPainter, viewport: Viewport, picture: QImage, frame_size: tuple[int, int]
 ) -> None:
+    """Stretch a picture from `heat_map` over the frame."""
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(viewport.rect(np.array([0, 0, *frame_size])), picture)
 
@@ -40,7 +41,10 @@ def paint_heat(
 def paint_prior(
     painter: QPainter, viewport: Viewport, prior: SizePrior, handles: Floats, width: int
 ) -> None:
-    """Figures of the expected height. `handles` are the feet of those that can be dragged."""
+    """Draw figures at the heights that the size prior expects.
+
+    `handles`, shape (n, 2), are the feet of the figures that can be dragged.
+    """
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     rows = np.linspace(handles[:, 1].min(), handles[:, 1].max(), 3).tolist()
     for place, y in enumerate(rows):
@@ -73,6 +77,7 @@ def _figure(
 
 
 def paint_changes(painter: QPainter, viewport: Viewport, changes: Changes) -> None:
+    """Mark the added, lost and altered detections."""
     for boxes, sign, colour, stroke in (
         (changes.altered, "~", _ALTERED, Stroke(1, halo=0, fill=0.15)),
         (changes.lost, "\N{MINUS SIGN}", _LOST, Stroke(2, (1, 1), fill=0.25)),
@@ -85,7 +90,7 @@ def paint_changes(painter: QPainter, viewport: Viewport, changes: Changes) -> No
 
 
 def paint_notices(painter: QPainter, viewport: Viewport, notices: list[str]) -> None:
-    """In the top right corner: what the picture shows besides the run."""
+    """List short notices in the top right corner."""
     pitch = painter.fontMetrics().height() + 8
     for place, text in enumerate(notices, 1):
         left = viewport.width - painter.fontMetrics().horizontalAdvance(text) - 19

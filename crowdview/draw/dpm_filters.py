@@ -1,4 +1,4 @@
-"""A model as a picture. Each cell shows the edges that its filter rewards."""
+"""A DPM's HOG filters as a picture. Each cell shows the edges that its filter rewards."""
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ _OUTLINE = Stroke(1, halo=0)
 
 
 def model_picture(model: DpmModel) -> QImage:
-    """Each component's root and parts, and then each detector with the blocks that it sums."""
+    """Draw each component's root and part filters, then the blocks that each part type sums."""
     panels: list[tuple[Component, str, PartType | None]] = []
     for component in model.components:
         panels += [(component, "Root filter", None), (component, "Part filters", None)]

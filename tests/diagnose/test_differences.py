@@ -3,7 +3,7 @@ from pathlib import Path
 
 from crowdview.core.parts import PartType
 from crowdview.detectors.heights import Heights
-from crowdview.diagnose.naming import differences, name_among
+from crowdview.diagnose.differences import differences, run_name
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.settings import Settings
 
@@ -11,10 +11,10 @@ from crowdview.pipeline.settings import Settings
 def test_a_run_is_named_by_what_sets_it_apart_from_the_first_of_its_method():
     first = Settings("crowd", heights=Heights(56))
     runs = [DetectedRun.prepare(first)]
-    assert name_among(first.with_method("paper"), runs) == "paper"
+    assert run_name(first.with_method("paper"), runs) == "paper"
     changed = first.with_constants(hidden_cost=0.2, threshold=first.constants.threshold)
-    assert name_among(changed, runs) == "crowd, cost of being hidden 0.2"
-    assert name_among(Settings("crowd"), runs) == "crowd, usual smallest size"
+    assert run_name(changed, runs) == "crowd, cost of being hidden 0.2"
+    assert run_name(Settings("crowd"), runs) == "crowd, usual smallest size"
 
 
 def test_differences_from_the_defaults_name_a_model_without_its_folder():
