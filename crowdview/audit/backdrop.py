@@ -7,9 +7,9 @@ import numpy as np
 
 from crowdview.audit.finding import Finding, Kind, ranked
 from crowdview.audit.fixes import Add
-from crowdview.audit.giving_way import give_way
 from crowdview.core.arrays import Boxes, Flags, Floats, Image, Ints
 from crowdview.core.boxes import to_corners
+from crowdview.core.progress import check_cancelled
 from crowdview.footage import Footage
 
 _SAMPLES, _WIDTH, _DIFFERS, _MOST_KEPT = 15, 240, 22, 1000
@@ -55,7 +55,7 @@ class Backdrop:
                 self._changed[frame] = change.max(axis=2) > _DIFFERS
 
     def _small(self, reader: Footage, frame: int) -> Image:
-        give_way()
+        check_cancelled()
         size = [max(1, round(side * self._scale)) for side in (reader.width, reader.height)]
         return np.asarray(cv2.resize(reader.read(frame), size, interpolation=cv2.INTER_AREA))
 

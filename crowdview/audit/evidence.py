@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from crowdview.audit.giving_way import give_way
 from crowdview.audit.rows import chains, change, changed, groups, touching
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, iou, share_inside, to_corners
 from crowdview.core.labels import Labels
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.assignment import assign_by_gain
 
@@ -130,7 +130,7 @@ def _partners(truth: BoxTable, pairs: tuple[Ints, Ints, Floats], score: Floats) 
     gain, partner = (overlap * (200 + 800 * score[found])).astype(int), np.full(len(truth), -1)
     # All at once, the time would grow with the square of the footage's length.
     for batch in groups(truth.frame[row] // _FRAMES_AT_ONCE, np.arange(len(row))):
-        give_way()
+        check_cancelled()
         kept = batch[assign_by_gain(row[batch], found[batch], gain[batch])]
         partner[row[kept]] = found[kept]
     return partner

@@ -8,10 +8,10 @@ import numpy as np
 from crowdview.audit.evidence import SAME_PERSON, Evidence
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Add, Move
-from crowdview.audit.giving_way import give_way
 from crowdview.audit.places import Places
 from crowdview.audit.rows import touching
 from crowdview.core.arrays import Boxes, Floats, Ints
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import BoxTable
 
 _NO_MERIT = 1e-9
@@ -49,7 +49,7 @@ def _merit(evidence: Evidence) -> float:
 
 def _weighed(finding: Finding, say: float, others: list[tuple[Evidence, float]]) -> Finding:
     """Full backing doubles the weight, and a flat contradiction quarters it."""
-    give_way()
+    check_cancelled()
     backings = [its_say * _backing(finding, other) for other, its_say in others]
     backing = max([0.0, *backings]) + min([0.0, *backings])
     reason = finding.reason

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from crowdview.audit.finding import boxes_at
-from crowdview.audit.giving_way import give_way
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.assignment import assign_by_iou
 
@@ -19,7 +19,7 @@ def touching(first: BoxTable, second: BoxTable) -> tuple[Ints, Ints, Floats]:
     """The rows of each pair that overlaps on one frame, and its IoU."""
     parts: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
     for frame in np.unique(first.frame).tolist():
-        give_way()
+        check_cancelled()
         mine, theirs = first.rows_on(frame), second.rows_on(frame)
         overlap = iou(first.box[mine, None], second.box[None, theirs])
         a, b = np.nonzero(overlap)
@@ -35,7 +35,7 @@ def chains(table: BoxTable, slots: Ints) -> Ints:
     owner[loose] = NO_TRACK - 1 - loose
     ends = loose[:0]
     for rows in groups(slots[loose], loose):
-        give_way()
+        check_cancelled()
         ends = ends[slots[ends] >= slots[rows[0]] - _LINK_GAP]
         overlap = iou(table.box[ends, None], table.box[None, rows])
         a, b = np.nonzero(overlap > _LINKS)
@@ -53,7 +53,7 @@ def groups(keys: Ints, rows: Ints) -> list[Ints]:
 
 def stretches(slots: Ints, chosen: Flags, gap: int = 3) -> Iterator[slice]:
     """Runs of chosen rows, which go on over short lapses."""
-    give_way()
+    check_cancelled()
     rows = np.flatnonzero(chosen)
     for run in np.split(rows, np.flatnonzero(np.diff(slots[rows]) > gap) + 1):
         if len(run):

@@ -1,10 +1,40 @@
-"""How long work tells of its progress."""
+"""Progress reports and cancellation for long work.
 
-from collections.abc import Callable
+Long work calls `check_cancelled` now and then. Whoever starts it decides, with `cancellable`,
+what that check does, so nothing has to be passed down to it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 Report = Callable[[str, int, int], None]
-"""Takes the stage, how much of it is done, and how much there is. To cancel, it raises."""
+"""Takes the name of the stage, how much of it is done, and how much there is."""
+
+_check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
+
+
+class Cancelled(Exception):
+    """Ends work whose result is no longer wanted."""
 
 
 def unreported(stage: str, done: int, total: int) -> None:
     """The `Report` of work that nobody watches."""
+
+
+@contextmanager
+def cancellable(check: Callable[[], None]) -> Iterator[None]:
+    """Within the block, on this thread, `check_cancelled` calls `check` in place of any other.
+
+    `check` raises `Cancelled` to end the work. It may also sleep, to pause it.
+    """
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
+def check_cancelled() -> None:
+    """Raise `Cancelled` if this thread's work has been cancelled."""
+    _check.get()()

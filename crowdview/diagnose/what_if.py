@@ -1,6 +1,6 @@
 """Deciding one frame again and again, with other settings and with hypotheses forced."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack
 
 import numpy as np
@@ -19,9 +19,8 @@ from crowdview.pipeline.study import FrameStudy
 class WhatIf:
     """Keeps the last frame of one run ready. One thread at a time may use it. Close it after."""
 
-    def __init__(self, footage: Footage, run: DetectedRun, check: Callable[[], None]) -> None:
-        """`check` is called during long work, which it may end by raising."""
-        self.run, self._check, self._open = run, check, ExitStack()
+    def __init__(self, footage: Footage, run: DetectedRun) -> None:
+        self.run, self._open = run, ExitStack()
         reader = self._open.enter_context(footage.reopen())
         self._detection = self._open.enter_context(
             DetectionRunner(reader, FramePipeline(run.settings, run.detector), workers=1)
@@ -32,7 +31,7 @@ class WhatIf:
 
     def study(self, frame: int) -> FrameStudy:
         if self._study is None or self._study.frame != frame:
-            self._study = FrameStudy(self._detection, frame, self._study, lambda *_: self._check())
+            self._study = FrameStudy(self._detection, frame, self._study)
             if self._detection.pipeline.detector.is_slow:
                 self._study.tracks &= bool(self.run.analysed(np.array(self._study.span)).all())
             self._original = self._unforced = None

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import Cancelled, cancellable
 
 Result = TypeVar("Result")
 Failed = Callable[[CrowdviewError], None]
@@ -36,7 +36,7 @@ _mailbox = cache(_Mailbox)
 class Task(QObject):
     """Runs one request at a time. A newer request cancels an older one.
 
-    Work that has begun runs on, unless it calls `stop_if_cancelled`, but its result is dropped,
+    Work that has begun runs on, unless it calls `check_cancelled`, but its result is dropped,
     as it is once the parent is deleted. The thread exists only while there is work.
     """
 
@@ -75,9 +75,9 @@ class Task(QObject):
             self._waiting = None
 
     def stop_if_cancelled(self) -> None:
-        """For long work to call now and then, on the task's thread."""
+        """What `check_cancelled` calls on the task's thread."""
         if self._running != self._newest:
-            raise CancelledError
+            raise Cancelled
 
     def _serve(self) -> None:
         while True:
@@ -93,7 +93,8 @@ class Task(QObject):
     ) -> None:
         self._running = number
         try:
-            outcome = (then, dropped, work())
+            with cancellable(self.stop_if_cancelled):
+                outcome = (then, dropped, work())
         except Exception as error:
             is_expected = failed and isinstance(error, CrowdviewError)
             outcome = (failed if is_expected else _raise, None, error)

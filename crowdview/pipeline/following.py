@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Ints
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.footage import Footage
 from crowdview.footage.cache import FrameCache
@@ -45,11 +46,12 @@ def follow(
     run: Run | None,
     on_frame: Callable[[int], object] = lambda frame: None,
 ) -> Proposal:
-    """`start` is one row. `run` may be unfinished. `on_frame` may raise, to cancel."""
+    """`start` is one row. `run` may be unfinished. `on_frame` is told each frame reached."""
     cache = FrameCache(footage, _CACHE_BYTES)
 
     def views(first: int, last: int, way: int) -> Iterator[View]:
         for frame in range(first, last + way, way):
+            check_cancelled()
             on_frame(frame)
             others = _others(truth, start, frame)
             yield View(frame, footage.time(frame), cache.read(frame), _found(run, frame), others)

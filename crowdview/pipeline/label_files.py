@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from crowdview.core.labels import Labels
+from crowdview.core.progress import cancellable
 from crowdview.footage import Footage, open_footage
 from crowdview.footage.guard import OutputGuard
 from crowdview.formats import Imported, PersonClassNeeded, read_labels, write_labels
 from crowdview.formats.draft import Role
-from crowdview.pipeline.workers import Result, run_apart
+from crowdview.pipeline.workers import Result, run_in_subprocess
 from crowdview.project.exchange import means_project, read_project
 
 _LARGE_BYTES, _MANY_BOXES = 1_000_000, 15_000
@@ -35,7 +36,7 @@ def read_file(choices: Choices, footage: Footage, like: Labels | None) -> tuple[
     path = choices.path
     is_large = path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES)
     work = partial(_settle, choices, like=like)
-    return _with_footage(work, footage, apart=is_large and not means_project(path))
+    return _with_footage(work, footage, in_subprocess=is_large and not means_project(path))
 
 
 def write_file(
@@ -47,13 +48,14 @@ def write_file(
     guard: OutputGuard | None = None,
 ) -> None:
     work = partial(write_labels, labels, path, format, replace=replace, guard=guard)
-    _with_footage(work, footage, apart=len(labels.boxes) > _MANY_BOXES)
+    with cancellable(lambda: None):  # A save that has begun is finished, whatever comes after it.
+        _with_footage(work, footage, in_subprocess=len(labels.boxes) > _MANY_BOXES)
 
 
-def _with_footage(work: Callable[..., Result], footage: Footage, *, apart: bool) -> Result:
+def _with_footage(work: Callable[..., Result], footage: Footage, *, in_subprocess: bool) -> Result:
     # Labels can still be saved once their footage has gone, from what is known of it here.
-    if apart and footage.path.exists():
-        return run_apart(partial(_open_for, work, footage.path))
+    if in_subprocess and footage.path.exists():
+        return run_in_subprocess(partial(_open_for, work, footage.path))
     with footage.reopen() as reader:
         return work(footage=reader)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
-from crowdview.core.progress import Report, unreported
+from crowdview.core.progress import Report, check_cancelled, unreported
 from crowdview.footage import Footage, VideoWriter
 from crowdview.footage.guard import OutputGuard
 from crowdview.footage.images import write_image
@@ -33,7 +33,7 @@ def render_frames(
     *,
     replace: bool = False,
 ) -> None:
-    """All or nothing: to cancel, raise from `report`. A clip keeps the footage's pace."""
+    """Write the frames as a clip in real time, or as a still. Cancelling leaves no file."""
     is_still = path.suffix.lower() in IMAGE_SUFFIXES
     if is_still and len(frames) > 1:
         raise CrowdviewError(
@@ -48,5 +48,6 @@ def render_frames(
         fps = footage.fps / frames.step
         with VideoWriter(scratch, footage.width, footage.height, fps) as writer:
             for done, frame in enumerate(frames, 1):
+                check_cancelled()
                 writer.write(decorate(frame, footage.read(frame)))
                 report(f"Rendering {footage.name}", done, len(frames))

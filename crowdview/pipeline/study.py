@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from crowdview.core.detections import Detections
+from crowdview.core.progress import check_cancelled
 from crowdview.detectors.base import ScoreMaps
 from crowdview.methods.inputs import Forced
 from crowdview.methods.scene import SceneContext, thumbnail
@@ -32,7 +33,7 @@ class FrameStudy:
         previous: "FrameStudy | None" = None,
         report: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        """`report` follows the work on the frames around this one, and may end it by raising."""
+        """`report` follows the work on the frames around this one."""
         self.tracks = detection.pipeline.settings.method.tracks
         """Set it to False to decide the frame alone."""
         self._report = report
@@ -93,6 +94,7 @@ class FrameStudy:
         self._around = around
         for observation in self._detection.observations([f for f in span if f not in around]):
             around[observation.frame] = observation
+            check_cancelled()
             self._report(len(around), len(span))
         observations = [around[frame] for frame in span]
         return observations, [camera_shift(*pair) for pair in pairwise(observations)]

@@ -8,10 +8,10 @@ from scipy.ndimage import median_filter
 from crowdview.audit.evidence import Evidence, subject
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Exchange, Move, Split
-from crowdview.audit.giving_way import give_way
 from crowdview.audit.rows import change, changed, groups
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import interpolate
+from crowdview.core.progress import check_cancelled
 
 _JUMP = np.array([0.3, 0.15, 0.6, 0.17])
 """The change in one frame, in the terms of `rows.change`, that counts as one jump."""
@@ -33,7 +33,7 @@ def find_jumps(evidence: Evidence) -> Iterator[Finding]:
     truth = evidence.truth
     expected, roughness = truth.box.copy(), np.zeros(len(truth))
     for rows in evidence.tracks:
-        give_way()
+        check_cancelled()
         if len(rows) > 3:
             boxes, waits = truth.box[rows], np.diff(truth.frame[rows])[:, None]
             pace = median_filter(np.diff(boxes, axis=0) / waits, (7, 1), mode="mirror")

@@ -7,10 +7,10 @@ the careful search for one person.
 import numpy as np
 
 from crowdview.audit.evidence import Evidence
-from crowdview.audit.giving_way import give_way
 from crowdview.audit.rows import centres, steady_path
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 
 _FITS, _LOYALTY = 0.45, 0.25
@@ -32,7 +32,7 @@ def trail(
     fit = iou(here.box, own.box[-1])
     track = here.track[np.argmax(fit * here.score)] if np.any(fit > _FITS) else NO_TRACK
     for frame in map(int, evidence.frames[slot::way][1:]):
-        give_way()
+        check_cancelled()
         expected = np.r_[_expected(times[-_MEMORY:], places[-_MEMORY:], frame) - size / 2, size]
         if abs(frame - times[-1]) > _PATIENCE or evidence.in_picture(expected) < 0.3:
             break

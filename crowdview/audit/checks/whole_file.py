@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from crowdview.audit.evidence import SURE, believable
 from crowdview.audit.finding import Finding, Kind
 from crowdview.audit.fixes import Fix, Rescale, Retime
-from crowdview.audit.giving_way import give_way
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
+from crowdview.core.progress import check_cancelled
 from crowdview.core.table import BoxTable
 
 _SAMPLE, _REACH, _LEAST_BOXES = 300, 30, 20
@@ -65,7 +65,7 @@ class _Pairs:
         self._boxes, self._compared = sample.box, max(np.count_nonzero(counts), len(sample) / 2)
 
     def fit(self, scale: Floats | tuple[float, float] = (1.0, 1.0)) -> float:
-        give_way()
+        check_cancelled()
         best = np.zeros(len(self._boxes))
         np.maximum.at(best, self._row, iou(self._boxes[self._row] * np.tile(scale, 2), self._found))
         return float(best.sum() / self._compared)

@@ -222,8 +222,7 @@ class DebugController(QObject):
 
         if self._what_if is None or self._what_if.run is not request.run:
             self._release()
-            footage, check = self._session.footage, self._task.stop_if_cancelled
-            self._what_if = WhatIf(footage, request.run, check)
+            self._what_if = WhatIf(self._session.footage, request.run)
         what_if, frame = self._what_if, request.frame
         trace = what_if.trace(frame, request.settings, request.pins)
         maps = what_if.study(frame).score_maps if request.maps else None

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import check_cancelled
 from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.footage.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
@@ -62,7 +63,7 @@ class Opener(QObject):
 
     def open_demo(self) -> None:
         def report(stage: str, done: int, total: int) -> None:
-            self._task.stop_if_cancelled()
+            check_cancelled()
             self._progress = (stage, done, total)
 
         self._start("Opening the demo", lambda: open_request(Request.for_demo(cached_demo(report))))

@@ -13,10 +13,11 @@ from crowdview.diagnose.differences import run_name
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
+from crowdview.neural import hub
 from crowdview.neural.hub import NotDownloaded
-from crowdview.pipeline.download import download_model
 from crowdview.pipeline.live.background import BackgroundDetection, Compiling, Ended, Order
 from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.workers import run_in_subprocess
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
@@ -109,7 +110,7 @@ class Detection(QObject):
             self.cancel()
             self.failed.emit(str(error))
 
-        work = partial(download_model, name, self._preparation.stop_if_cancelled)
+        work = partial(run_in_subprocess, partial(hub.download, name), name="The download")
         self._prepare(DOWNLOADING, work, lambda _: self.start(settings), refuse)
 
     def _prepare(

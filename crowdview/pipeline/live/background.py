@@ -1,21 +1,20 @@
 """Detection in a worker process, so that it shares no GIL with the window."""
 
-import multiprocessing
 import os
-import queue
 import threading
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import Cancelled, cancellable
 from crowdview.pipeline.live.schedule import Schedule
-from crowdview.pipeline.workers import serve_parent
+from crowdview.pipeline.workers import receive_from_parent, run_in_subprocess, send_to_parent
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
@@ -50,82 +49,50 @@ class BackgroundDetection:
     def __init__(self, order: Order) -> None:
         # With a heap for each thread, glibc keeps 200 MB more of what the scans have freed.
         os.environ.setdefault("MALLOC_ARENA_MAX", "1")
-        context = multiprocessing.get_context("spawn")
-        self._connection, theirs = context.Pipe()
-        self._process = context.Process(
-            target=_work, args=(theirs,), name="crowdview-detect", daemon=True
-        )
-        self._events: queue.SimpleQueue[FrameResult | Compiling | Ended] = queue.SimpleQueue()
-        self._cancelled = threading.Event()
-        self._in_view = order.in_view
+        self._events: SimpleQueue[FrameResult | Compiling | Ended] = SimpleQueue()
+        self._views: SimpleQueue[int] = SimpleQueue()
+        self._is_cancelled, self._in_view = False, order.in_view
         self._listener = threading.Thread(
-            target=self._listen, args=(order, theirs), name="crowdview-listen", daemon=True
+            target=self._listen, args=(order,), name="crowdview-listen", daemon=True
         )
         self._listener.start()
 
     def look_at(self, frame: int) -> None:
         """Have this frame, and those after it, detected next."""
-        self._in_view = frame
+        if frame != self._in_view:
+            self._in_view = frame
+            self._views.put(frame)
 
     def events(self) -> "list[FrameResult | Compiling | Ended]":
         """What has arrived since the last call. It never waits."""
         return [self._events.get() for _ in range(self._events.qsize())]
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self._is_cancelled = True
 
     def wait(self) -> None:
         self._listener.join()
 
-    def _listen(self, order: Order, theirs: Connection) -> None:
-        ended = Ended("The detector stopped unexpectedly, perhaps for want of memory.")
+    def _check(self) -> None:
+        if self._is_cancelled:
+            raise Cancelled
+
+    def _listen(self, order: Order) -> None:
+        work, ended = partial(_detect, order), Ended()
         try:
-            with theirs:
-                self._process.start()
-        except OSError as error:
-            ended = Ended(f"Cannot start the detector: {error.strerror}.")
-        else:
-            with suppress(EOFError, OSError):
-                ended = self._relay(order)
-            self._process.kill()
-            self._process.join()
-        finally:
-            self._connection.close()
-            if not self._cancelled.is_set():
-                self._events.put(ended)
-
-    def _relay(self, order: Order) -> Ended:
-        self._connection.send(order)
-        told = order.in_view
-        while not self._cancelled.is_set():
-            if told != self._in_view:
-                told = self._in_view
-                self._connection.send(told)
-            if self._connection.poll(0.02):
-                event = self._connection.recv()
-                if isinstance(event, Ended):
-                    return event
-                self._events.put(event)
-        return Ended()
+            with cancellable(self._check):
+                run_in_subprocess(
+                    work, name="The detector", receive=self._events.put, outbox=self._views
+                )
+        except CrowdviewError as error:
+            ended = Ended(str(error))
+        except Exception:
+            ended = Ended(f"The detector failed, which is a bug.\n\n{traceback.format_exc()}")
+        if not self._is_cancelled:
+            self._events.put(ended)
 
 
-def _work(connection: Connection) -> None:
-    serve_parent()
-    ended = Ended()
-    try:
-        _detect(connection.recv(), connection)
-    except (EOFError, ConnectionError):
-        return
-    except CrowdviewError as error:
-        ended = Ended(str(error))
-    except Exception:
-        ended = Ended(f"The detector failed, which is a bug.\n\n{traceback.format_exc()}")
-    connection.send(ended)
-    # The parent may still write, so it is the one to hang up.
-    threading.Event().wait()
-
-
-def _detect(order: Order, connection: Connection) -> None:
+def _detect(order: Order) -> None:
     from crowdview.footage import open_footage
     from crowdview.pipeline.frame import FramePipeline
     from crowdview.pipeline.live.watching import detect_as_watched
@@ -134,14 +101,13 @@ def _detect(order: Order, connection: Connection) -> None:
     pipeline = FramePipeline(order.settings)
     if order.model_hash not in (None, pipeline.detector.digest):
         raise CrowdviewError("The model file has changed since this run began. Start a new run.")
-    pipeline.warm_up(lambda: connection.send(Compiling()))
+    pipeline.warm_up(lambda: send_to_parent(Compiling()))
     with open_footage(order.footage) as footage, DetectionRunner(footage, pipeline) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)
-        threading.Thread(target=_follow_view, args=(connection, schedule), daemon=True).start()
-        detect_as_watched(detection, schedule, connection.send)
+        threading.Thread(target=_follow_view, args=(schedule,), daemon=True).start()
+        detect_as_watched(detection, schedule, send_to_parent)
 
 
-def _follow_view(connection: Connection, schedule: Schedule) -> None:
-    with suppress(EOFError, OSError):
-        while True:
-            schedule.look_at(connection.recv())
+def _follow_view(schedule: Schedule) -> None:
+    while True:
+        schedule.look_at(receive_from_parent())

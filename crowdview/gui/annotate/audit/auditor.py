@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.audit.backdrop import Backdrop
 from crowdview.audit.finding import Finding
-from crowdview.audit.giving_way import giving_way_to
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import cancellable
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import Run
@@ -86,7 +86,7 @@ class Auditor(QObject):
 
         labels, detections = truth.labels(), [run.labels() for run in runs]
         frames = audited_frames(labels, detections, self._backdrop.footage.frame_count)
-        with giving_way_to(self._give_way):
+        with cancellable(self._give_way):
             return audit(labels, detections, self._backdrop), len(frames)
 
     def _rest(self) -> None:

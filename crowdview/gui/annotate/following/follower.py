@@ -108,7 +108,6 @@ class Follower(QObject):
         footage, run = self._session.footage, self._session.runs.shown
 
         def on_frame(frame: int) -> None:
-            self._task.stop_if_cancelled()
             self.reached = frame
 
         def work() -> tuple["Proposal", Offer | None]:

@@ -91,7 +91,6 @@ class Exporting(QDialog):
             steps.append(ClockStamp(playhead.clock, playhead.times))
 
         def report(_: str, done: int, total: int) -> None:
-            self._task.stop_if_cancelled()
             self._progress = ("Saving", done, total)
 
         def work() -> str:
