@@ -41,6 +41,18 @@ def window_text(problem: Exception | str) -> str:
     return message.window if isinstance(message, Message) else message
 
 
+def already_exists(path: Path) -> CrowdviewError:
+    """Return the error for an output that may not be replaced."""
+    advice = "Choose another name"
+    return CrowdviewError(
+        advised(
+            f"{path} already exists.",
+            command_line=f"{advice}, or use --force.",
+            window=f"{advice}.",
+        )
+    )
+
+
 @contextmanager
 def file_errors(action: str, path: Path) -> Iterator[None]:
     """Report an `OSError` as "Cannot ACTION PATH", with the system's reason."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.core.errors import CrowdviewError, already_exists, file_errors
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def atomic_output(path: Path, *, replace: bool = False) -> Iterator[Path]:
             if not stat.S_ISREG(status.st_mode):
                 raise CrowdviewError(f"{path} is a pipe or a device. Give the name of a file.")
             if not replace:
-                raise CrowdviewError(f"{path} already exists. Choose another name, or use --force.")
+                raise already_exists(path)
         target = real_path(path)
         with scratch_folder(target.parent) as folder:
             scratch = folder / path.name

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 
@@ -29,8 +29,11 @@ def scored_frames(truth: Labels, detections: Labels, frames: Iterable[int] = ALL
         frames = range(frames.start, min(frames.stop, last + 1), frames.step)
         if len(frames) > MOST_FRAMES:
             raise CrowdviewError(
-                f"The labels run to frame {last:,}, and at most {MOST_FRAMES:,} frames can be "
-                "scored at once. Choose some with --frames."
+                advised(
+                    f"The labels run to frame {last:,}, and at most {MOST_FRAMES:,} frames can be "
+                    "scored at once.",
+                    command_line="Choose some with --frames.",
+                )
             )
         return np.arange(frames.start, frames.stop, frames.step)
     both = np.unique(reduce(np.intersect1d, listed)).astype(np.int64)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crowdview.core.errors import advised
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
@@ -30,21 +31,23 @@ def mismatch(
     if not len(people) or not len(found):
         return None
     if not np.isin(found.frame, people.frame).any():
-        return (
-            f"The truth and the detections share no frame. {_spans(people, found)} "
-            "Check that they are of the same footage, or set --frame-offset."
+        return advised(
+            f"The truth and the detections share no frame. {_spans(people, found)}",
+            command_line="Check that they are of the same footage, or set --frame-offset.",
+            window="Check that they are of the same footage, "
+            "or import them again with another frame offset.",
         )
     if (Evaluation.of(matches).ap or 0) < SUSPICIOUS_AP and (doubt := _misplaced(matches)):
         return doubt
     if _mostly_beyond(found, people) and truth.covered is None:
-        return (
-            f"{_spans(people, found)} Frames without truth count as having nobody on them. "
-            "If they were not labelled, leave them out with --frames."
+        return advised(
+            f"{_spans(people, found)} Frames without truth count as having nobody on them.",
+            command_line="If they were not labelled, leave them out with --frames.",
         )
     if _mostly_beyond(people, found) and detections.covered is None:
-        return (
-            f"{_spans(people, found)} Frames without detections count as analysed. "
-            "If they were not, leave them out with --frames."
+        return advised(
+            f"{_spans(people, found)} Frames without detections count as analysed.",
+            command_line="If they were not, leave them out with --frames.",
         )
     return None
 
@@ -118,7 +121,9 @@ def _misplaced(matches: Matches) -> str | None:
             f"Hardly any detection meets a person. People are about {ours:.4g} px tall and "
             f"detections {theirs:.4g}, so they may be for another image size."
         )
-    return (
-        "Hardly any detection meets a person. Check that they are of the same footage and image "
-        "size, and that their frames line up (--frame-offset)."
+    check = "Check that they are of the same footage and image size, and that their frames line up"
+    return advised(
+        "Hardly any detection meets a person.",
+        command_line=f"{check} (--frame-offset).",
+        window=f"{check}.",
     )

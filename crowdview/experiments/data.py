@@ -7,7 +7,7 @@ from pathlib import Path
 from crowdview.core.errors import CrowdviewError
 from crowdview.experiments.roc import Pictures
 from crowdview.footage.images import read_image
-from crowdview.methods.nms import MIXTURE_ADVICE
+from crowdview.methods.nms import MIXTURE_SOURCE
 
 INRIA_MODEL = "models/voc-release5/INRIA/inriaperson_final.mat"
 MIXTURE_MODEL = "models/voc-release5/VOC2007/person_final.mat"
@@ -43,8 +43,7 @@ def check_data(folder: Path) -> None:
     of_sites = [name for site in SITES for name in (site.footage, site.truth)]
     wanted = (INRIA_MODEL, MIXTURE_MODEL, CROPS, EMPTY, *of_sites)
     if missing := [name for name in wanted if not (folder / name).exists()]:
-        source = MIXTURE_ADVICE.partition(" and give it")[0]
-        advice = f" {source}." if MIXTURE_MODEL in missing else ""
+        advice = f" {MIXTURE_SOURCE}." if MIXTURE_MODEL in missing else ""
         raise CrowdviewError(f"{folder} lacks {', '.join(missing)}.{advice}")
 
 

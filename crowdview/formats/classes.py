@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.labels import Labels
 from crowdview.formats.draft import Request
 
@@ -24,8 +24,11 @@ class PersonClassNeeded(CrowdviewError):
         shown = ", ".join(f"'{name}'" for name in classes[:20]) + ", ..." * (len(classes) > 20)
         missing = f"'{wanted}'" if wanted else "with a usual name for a person"
         super().__init__(
-            f"{path} has no class {missing}. Its classes are {shown}. "
-            "Name the one that means a person with --person."
+            advised(
+                f"{path} has no class {missing}. Its classes are {shown}.",
+                command_line="Name the one that means a person with --person.",
+                window="Name the one that means a person.",
+            )
         )
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:

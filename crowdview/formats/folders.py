@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.core.errors import CrowdviewError, already_exists, file_errors
 from crowdview.core.labels import FrameInfo
 from crowdview.formats.collector import Collector
 from crowdview.formats.draft import Draft, Request
@@ -97,7 +97,7 @@ def write_folder(path: Path, files: Iterable[tuple[str, str]], *, replace: bool)
             raise CrowdviewError(f"{path} is a file, and this format needs a folder.")
         occupied = path.is_dir() and any(path.iterdir())
         if occupied and not replace:
-            raise CrowdviewError(f"{path} already exists. Choose another name, or use --force.")
+            raise already_exists(path)
         target = path.resolve()
         beside = target if target.is_dir() else target.parent
         with tempfile.TemporaryDirectory(dir=beside, prefix=".crowdview-") as scratch:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from crowdview.core.errors import prefixed
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK
 from crowdview.formats.attributes import AREA
@@ -40,4 +41,6 @@ def export_losses(labels: Labels, format: str, *, footage: "Footage | None" = No
     entry = writable(format)
     lacking = [what for what in entry.lacks if _HAS[what](labels)]
     found = [f"{entry.title} cannot hold {', '.join(lacking)}."] if lacking else []
-    return found + [f"{entry.title}: {loss}" for loss in entry.losses(Export(labels, footage))]
+    return found + [
+        prefixed(f"{entry.title}: ", loss) for loss in entry.losses(Export(labels, footage))
+    ]

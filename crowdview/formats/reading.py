@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crowdview.core.boxes import from_corners, to_corners
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.formats.classes import require_people, with_people
@@ -91,11 +91,12 @@ def _offset(draft: Draft, given: int | None, notes: list[str]) -> int:
         return 0
     offset = checked_offset(draft.offset if given is None else given)
     if offset:
-        doubt = " If that is wrong, set --frame-offset." * (draft.ambiguous and given is None)
-        notes.append(
+        doubt = "If that is wrong, set --frame-offset." * (draft.ambiguous and given is None)
+        note = (
             f"Frames are shifted by {offset:+}: frame {max(1 - offset, 0)} of the file "
-            f"is frame {max(offset, 1)} here.{doubt}"
+            f"is frame {max(offset, 1)} here."
         )
+        notes.append(advised(note, command_line=doubt))
     return offset
 
 

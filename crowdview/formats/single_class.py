@@ -1,5 +1,6 @@
 """For formats without classes, in which every box reads back as a person."""
 
+from crowdview.core.errors import advised
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.formats.values import counted
@@ -11,7 +12,8 @@ def only_people(labels: Labels) -> BoxTable:
 
 def class_losses(labels: Labels) -> list[str]:
     if not labels.person_classes and len(labels.boxes):
-        return ["Classes are left out, so every box will read as a person. Use --person to choose."]
+        loss = "Classes are left out, so every box will read as a person."
+        return [advised(loss, command_line="Use --person to choose.")]
     if others := len(labels.boxes) - len(labels.people()):
         return [f"It has no classes, so all but people are left out: {counted(others, 'box')}."]
     if not labels.is_person().all():

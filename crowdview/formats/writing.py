@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.core.errors import CrowdviewError, already_exists, file_errors
 from crowdview.core.files import (
     atomic_output,
     copy_permissions,
@@ -67,7 +67,7 @@ def _write_folder(
             raise CrowdviewError(f"{path} is a file, and this format needs a folder.")
         occupied = path.is_dir() and any(path.iterdir())
         if occupied and not replace:
-            raise CrowdviewError(f"{path} already exists. Choose another name, or use --force.")
+            raise already_exists(path)
         target = real_path(path)
         beside = target if target.is_dir() else target.parent
         with scratch_folder(beside) as scratch:

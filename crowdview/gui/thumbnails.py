@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.core.arrays import Boxes, Image
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.footage import Footage
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
@@ -68,7 +68,7 @@ class Thumbnails(QObject):
         return np.asarray(cv2.resize(image, self._size, interpolation=cv2.INTER_AREA))
 
     def _lack(self, wish: _Wish, error: CrowdviewError) -> None:
-        self._notes.warn(str(error))
+        self._notes.warn(window_text(error))
         self._keep(wish, np.zeros((*self._size[::-1], 3), np.uint8))
 
     def _keep(self, wish: _Wish, image: Image) -> None:

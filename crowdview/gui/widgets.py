@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crowdview.gui.wording import for_window
+from crowdview.core.errors import window_text
 
 STRETCH = None
 Item = QWidget | QLayout | int | None
@@ -123,8 +123,8 @@ def open_dialog(dialog: QDialog) -> None:
     dialog.open()
 
 
-def show_error(parent: QWidget | None, text: str) -> None:
-    summary, _, details = for_window(text).partition("\n\n")
+def show_error(parent: QWidget | None, text: Exception | str) -> None:
+    summary, _, details = window_text(text).partition("\n\n")
     box = _message(parent, QMessageBox.Icon.Warning, summary)
     box.setDetailedText(details)
     box.addButton(QMessageBox.StandardButton.Ok)

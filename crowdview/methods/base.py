@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crowdview.core.arrays import Boxes, Floats
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.parts import PartType
 from crowdview.core.scores import MARGINS, ScoreRange
 from crowdview.detectors.base import Detector
@@ -16,17 +16,30 @@ from crowdview.methods.trace import Trace
 
 def needs_one_component(detector: Detector) -> None:
     if detector.is_mixture:
-        raise CrowdviewError("This model is a mixture. Use it with --method mixture.")
+        raise CrowdviewError(
+            advised(
+                "This model is a mixture.",
+                command_line="Use it with --method mixture.",
+                window="Choose the method mixture under Detect > New run.",
+            )
+        )
 
 
 def needs_six_types(detector: Detector) -> None:
     """Of a detector that has parts at all."""
     needs_one_component(detector)
     if detector.layout and detector.part_types != tuple(PartType):
-        raise CrowdviewError(
-            "This model has no bias split, which the part detectors need. Estimate one with "
+        estimate = (
+            "Estimate one with "
             "'crowdview train --start MODEL --split-only --crops FOLDER --empty FOLDER -o NEW.npz' "
-            "and use the new file, or choose --method full-body."
+            "and use the new file"
+        )
+        raise CrowdviewError(
+            advised(
+                "This model has no bias split, which the part detectors need.",
+                command_line=f"{estimate}, or choose --method full-body.",
+                window=f"{estimate}, or choose the method full-body.",
+            )
         )
 
 

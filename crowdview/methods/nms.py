@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.parts import PartType
 from crowdview.core.scores import PROBABILITIES, to_margin
 from crowdview.detectors.base import Detector
@@ -32,9 +32,9 @@ DOUBLE = Outcome(
     "Suppressed",
     "Suppressed: it has an IoU of {amount:.2f} with {by}, which scores higher.",
 )
-MIXTURE_ADVICE = (
+MIXTURE_SOURCE = (
     "The mixture method needs the published VOC2007 person model. Get VOC2007/person_final.mat "
-    "from voc-release 5 (https://github.com/rbgirshick/voc-dpm) and give it with --model."
+    "from voc-release 5 (https://github.com/rbgirshick/voc-dpm)"
 )
 
 
@@ -97,7 +97,13 @@ def _accept_the_rest(trace: Trace, rows: Ints, reason: str) -> Trace:
 
 def _needs_mixture(detector: Detector) -> None:
     if not detector.is_mixture:
-        raise CrowdviewError(MIXTURE_ADVICE)
+        raise CrowdviewError(
+            advised(
+                MIXTURE_SOURCE,
+                command_line="and give it with --model.",
+                window="and choose it as the model under Detect > New run.",
+            )
+        )
 
 
 FULL_BODY = Method(

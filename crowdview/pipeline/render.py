@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from crowdview.core.arrays import Image
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.files import atomic_output
 from crowdview.core.progress import Report, check_cancelled, unreported
 from crowdview.footage import Footage, VideoWriter
@@ -37,8 +37,11 @@ def render_frames(
     is_still = path.suffix.lower() in IMAGE_SUFFIXES
     if is_still and len(frames) > 1:
         raise CrowdviewError(
-            f"{path.name} is a still, and {len(frames):,} frames are chosen. "
-            "Choose one with --frames, or end the name in .mp4."
+            advised(
+                f"{path.name} is a still, and {len(frames):,} frames are chosen.",
+                command_line="Choose one with --frames, or end the name in .mp4.",
+                window="Save one frame, or end the name in .mp4.",
+            )
         )
     OutputGuard([footage.path]).check(path)
     with atomic_output(path, replace=replace) as scratch:

@@ -15,9 +15,10 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.parts import PartType
 from crowdview.core.scores import ScoreRange
-from crowdview.core.table import BoxTable
+from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.detectors.base import Detector
 from crowdview.evaluate.matching import SCORE_IF_NONE
+from crowdview.evaluate.tracking import has_tracks
 from crowdview.pipeline.lookup import LabelLookup, covers, rows_per_frame
 from crowdview.project import Project, StoredDetection, StoredRun
 from crowdview.project.blocks import joined
@@ -75,6 +76,10 @@ class ImportedRun(Run):
         score = np.nan_to_num(labels.boxes.score, nan=SCORE_IF_NONE)
         self._lookup = LabelLookup(replace(labels, boxes=replace(labels.boxes, score=score)))
         self.scores = score_range(score)
+        people = labels.people()
+        if has_tracks(people) and (people.track != NO_TRACK).all():
+            # A tracker's own file has had its cut-off already, and `eval` scores it whole.
+            self.scores = replace(self.scores, cutoff=self.scores.low)
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: imported, {len(self._labels.boxes):,} boxes>"

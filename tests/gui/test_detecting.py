@@ -133,7 +133,9 @@ def test_an_unfinished_run_resumes_on_reopening_and_a_finished_one_is_reused(
     for result in final:
         assert_same_rows(run.hypotheses(result.frame), result.detections)
 
-    scored = CliRunner().invoke(app, ["eval", str(path), str(path), "--by", "detector"])
-    assert (scored.exit_code, "full-body" in scored.output) == (0, True)
+    scored = CliRunner().invoke(
+        app, ["eval", str(path), str(path), "--by", "detector"], catch_exceptions=False
+    )
+    assert (scored.exit_code, "full-body" in scored.output) == (0, True), scored.output
     (imported,) = user.open(short_demo.video, detections=[path]).runs.all
     assert all("detector" in given for given in imported.labels().boxes.attributes)

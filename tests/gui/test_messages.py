@@ -1,10 +1,8 @@
-import ast
-import re
-from pathlib import Path
+import pickle
 
-import crowdview
+from crowdview.core.errors import CrowdviewError, advised, message_of, prefixed, window_text
 from crowdview.gui.canvas.toasts import Toast
-from crowdview.gui.wording import IN_THE_WINDOW
+from crowdview.pipeline.settings import Settings
 
 
 def in_view(user):
@@ -32,13 +30,20 @@ def test_a_doubt_about_the_files_names_no_option(user, numbered_clip, tmp_path):
     assert notes.all[-1].endswith("import them again with another frame offset.")
 
 
-def test_every_reworded_phrase_is_still_in_a_message():
-    sources = [p for p in Path(crowdview.__file__).parent.rglob("*.py") if "gui" not in p.parts]
-    texts = [
-        node.value
-        for source in map(Path.read_bytes, sources)
-        if re.search(rb"--\w", source)
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    ]
-    assert [phrase for phrase in IN_THE_WINDOW if not any(phrase in text for text in texts)] == []
+def test_a_model_that_the_method_cannot_use_names_no_option(user, numbered_clip):
+    user.open(numbered_clip, settings=lambda: Settings("mixture"))
+    assert user.dismiss_message().endswith("choose it as the model under Detect > New run.")
+
+
+def test_advice_for_each_interface_survives_a_pipe_and_a_prefix():
+    sent = CrowdviewError(advised("It failed.", command_line="Use --force.", window="Try again."))
+    error = pickle.loads(pickle.dumps(sent))
+    assert (str(error), window_text(error)) == ("It failed. Use --force.", "It failed. Try again.")
+    longer = prefixed("a.txt: ", message_of(error))
+    assert (longer, window_text(longer)) == (f"a.txt: {error}", "a.txt: It failed. Try again.")
+
+
+def test_a_users_text_is_not_reworded(user, numbered_clip):
+    notes = user.open(numbered_clip).notes
+    notes.say("Saved a (--frame-offset).txt")
+    assert notes.all[-1] == "Saved a (--frame-offset).txt"

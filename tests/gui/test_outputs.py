@@ -67,3 +67,22 @@ def test_review_counts_only_the_frames_that_a_file_covers(user, folder):
     tally = user.session.findChild(Review).tally
     user.wait(lambda: tally.counts)
     assert tally.counts.analysed.tolist() == [True, True, True, False, False]
+
+
+def test_save_as_spares_a_project_that_was_read_as_labels(user, numbered_clip, tmp_path):
+    source, own = tmp_path / "source.crowdview", tmp_path / "own.crowdview"
+    user.open(numbered_clip, write_truth(tmp_path / "gt.txt"))
+    user.press("Ctrl+S")
+    user.choose(source)
+    user.close_footage()
+    before = source.read_bytes()
+
+    session = user.open(numbered_clip, source)
+    user.press("Ctrl+S")
+    choose_and_replace(user, source)
+    assert "one of the inputs" in user.dismiss_message()
+    assert source.read_bytes() == before
+    for _ in range(2):
+        user.press("Ctrl+Shift+S")
+        choose_and_replace(user, own)
+        assert session.notes.all[-1].startswith(f"Saved in {own}")

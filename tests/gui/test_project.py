@@ -100,7 +100,7 @@ def answer(user, text):
 def test_looking_without_editing_leaves_nothing(user, scored, tmp_path):
     user.press("F", "V", "D")
     assert scored.project.undo_label is None
-    user.press("Ctrl+W")
+    user.close_footage()
     assert not list((tmp_path / "data").rglob("*.crowdview*"))
 
 
@@ -117,7 +117,7 @@ def test_truth_history_and_runs_come_back(user, named, tmp_path):
     assert user.window.windowTitle() == f"{named.name} - cam.mp4 - crowdview"
     delete_a_box(user, 40)
     user.session.project.records("note").add("look here")
-    user.press("Ctrl+W")
+    user.close_footage()
     user.menu(str(named))
     session = user.session
     assert (boxes(user), session.project.records("note").all()) == (239, {1: "look here"})
@@ -125,12 +125,12 @@ def test_truth_history_and_runs_come_back(user, named, tmp_path):
     user.settle()
     assert (session.playhead.frame, session.score.evaluation(session.runs.shown).ap) == (40, 0.5)
 
-    user.press("Ctrl+W")
+    user.close_footage()
     session = user.open(named, detections=[tmp_path / "det.txt"])
     assert (boxes(user), [run.name for run in session.runs.all]) == (240, ["det.txt"])
     user.menu("Remove this run")
     answer(user, "Remove")
-    user.press("Ctrl+W")
+    user.close_footage()
     user.drop(named)
     assert not user.session.runs.all
 
@@ -161,10 +161,10 @@ def test_three_edits_survive_a_kill_and_are_offered_with_the_footage(user, clip,
 
 def test_the_empty_window_offers_unnamed_work_until_it_is_discarded(user, scored):
     delete_a_box(user, 1)
-    user.press("Ctrl+W")
+    user.close_footage()
     user.push("Restore")
     assert boxes(user) == 239
-    user.press("Ctrl+W")
+    user.close_footage()
     user.push("Discard…")
     assert "1 edit" in answer(user, "Discard")
     assert not unnamed_projects()
@@ -201,7 +201,7 @@ def test_a_project_whose_file_has_gone_is_saved_elsewhere(user, named, tmp_path)
 def test_a_project_that_cannot_be_opened_is_explained_and_left_alone(user, named):
     user.drop(named)
     assert "already open in this window" in user.dismiss_message()
-    user.press("Ctrl+W")
+    user.close_footage()
 
     def refusal():
         user.drop(named)
@@ -220,7 +220,7 @@ def test_a_project_that_cannot_be_opened_is_explained_and_left_alone(user, named
 
 
 def test_moved_footage_is_relinked_and_different_footage_is_noticed(user, named, clip, tmp_path):
-    user.press("Ctrl+W")
+    user.close_footage()
     moved, before = clip.rename(tmp_path / "moved.mp4"), named.read_bytes()
     other = write_numbered_clip(tmp_path / "other.mp4", 10)
     user.drop(named)
@@ -229,11 +229,11 @@ def test_moved_footage_is_relinked_and_different_footage_is_noticed(user, named,
     assert "differs" in answer(user, "Find the video…")
     assert named.read_bytes() == before
     user.choose(moved)
-    user.press("Ctrl+W")
+    user.close_footage()
     user.drop(named)
     assert (user.session.footage.path, boxes(user)) == (moved, 240)
 
-    user.press("Ctrl+W")
+    user.close_footage()
     other.replace(moved)
     user.drop(named)
     assert "differs" in answer(user, "Use it anyway")
@@ -242,7 +242,7 @@ def test_moved_footage_is_relinked_and_different_footage_is_noticed(user, named,
 
 def test_importing_over_edited_truth_asks_first_and_can_be_undone(user, named, tmp_path):
     delete_a_box(user, 1)
-    user.press("Ctrl+W")
+    user.close_footage()
     user.open(named, write_mot(tmp_path / "other.txt", [(1, 1, FOUND, 1)]))
     dialog = user.shown(ImportDialog)
     assert ("has edits" in dialog.question.text(), boxes(user)) == (True, 239)
@@ -273,7 +273,7 @@ def test_one_key_repeats_the_export_and_the_changes_are_listed(user, scored, tmp
 
 
 def test_a_project_whose_opening_is_overtaken_can_be_opened_later(user, named, clip, monkeypatch):
-    user.press("Ctrl+W")
+    user.close_footage()
     opened = threading.Event()
 
     def open_and_tell(request):
@@ -292,7 +292,7 @@ def test_a_project_whose_opening_is_overtaken_can_be_opened_later(user, named, c
 def test_a_finished_run_outlives_closing_without_a_name(user, clip):
     user.open(clip)
     add_finished_run(user)
-    user.press("Ctrl+W")
+    user.close_footage()
     user.open(clip)
     assert "1 run" in answer(user, "Restore")
     (run,) = user.session.runs.all
@@ -310,7 +310,7 @@ def test_the_run_shown_its_cutoff_and_the_protocol_travel_with_the_project(user,
     user.type(controls.number, "0.25")
     user.pick(rules.protocol, "mot17")
     rules.iou.setValue(0.7)
-    user.press("Ctrl+W")
+    user.close_footage()
     copy = shutil.copy(named, named.with_name("copy.crowdview"))
     user.open(copy)
     assert shown() == ("det.txt", 0.25, "mot17", (0.7,))
@@ -328,13 +328,13 @@ def test_a_cutoff_that_cannot_be_stored_is_no_reason_to_warn(user, named):
     named.unlink()
     user.type(user.desk.top_bar.runs.number, "0.25")
     user.session.kept_runs.save()
-    user.press("Ctrl+W")
+    user.close_footage()
     assert user.desk is None
 
 
 @pytest.mark.parametrize("damage", [[], {"shown": "x"}, {"protocol": "?", "shown": 9, "iou": 7}])
 def test_a_view_state_that_makes_no_sense_is_passed_over(user, named, damage):
-    user.press("Ctrl+W")
+    user.close_footage()
     with Project.open(named) as project:
         project.keep_view_state(damage)
     session = user.open(named)
@@ -343,7 +343,7 @@ def test_a_view_state_that_makes_no_sense_is_passed_over(user, named, damage):
 
 def test_runs_of_other_footage_are_not_counted_unless_chosen(user, named, clip, tmp_path):
     add_finished_run(user)
-    user.press("Ctrl+W")
+    user.close_footage()
     original = shutil.copy(clip, tmp_path / "original.mp4")
     write_numbered_clip(tmp_path / "other.mp4", 10).replace(clip)
     user.drop(named)
@@ -357,6 +357,6 @@ def test_runs_of_other_footage_are_not_counted_unless_chosen(user, named, clip, 
     assert source.warning.isVisible()
     assert "found in other footage" in source.warning.text()
 
-    user.press("Ctrl+W")
+    user.close_footage()
     runs = user.open(named, relink=original, accept_different=True).runs
     assert ([run.name for run in runs.all], runs.shown.name) == (["det.txt", "paper"], "paper")

@@ -134,3 +134,13 @@ def test_hovering_labels_one_box(user, scored):
         == "false alarm"
     )
     assert not np.array_equal(user.pixels(), before)
+
+
+def test_a_trackers_own_file_is_scored_whole(user, numbered_clip, tmp_path):
+    people = ((1, labels.FOUND, 0.9), (2, labels.MISSED, 0.2))
+    rows = [(frame, *person) for frame in labels.FRAMES for person in people]
+    user.open(
+        numbered_clip, write_truth(tmp_path / "gt.txt"), [write_mot(tmp_path / "t.txt", rows)]
+    )
+    user.wait(lambda: counts(user)[0] is not None)
+    assert counts(user) == (2, 0, 0)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from crowdview.gui.files.request import Request, open_request
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
+from crowdview.project.closing import own_claims_ended
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000
@@ -63,6 +64,12 @@ class User:
         for key in keys:
             QTest.keySequence(self.window.focusWidget() or self.window, QKeySequence(key))
         self.settle()
+
+    def close_footage(self):
+        """And wait for the project's last save, which is made in the background."""
+        self.press("Ctrl+W")
+        with own_claims_ended():
+            pass
 
     def type(self, widget, text):
         """In place of what is there, and then Tab."""

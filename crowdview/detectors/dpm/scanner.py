@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from crowdview.core.arrays import Floats, Image
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, advised
 from crowdview.detectors.base import FootRows
 from crowdview.detectors.dpm.model import DpmModel
 from crowdview.detectors.dpm.pyramid import LEVELS_PER_OCTAVE, Level, Region, pyramid
@@ -50,8 +50,12 @@ class Scanner:
         first_cell = smallest / component.person_rows
         if width * height > MAX_SCANNED_PIXELS * (first_cell / self.model.cell) ** 2:
             raise CrowdviewError(
-                f"Searching a {width}x{height} frame for people of {smallest:g} px needs too much "
-                "memory. Raise --min-height."
+                advised(
+                    f"Searching a {width}x{height} frame for people of {smallest:g} px "
+                    "needs too much memory.",
+                    command_line="Raise --min-height.",
+                    window="Raise 'Smallest person' under Detect > New run.",
+                )
             )
         rows, columns, _ = component.root.shape
         side, end = round(_SIDE_MARGIN * columns), round(_END_MARGIN * rows)

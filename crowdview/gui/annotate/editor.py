@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.arrays import Boxes, Ints
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.table import BoxTable
 from crowdview.gui.annotate.selection import Selection
@@ -79,7 +79,7 @@ class Editor(QObject):
                 edit = replace(edit, go_to=self.frame)
             project.apply(edit)
         except CrowdviewError as error:
-            self.refuse(str(error))
+            self.refuse(window_text(error))
             return False
         finally:
             self.end_preview()
@@ -93,7 +93,7 @@ class Editor(QObject):
             self._slow.submit(
                 lambda: command(truth),
                 lambda edit: self._apply_then(edit, then),
-                lambda error: self.refuse(str(error)),
+                lambda error: self.refuse(window_text(error)),
             )
 
     def do_in_scope(self, command: Callable[[Truth, BoxTable], Edit]) -> None:

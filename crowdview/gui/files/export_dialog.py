@@ -14,14 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.formats import FORMATS, export_losses
 from crowdview.gui.files.choosing import choose_folder, last_folder
 from crowdview.gui.files.export import Export
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
-from crowdview.gui.wording import for_window
 from crowdview.pipeline.runs import Run
 
 
@@ -96,7 +95,9 @@ class ExportDialog(QDialog):
 
         self.approve.setEnabled(False)
         self.losses.setText("Checking what this format can hold…")
-        self._check.submit(find_losses, self._show_losses, lambda e: self.losses.setText(str(e)))
+        self._check.submit(
+            find_losses, self._show_losses, lambda e: self.losses.setText(window_text(e))
+        )
 
     def _suggest_name(self, stem: str) -> None:
         """A name that the user typed is kept, with the ending of the format."""
@@ -110,8 +111,8 @@ class ExportDialog(QDialog):
         self._suggested = stem
 
     def _show_losses(self, losses: list[str]) -> None:
-        lines = [f"⚠  {loss}" for loss in losses] or ["This format holds everything."]
-        self.losses.setText(for_window("\n".join(lines)))
+        lines = [f"⚠  {window_text(loss)}" for loss in losses] or ["This format holds everything."]
+        self.losses.setText("\n".join(lines))
         self.approve.setEnabled(True)
 
     def _browse(self) -> None:
@@ -131,7 +132,7 @@ class ExportDialog(QDialog):
 
         def refuse(error: CrowdviewError) -> None:
             self._buttons.setEnabled(True)
-            show_error(self, str(error))
+            show_error(self, error)
 
         self._buttons.setEnabled(False)
         self._writer.submit(export.writing(self._session, may_replace), finish, refuse)

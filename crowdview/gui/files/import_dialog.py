@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.draw.overlays import paint_detections
 from crowdview.draw.scene import Scene
 from crowdview.formats.classes import used_classes
@@ -27,7 +27,6 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.playhead import Still
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, column, label, row
-from crowdview.gui.wording import for_window
 from crowdview.pipeline.lookup import LabelLookup
 from crowdview.pipeline.runs import ImportedRun
 
@@ -107,7 +106,7 @@ class ImportDialog(QDialog):
                 self.offset.setValue(reading.imported.frame_offset)
         replaces = reading.choices.role == "truth" and truth.source is not None
         notes = [*reading.imported.notes, *[f"It replaces the truth from {truth.name}."] * replaces]
-        self.notes.setText(for_window("\n\n".join(notes)))
+        self.notes.setText("\n\n".join(map(window_text, notes)))
         question = "Do the boxes sit on the people? If not, change the frame offset."
         if replaces and self._session.project.file.has_edits:
             question = "The truth has edits. Replace it? You can undo this in Annotate."
@@ -117,7 +116,7 @@ class ImportDialog(QDialog):
         self._draw(self._still)
 
     def _show_error(self, error: CrowdviewError) -> None:
-        self.notes.setText(for_window(str(error)))
+        self.notes.setText(window_text(error))
         self.preview.display(self._still.picture, Scene(self._still.frame))
 
     def _decode(self) -> None:

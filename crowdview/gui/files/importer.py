@@ -8,13 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.formats.draft import Role
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.import_dialog import ImportDialog
 from crowdview.gui.files.reading import Reading, read
 from crowdview.gui.files.request import Request
-from crowdview.gui.files.writing import remember_input
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import open_dialog
@@ -99,7 +98,7 @@ class Importer(QObject):
 
     def _apply(self, reading: Reading) -> None:
         name = reading.choices.path.name
-        remember_input(self._session, reading.choices.path)
+        self._session.inputs[reading.choices.path.absolute()] = "labels"
         if isinstance(run := reading.result, ImportedRun):
             runs = self._session.runs
             if same := next(filter(run.repeats, runs.all), None):
@@ -108,4 +107,4 @@ class Importer(QObject):
                 runs.add(run)
         else:
             self._session.project.import_truth(reading.imported.labels, name)
-        self._session.notes.say(f"{name}: {' '.join(reading.imported.notes)}")
+        self._session.notes.say(f"{name}: {' '.join(map(window_text, reading.imported.notes))}")

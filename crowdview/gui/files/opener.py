@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.progress import check_cancelled
 from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
@@ -74,7 +74,7 @@ class Opener(QObject):
 
     def refuse(self, error: CrowdviewError | str) -> None:
         self._stop()
-        show_error(self._window, str(error))
+        show_error(self._window, error)
 
     def _ask_why(self, request: Request, error: CrowdviewError) -> None:
         if not isinstance(error, FootageMissing | FootageDiffers):
@@ -92,7 +92,7 @@ class Opener(QObject):
         if isinstance(error, FootageDiffers):
             answers["Use it anyway"] = partial(relink, error.footage, True)
         self._stop()
-        ask(window, str(error), answers)
+        ask(window, window_text(error), answers)
 
     def _start(self, stage: str, work: Callable[[], _Result], failed: Failed | None = None) -> None:
         self._progress = (stage, 0, 0)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.files.asking import Answers, ask
 from crowdview.gui.files.choosing import choose_output
+from crowdview.gui.files.writing import output_guard
 from crowdview.gui.preferences import remember_footage
 from crowdview.gui.session import Session
 from crowdview.project import SUFFIX
@@ -74,7 +75,7 @@ class Saver(QObject):
             self._say_saved()
             self.named.emit()
 
-        self._project.save_as(path, finish, replace=path == chosen)
+        self._project.save_as(path, output_guard(self._session), finish, replace=path == chosen)
 
     def _say_saved(self) -> None:
         path = self._project.file.path

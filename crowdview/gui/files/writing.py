@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,20 +13,13 @@ from crowdview.gui.session.notes import Notes
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import DetectedRun
 
-_INPUTS: WeakKeyDictionary[Session, dict[Path, str]] = WeakKeyDictionary()
-
-
-def remember_input(session: Session, path: Path, kind: str = "labels") -> None:
-    """Protect a file that was read into the session from being replaced by an output."""
-    _INPUTS.setdefault(session, {})[path.absolute()] = kind
-
 
 def output_guard(session: Session, saving: str = "") -> OutputGuard:
     """Protects the footage, the project, the models in use and every file that was read.
 
     Those of the kind `saving` are left out, so that zones can be saved back into their file.
     """
-    read = [path for path, kind in _INPUTS.get(session, {}).items() if kind != saving]
+    read = [path for path, kind in session.inputs.items() if kind != saving]
     models = [run.settings.model for run in session.runs.all if isinstance(run, DetectedRun)]
     files = [model for model in models if isinstance(model, Path)]
     return OutputGuard(

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QSpinBox, QWidget
 
 from crowdview.analytics.events import Rule, RuleKind
 from crowdview.analytics.places import of_kind
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.gui.review.model import Review
 from crowdview.gui.widgets import STRETCH, button, column, label, open_dialog, row
 
@@ -41,7 +41,7 @@ class TextDialog(QDialog):
         try:
             self._then(self.field.text().strip())
         except CrowdviewError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(window_text(error))
         else:
             self.accept()
 

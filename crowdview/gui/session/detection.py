@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.diagnose.differences import run_name
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
@@ -67,7 +67,7 @@ class Detection(QObject):
             elif failed:
                 failed(error)
             else:
-                self.failed.emit(str(error))
+                self.failed.emit(window_text(error))
 
         def begin(new: DetectedRun) -> None:
             new.name = run_name(new.settings, self._runs.all)
@@ -108,7 +108,7 @@ class Detection(QObject):
     def _download(self, name: str, settings: "Callable[[], Settings]") -> None:
         def refuse(error: CrowdviewError) -> None:
             self.cancel()
-            self.failed.emit(str(error))
+            self.failed.emit(window_text(error))
 
         work = partial(run_in_subprocess, partial(hub.download, name), name="The download")
         self._prepare(DOWNLOADING, work, lambda _: self.start(settings), refuse)
@@ -166,10 +166,10 @@ class Detection(QObject):
         if ended:
             run.finished = ended.error is None
             self.cancel()
-            if run.finished:
+            if ended.error is None:
                 self.finished.emit()
             else:
-                self.failed.emit(ended.error)
+                self.failed.emit(window_text(ended.error))
 
     def _set_stage(self, stage: str) -> None:
         self.stage = stage

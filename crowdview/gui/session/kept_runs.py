@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from crowdview.core.errors import window_text
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
@@ -60,7 +61,7 @@ class KeptRuns(QObject):
             go_on()
 
         def leave_out(error: Exception) -> None:
-            self._notes.warn(f"A run cannot be shown. {error}")
+            self._notes.warn(f"A run cannot be shown. {window_text(error)}")
             go_on()
 
         go_on()

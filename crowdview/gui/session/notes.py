@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from crowdview.gui.wording import for_window
+from crowdview.core.errors import window_text
 
 
 class Notes(QObject):
@@ -20,7 +20,7 @@ class Notes(QObject):
 
     def warn(self, text: str) -> None:
         """As `caution`, but the same warning is given only once."""
-        if for_window(text) not in self.all:
+        if window_text(text) not in self.all:
             self.caution(text)
 
     def caution(self, text: str) -> None:
@@ -29,8 +29,8 @@ class Notes(QObject):
 
     def fail(self, error: Exception | str) -> None:
         """Shown in a dialog."""
-        self.failed.emit(self._keep(str(error)))
+        self.failed.emit(self._keep(error))
 
-    def _keep(self, text: str) -> str:
-        self.all.append(for_window(text))
+    def _keep(self, text: Exception | str) -> str:
+        self.all.append(window_text(text))
         return self.all[-1]

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
+from crowdview.footage.guard import OutputGuard
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.truth import Truth as ShownTruth
@@ -106,8 +107,17 @@ class OpenProject(QObject):
         """Try again after a problem."""
         self._add(_Job(self.file.save, then=then))
 
-    def save_as(self, path: Path, then: Callable[[], object], *, replace: bool = False) -> None:
-        self._add(_Job(partial(self.file.save_as, path, replace=replace), then=then))
+    def save_as(
+        self, path: Path, guard: OutputGuard, then: Callable[[], object], *, replace: bool
+    ) -> None:
+        """Go on in another file, if `guard` allows it, or save again in the project's own."""
+
+        def work() -> None:
+            if not (self.file.path and self.file.path.resolve() == path.resolve()):
+                guard.check(path)
+            self.file.save_as(path, replace=replace)
+
+        self._add(_Job(work, then=then))
 
     def when_idle(self, then: Callable[[], object]) -> None:
         self._add(_Job(lambda: None, lambda: False, then=then))

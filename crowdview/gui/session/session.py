@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.core.arrays import Image, Ints
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.table import BoxTable
 from crowdview.draw.scene import Scene
 from crowdview.evaluate.notices import mismatch
@@ -43,6 +44,8 @@ class Session(QObject):
         super().__init__(parent)
         self.footage = footage
         """For its name, path and size. To read frames, `reopen` it in a task."""
+        self.inputs: dict[Path, str] = {}
+        """The files that were read, which no output may replace, each with its kind."""
         self.notes = Notes(self)
         self.playhead = Playhead(self, footage, first)
         self.truth = Truth(self)
@@ -146,9 +149,9 @@ class Session(QObject):
             self._fit_check.submit(
                 lambda: mismatch(truth.labels(), run.labels()),
                 partial(self._doubt, run),
-                lambda error: self._doubt(run, str(error)),
+                lambda error: self._doubt(run, window_text(error)),
             )
 
     def _doubt(self, run: Run, doubt: str | None) -> None:
         if doubt:
-            self.notes.warn(f"{run.name}: {doubt}")
+            self.notes.warn(f"{run.name}: {window_text(doubt)}")

@@ -17,7 +17,7 @@ import platformdirs
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.gui.widgets import show_error
 
 _QUIET_SECONDS = 10
@@ -75,7 +75,7 @@ class _Reporter(QObject):
     def report(self, error: BaseException) -> None:
         """On any thread."""
         if isinstance(error, CrowdviewError):
-            self._noticed.emit(str(error))
+            self._noticed.emit(window_text(error))
         elif self._is_news(error):
             details = "".join(traceback.format_exception(error))
             self._noticed.emit(

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from crowdview.core.detections import FrameResult
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, message_of
 from crowdview.core.progress import Cancelled, cancellable
 from crowdview.pipeline.live.schedule import Schedule
 from crowdview.pipeline.workers import receive_from_parent, run_in_subprocess, send_to_parent
@@ -85,7 +85,7 @@ class BackgroundDetection:
                     work, name="The detector", receive=self._events.put, outbox=self._views
                 )
         except CrowdviewError as error:
-            ended = Ended(str(error))
+            ended = Ended(message_of(error))
         except Exception:
             ended = Ended(f"The detector failed, which is a bug.\n\n{traceback.format_exc()}")
         if not self._is_cancelled:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.audit.backdrop import Backdrop
 from crowdview.audit.finding import Finding
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.progress import cancellable
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.tasks import Task
@@ -75,7 +75,7 @@ class Auditor(QObject):
             return
 
         def failed(error: CrowdviewError) -> None:
-            self._keep(truth, [], problem=str(error))
+            self._keep(truth, [], problem=window_text(error))
 
         self._task.submit(
             lambda: self._audit(truth, runs), lambda found: self._keep(truth, *found), failed

@@ -8,7 +8,7 @@ from crowdview.audit import fixes
 from crowdview.audit.finding import Finding
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, iou, to_corners
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.table import BoxTable
 from crowdview.gui.annotate.audit.entries import Entry
 from crowdview.project import Edit, Truth
@@ -56,7 +56,7 @@ def propose(entry: Entry, truth: Truth, frame_count: int) -> Proposal:
     try:
         edit = fixed(truth, finding.fix)
     except CrowdviewError as error:
-        return replace(plain, obstacle=str(error))
+        return replace(plain, obstacle=window_text(error))
     if fixes.tracks_of(finding.fix):
         plain = replace(plain, looks=_identities(finding, truth, truth.after(edit)))
     visible = Swap.between(_bare(edit.boxes.removed), _bare(edit.boxes.added))

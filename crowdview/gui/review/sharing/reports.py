@@ -11,7 +11,7 @@ from crowdview.analytics.places import Place, load_places, save_places
 from crowdview.analytics.sheets import Row, event_rows, interval_rows, write_csv
 from crowdview.analytics.summary import summary_page
 from crowdview.gui.files.choosing import choose_file, choose_output
-from crowdview.gui.files.writing import output_guard, remember_input, write_output
+from crowdview.gui.files.writing import output_guard, write_output
 from crowdview.gui.review.model import Review
 from crowdview.gui.tasks import Task
 
@@ -43,7 +43,7 @@ class Reports(QObject):
 
     def load_places(self) -> None:
         def load(path: Path) -> None:
-            remember_input(self._review.session, path, "zones")
+            self._review.session.inputs[path.absolute()] = "zones"
             Task(self).submit(lambda: load_places(path), self._adopt, self._notes.fail)
 
         choose_file(self._parent, "Load lines and zones", load, "Zones (*.json)")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 from operator import itemgetter
 
+from crowdview.core.errors import window_text
 from crowdview.evaluate.report import Row
 from crowdview.gui.scoring.report.page import Page
 from crowdview.gui.scoring.report.snapshot import Snapshot
@@ -40,4 +41,4 @@ class BreakdownPage(Page):
             f"At IoU {result['iou']:g}, with counts at the cut-off of {result['cutoff']:.3g}. "
             "Compare groups by recall: a small group gets a lower AP."
         )
-        self.notices.setText("\n".join([scope, *result["notices"]]))
+        self.notices.setText("\n".join([scope, *map(window_text, result["notices"])]))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 
+from crowdview.core.errors import window_text
 from crowdview.evaluate.notices import caveats
 from crowdview.evaluate.report import Row, summary_row
 from crowdview.gui.scoring.curves import run_title
@@ -14,7 +15,6 @@ from crowdview.gui.scoring.report.table import FigureTable
 from crowdview.gui.scoring.rules_bar import choice
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row
-from crowdview.gui.wording import for_window
 
 _COLUMNS = {
     "run": "Run",
@@ -74,5 +74,5 @@ class CurvesPage(Page):
             table.setColumnHidden(index, not any("mota" in each for each in rows))
         height = table.sizeHintForRow(0) * min(len(rows), _MOST_ROWS_IN_VIEW)
         table.setFixedHeight(table.header().sizeHint().height() + height + 2)
-        self.notices.setText(for_window("\n".join(notices)))
+        self.notices.setText("\n".join(map(window_text, notices)))
         self.notices.setVisible(bool(notices))

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from crowdview.core.errors import window_text
 from crowdview.gui.scoring.curves import advice
 from crowdview.gui.scoring.report.snapshot import Snapshot
 from crowdview.gui.session import Session
@@ -64,8 +65,8 @@ class Page(QWidget):
         else:
             self._task.submit(work, self._finish, self._say)
 
-    def _say(self, text: object) -> None:
-        self.hint.setText(str(text))
+    def _say(self, text: Exception | str) -> None:
+        self.hint.setText(window_text(text))
         self._stack.setCurrentWidget(self.hint)
 
     def _finish(self, result: Any) -> None:
