@@ -11,7 +11,7 @@ from crowdview.core.boxes import from_corners, iou, share_inside, to_corners
 from crowdview.core.labels import Labels
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.evaluate.assignment import assign_by_gain
+from crowdview.evaluate.overlaps import assign_by_gain
 
 SURE, SAME_PERSON = 0.5, 0.4
 _FAINTEST, _LEAST_FOR_STYLE, _AT_EDGE = 0.05, 20, 0.015

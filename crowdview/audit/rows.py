@@ -10,7 +10,7 @@ from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.evaluate.assignment import assign_by_iou
+from crowdview.evaluate.overlaps import assign_by_iou
 
 _LINKS, _LINK_GAP = 0.4, 3
 

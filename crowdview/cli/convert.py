@@ -98,7 +98,7 @@ def _read(
     frame_offset: int | None,
     cutoff: float | None,
 ) -> "Labels":
-    from crowdview.formats.export import from_cutoff
+    from crowdview.formats.base import from_cutoff
     from crowdview.project.exchange import means_project
 
     # Only detections have scores, so of a project it is the run that is meant.

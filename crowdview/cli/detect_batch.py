@@ -12,7 +12,7 @@ from crowdview.core.files import make_folder
 from crowdview.core.frames import within_footage
 from crowdview.footage import Footage, open_footage
 from crowdview.footage.guard import OutputGuard
-from crowdview.footage.recording import Recording
+from crowdview.footage.video import Recording
 from crowdview.formats.values import counted
 from crowdview.pipeline.batch.archive import Entry
 from crowdview.pipeline.batch.runner import Results, Runner, RunnerLost

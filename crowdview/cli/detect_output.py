@@ -12,7 +12,7 @@ from crowdview.core.files import atomic_output
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.footage import Footage
-from crowdview.formats.export import reaches_cutoff
+from crowdview.formats.base import reaches_cutoff
 from crowdview.formats.mot import format_rows
 from crowdview.pipeline.recipe import recipe_of
 from crowdview.pipeline.settings import Settings

@@ -68,9 +68,8 @@ def evaluate(
 ) -> None:
     """Score detections against truth."""
     from crowdview.cli.eval_inputs import Reader, score_inputs
-    from crowdview.evaluate import tables, text
-    from crowdview.evaluate.caltech import caltech_protocol
-    from crowdview.evaluate.protocols import choose_protocol
+    from crowdview.evaluate import writers
+    from crowdview.evaluate.protocols import caltech_protocol, choose_protocol
     from crowdview.evaluate.report import ReportSpec
 
     rules = choose_protocol(protocol, iou)
@@ -94,9 +93,9 @@ def evaluate(
         reader = Reader(footage, person, frame_offset, detections_offset)
         report, curves = score_inputs(spec, reader, truth, runs)
         if csv_file:
-            tables.write_csv(csv_file, report)
+            writers.write_csv(csv_file, report)
         if plot_file:
             plots.save_curves(plot_file, curves, miss_rate=rules.by_miss_rate)
     for notice in report["notices"]:
         say(notice)
-    print(tables.as_json(report) if as_json else text.as_text(report))
+    print(writers.as_json(report) if as_json else writers.as_text(report))

@@ -42,7 +42,7 @@ def experiments(
 ) -> None:
     """Redraw Figures 3, 5 and 7 of the paper into a folder, and time its methods."""
     from crowdview.draw.charts import SUFFIXES
-    from crowdview.evaluate import tables, text
+    from crowdview.evaluate import writers
     from crowdview.experiments.figures import FIGURES, Experiments
 
     names = [f"figure-{number}{suffix}" for number in FIGURES for suffix in SUFFIXES]
@@ -58,6 +58,6 @@ def experiments(
             results.setdefault(figure.table, []).extend(figure.rows)
             for suffix in SUFFIXES:
                 figure.save(files[f"figure-{figure.number}{suffix}"])
-        files["results.json"].write_text(tables.as_json({"step": step} | results), "utf-8")
-        tables.write_csv(files["results.csv"], {"step": step} | results)
-    print("\n\n".join("\n".join(text.text_table(rows, _PRINTED)) for rows in results.values()))
+        files["results.json"].write_text(writers.as_json({"step": step} | results), "utf-8")
+        writers.write_csv(files["results.csv"], {"step": step} | results)
+    print("\n\n".join("\n".join(writers.text_table(rows, _PRINTED)) for rows in results.values()))

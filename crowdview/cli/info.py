@@ -24,7 +24,7 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Describe footage, labels or a project."""
-    from crowdview.formats.recognise import NotLabels
+    from crowdview.formats.registry import NotLabels
 
     if not path.is_dir():
         try:
@@ -44,7 +44,7 @@ def _folder_facts(
     path: Path, footage: Path | None, person: str | None, offset: int | None
 ) -> Facts:
     """A folder may hold footage, labels or both."""
-    from crowdview.formats.recognise import NotLabels
+    from crowdview.formats.registry import NotLabels
 
     try:
         seen = _footage_facts(path)

@@ -12,7 +12,7 @@ from crowdview.core.detections import Detections
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.detectors.layout import Layout
 from crowdview.draw.colours import NO_TYPE, type_name
-from crowdview.evaluate import Matches, Outcome
+from crowdview.evaluate import Matches, MatchOutcome
 
 Kind = Literal["truth", "detection"]
 
@@ -152,7 +152,7 @@ class Scene:
     def outcome(self, pick: Pick, row: int) -> str:
         """The box's outcome as text, such as "missed". Empty where the frame is not scored."""
         if pick.kind == "detection":
-            outcome = Outcome(self.matches.outcome[row]) if self.matches else None
+            outcome = MatchOutcome(self.matches.outcome[row]) if self.matches else None
             return "" if outcome is None else outcome.name.lower().replace("_", " ")
         states = {"ignored": self.ignored, "missed": self.missed, "found": self.found}
         return next((word for word, flags in states.items() if flags[row]), "")

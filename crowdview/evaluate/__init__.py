@@ -1,13 +1,9 @@
 """Scoring detections against truth: matching, protocols, curves and tracking metrics."""
 
-from crowdview.evaluate.curve import Curve, OperatingPoint
-from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.frames import scored_frames
+from crowdview.evaluate.evaluation import Curve, Evaluation, OperatingPoint, evaluate, match_labels
 from crowdview.evaluate.live import LiveScore
-from crowdview.evaluate.matching import NO_MATCH, Matches
-from crowdview.evaluate.protocols import PROTOCOLS
-from crowdview.evaluate.rules import Outcome
-from crowdview.evaluate.scoring import evaluate, match_labels
+from crowdview.evaluate.matching import NO_MATCH, Matches, scored_frames
+from crowdview.evaluate.protocols import PROTOCOLS, MatchOutcome
 
 __all__ = [
     "NO_MATCH",
@@ -15,9 +11,9 @@ __all__ = [
     "Curve",
     "Evaluation",
     "LiveScore",
+    "MatchOutcome",
     "Matches",
     "OperatingPoint",
-    "Outcome",
     "evaluate",
     "match_labels",
     "scored_frames",

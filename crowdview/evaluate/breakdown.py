@@ -10,9 +10,8 @@ from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.evaluate.evaluation import ap_with_outcomes
 from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.overlaps import find_overlaps
-from crowdview.evaluate.rules import Outcome
-from crowdview.evaluate.visibility import estimated_visibility, labelled_visibility
+from crowdview.evaluate.overlaps import estimated_visibility, find_overlaps, labelled_visibility
+from crowdview.evaluate.protocols import MatchOutcome
 
 VISIBILITY_BINS = {"under 25%": 0, "25 to 50%": 0.25, "50 to 75%": 0.5, "75% or more": 0.75}
 HEIGHT_BINS = {"under 40 px": 0, "40 to 80 px": 40, "80 to 160 px": 80, "160 px or more": 160}
@@ -111,7 +110,7 @@ def _binned(
     hit_bin = np.append(truth_bin, -1)[matches.truth_row]
     groups = []
     for index, name in enumerate(bins):
-        false_alarms = matches.outcome == Outcome.FALSE_ALARM
+        false_alarms = matches.outcome == MatchOutcome.FALSE_ALARM
         if of_detections is not None:
             false_alarms &= np.digitize(of_detections, edges) == index
         people = int((matches.counted & (truth_bin == index)).sum())
@@ -121,7 +120,7 @@ def _binned(
 
 
 def _group(matches: Matches, name: str, members: Flags, people: int, cutoff: float) -> Group:
-    outcome = np.where(members, matches.outcome, Outcome.IGNORED)
-    counts = np.bincount(outcome[matches.detections.score >= cutoff], minlength=len(Outcome))
-    hits, false_alarms = int(counts[Outcome.HIT]), int(counts[Outcome.FALSE_ALARM])
+    outcome = np.where(members, matches.outcome, MatchOutcome.IGNORED)
+    counts = np.bincount(outcome[matches.detections.score >= cutoff], minlength=len(MatchOutcome))
+    hits, false_alarms = int(counts[MatchOutcome.HIT]), int(counts[MatchOutcome.FALSE_ALARM])
     return Group(name, people, hits, false_alarms, ap_with_outcomes(matches, outcome, people))

@@ -10,7 +10,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.rules import Outcome
+from crowdview.evaluate.protocols import MatchOutcome
 
 CONFIDENCE = 0.95
 RESAMPLES = 400
@@ -18,7 +18,7 @@ FEWEST_BLOCKS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class RunComparison:
     """A run against a baseline, on the frames that both analysed."""
 
     run: Evaluation
@@ -40,7 +40,7 @@ def compare(
     baseline: Matches,
     classes: Sequence[str] = (),
     cutoffs: tuple[float, float] | None = None,
-) -> Comparison:
+) -> RunComparison:
     """Compare two runs matched to one truth under one protocol. `classes` are the truth's.
 
     The scores of two detectors need not be alike, so by default each is cut at its best F1.
@@ -67,12 +67,12 @@ def compare(
             margin = _margin(run, baseline, blocks)
             interval = (max(difference - margin, -1.0), min(difference + margin, 1.0))
     gained, lost = run.truth.take(found & ~found_before), run.truth.take(found_before & ~found)
-    return Comparison(ours, theirs, cutoffs, gained, lost, difference, interval, length)
+    return RunComparison(ours, theirs, cutoffs, gained, lost, difference, interval, length)
 
 
 def _net_hits(matches: Matches, cutoff: float) -> Floats:
     """Hits less false alarms on each frame."""
-    gain = (matches.outcome == Outcome.HIT) & (matches.detections.score >= cutoff)
+    gain = (matches.outcome == MatchOutcome.HIT) & (matches.detections.score >= cutoff)
     position = np.searchsorted(matches.frames, matches.detections.frame)
     net = gain.astype(float) - matches.false_alarms(cutoff)
     return np.bincount(position, net, len(matches.frames)).astype(float)

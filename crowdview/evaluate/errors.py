@@ -10,7 +10,7 @@ from crowdview.core.columns import Columns
 from crowdview.evaluate.evaluation import ap_with_outcomes
 from crowdview.evaluate.matching import NO_MATCH, Matches
 from crowdview.evaluate.overlaps import capped_threshold, find_overlaps
-from crowdview.evaluate.rules import Outcome
+from crowdview.evaluate.protocols import MatchOutcome
 
 BACKGROUND_IOU = 0.1
 
@@ -95,9 +95,9 @@ class ErrorAnalysis:
         within_reach = int(matches.found().sum()) + len(movable)
         fixed = {ErrorKind.MISSED: ap_with_outcomes(matches, matches.outcome, within_reach)}
         for kind in (ErrorKind.BACKGROUND, ErrorKind.DUPLICATE, ErrorKind.BADLY_PLACED):
-            outcome = np.where(self._kind == kind, Outcome.IGNORED, matches.outcome)
+            outcome = np.where(self._kind == kind, MatchOutcome.IGNORED, matches.outcome)
             if kind is ErrorKind.BADLY_PLACED:
-                outcome[movable] = Outcome.HIT
+                outcome[movable] = MatchOutcome.HIT
             fixed[kind] = ap_with_outcomes(matches, outcome, people)
         # With nobody within reach, the misses are the whole of the loss.
         return {kind: (1.0 if new is None else new) - ap for kind, new in fixed.items()}

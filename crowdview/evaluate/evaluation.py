@@ -1,6 +1,7 @@
-"""The figures for one set of detections under one protocol."""
+"""AP, curves and operating points for one set of detections under one protocol."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import neg
@@ -8,13 +9,86 @@ from operator import neg
 import numpy as np
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.evaluate.curve import Curve, OperatingPoint
-from crowdview.evaluate.frames import describe_frames
-from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.rules import Outcome, Protocol
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
+from crowdview.evaluate.matching import Matches, describe_frames, match, scored_frames
+from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, with_tie_order
+
+REFERENCE_FPPI = 10 ** np.linspace(-2, 0, 9)
 
 # NumPy compares an array with a plain int several times faster than with an enum member.
-_HIT, _IGNORED = int(Outcome.HIT), int(Outcome.IGNORED)
+_HIT, _IGNORED = int(MatchOutcome.HIT), int(MatchOutcome.IGNORED)
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """The counts among detections that score `cutoff` or more. A ratio of nothing is 0."""
+
+    cutoff: float
+    true_positives: int
+    false_positives: int
+    missed: int
+    frame_count: int
+
+    @property
+    def precision(self) -> float:
+        return self.true_positives / max(self.true_positives + self.false_positives, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.true_positives / max(self.true_positives + self.missed, 1)
+
+    @property
+    def f1(self) -> float:
+        twice = 2 * self.true_positives
+        return twice / max(twice + self.false_positives + self.missed, 1)
+
+    @property
+    def miss_rate(self) -> float:
+        return 1 - self.recall
+
+    @property
+    def fppi(self) -> float:
+        return self.false_positives / max(self.frame_count, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Running counts after each hit or false alarm, by falling score."""
+
+    scores: Floats
+    true_positives: Ints
+    false_positives: Ints
+    people: int
+    frame_count: int
+
+    def __repr__(self) -> str:
+        return f"<Curve: points {len(self):,}, people {self.people:,}, frames {self.frame_count:,}>"
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def precision(self) -> Floats:
+        return self.true_positives / (self.true_positives + self.false_positives)
+
+    @property
+    def recall(self) -> Floats:
+        return self.true_positives / max(self.people, 1)
+
+    @property
+    def miss_rate(self) -> Floats:
+        return 1 - self.recall
+
+    @property
+    def fppi(self) -> Floats:
+        """False positives per image."""
+        return self.false_positives / max(self.frame_count, 1)
+
+    def log_average_miss_rate(self) -> float:
+        """The geometric mean of the last miss rate at or below each of nine FPPI, 0.01 to 1."""
+        points = np.searchsorted(self.fppi, REFERENCE_FPPI, side="right")
+        return float(np.append(1.0, self.miss_rate)[points].prod() ** (1 / len(points)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,3 +219,33 @@ def _precision_at_hits(outcome: Ints) -> Floats:
     precision = np.arange(1.0, len(ranks) + 1)
     precision /= ranks
     return precision
+
+
+def match_labels(
+    truth: Labels,
+    detections: Labels,
+    *,
+    protocol: str | Protocol = "paper",
+    iou: float | None = None,
+    frames: Iterable[int] = ALL_FRAMES,
+) -> Matches:
+    """Match the people on those of `frames` that are both labelled and analysed."""
+    return match(
+        truth.people(),
+        detections.people(),
+        scored_frames(truth, detections, frames),
+        with_tie_order(truth, choose_protocol(protocol, iou)),
+        truth.classes,
+    )
+
+
+def evaluate(
+    truth: Labels,
+    detections: Labels,
+    *,
+    protocol: str | Protocol = "paper",
+    iou: float | None = None,
+    frames: Iterable[int] = ALL_FRAMES,
+) -> Evaluation:
+    """Score the people on those of `frames` that are both labelled and analysed."""
+    return Evaluation.of(match_labels(truth, detections, protocol=protocol, iou=iou, frames=frames))

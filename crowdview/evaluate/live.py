@@ -11,8 +11,7 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.protocols import choose_protocol, with_tie_order
-from crowdview.evaluate.rules import Outcome, Protocol
+from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, with_tie_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class FrameCounts:
         frames, outcome = self.frame_by_rank[shown] - 1, evaluation.outcomes[0, shown]
         hits, false_alarms = (
             np.bincount(frames[outcome == int(kind)], minlength=frame_count)
-            for kind in (Outcome.HIT, Outcome.FALSE_ALARM)
+            for kind in (MatchOutcome.HIT, MatchOutcome.FALSE_ALARM)
         )
         missed = -hits
         missed[evaluation.frames - 1] += self.people

@@ -1,19 +1,66 @@
-"""Greedy matching of detections to truth, shared by every protocol."""
+"""Choosing the frames to score, and greedy matching of detections to truth on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.errors import CrowdviewError, advised
+from crowdview.core.frames import ALL_FRAMES
+from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.evaluate.frames import describe_frames
 from crowdview.evaluate.overlaps import capped_threshold, find_overlaps
-from crowdview.evaluate.rules import MatchInput, Outcome, Protocol
+from crowdview.evaluate.protocols import MatchInput, MatchOutcome, Protocol
+
+MOST_FRAMES = 10_000_000
 
 NO_MATCH = -1
 SCORE_IF_NONE = 1.0
+
+
+def scored_frames(truth: Labels, detections: Labels, frames: Iterable[int] = ALL_FRAMES) -> Ints:
+    """The sorted `frames` that are both labelled and analysed.
+
+    Where both files cover every frame, the footage is taken to end at the last that either names.
+    """
+    listed = [labels.covered for labels in (truth, detections) if labels.covered is not None]
+    last = max(last_frame(truth), last_frame(detections))
+    if not (isinstance(frames, range) and frames.step > 0 and frames.start >= 1):
+        chosen = np.array(list(frames))
+        if len(chosen) and (chosen.dtype.kind not in "iu" or chosen.min() < 1):
+            raise CrowdviewError("Frames must be whole numbers, counted from 1.")
+        listed, frames = [*listed, chosen] if listed else [chosen[chosen <= last]], ALL_FRAMES
+    if not listed:
+        frames = range(frames.start, min(frames.stop, last + 1), frames.step)
+        if len(frames) > MOST_FRAMES:
+            raise CrowdviewError(
+                advised(
+                    f"The labels run to frame {last:,}, and at most {MOST_FRAMES:,} frames can be "
+                    "scored at once.",
+                    command_line="Choose some with --frames.",
+                )
+            )
+        return np.arange(frames.start, frames.stop, frames.step)
+    both = np.unique(reduce(np.intersect1d, listed)).astype(np.int64)
+    both = both[(both >= frames.start) & (both < frames.stop)]
+    return both[(both - frames.start) % frames.step == 0]
+
+
+def describe_frames(frames: Ints) -> str:
+    if not len(frames):
+        return "no frames"
+    first, last, count = int(frames[0]), int(frames[-1]), len(frames)
+    if count == 1:
+        return f"frame {first}"
+    if count == last - first + 1:
+        return f"frames {first} to {last}"
+    return f"{count:,} frames from {first} to {last}"
+
+
+def last_frame(labels: Labels) -> int:
+    return max(int(labels.boxes.frame.max(initial=0)), max(labels.frames, default=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +73,7 @@ class Matches:
     truth: BoxTable
     detections: BoxTable
     outcomes: Ints
-    """Shape (IoUs of the protocol, detections): an `Outcome`."""
+    """Shape (IoUs of the protocol, detections): an `MatchOutcome`."""
     truth_row: Ints
     """Per detection: the row of `truth` that it hit, or NO_MATCH."""
     counted: Flags
@@ -43,7 +90,7 @@ class Matches:
 
     @property
     def outcome(self) -> Ints:
-        """Per detection: its `Outcome` at the protocol's first IoU."""
+        """Per detection: its `MatchOutcome` at the protocol's first IoU."""
         return self.outcomes[0]
 
     @cached_property
@@ -62,7 +109,7 @@ class Matches:
 
     def false_alarms(self, cutoff: float = -np.inf) -> Flags:
         """Per detection: whether it is a false alarm that scores `cutoff` or more."""
-        return (self.outcome == Outcome.FALSE_ALARM) & (self.detections.score >= cutoff)
+        return (self.outcome == MatchOutcome.FALSE_ALARM) & (self.detections.score >= cutoff)
 
     def on_frame(self, frame: int) -> "Matches":
         people, shown = self.truth.rows_on(frame), self.detections.rows_on(frame)
@@ -92,7 +139,7 @@ def match(
     detections = replace(detections, score=score)
     prepared = protocol.prepare(truth, detections, classes)
     outcomes, choice = GreedyMatcher(prepared, protocol).match(prepared.counted)
-    hit = outcomes[0] == Outcome.HIT
+    hit = outcomes[0] == MatchOutcome.HIT
     truth_row = np.where(hit, choice, NO_MATCH)
     found_score = np.full(len(truth), np.nan)
     found_score[truth_row[hit]] = detections.score[hit]
@@ -145,10 +192,10 @@ class GreedyMatcher:
         from crowdview.evaluate.kernels import match_greedily
 
         prepared, protocol = self._prepared, self._protocol
-        if_unmatched = np.full(len(prepared.detections), Outcome.IGNORED, np.int8)
-        if_unmatched[self.order] = Outcome.FALSE_ALARM
+        if_unmatched = np.full(len(prepared.detections), MatchOutcome.IGNORED, np.int8)
+        if_unmatched[self.order] = MatchOutcome.FALSE_ALARM
         if excused is not None:
-            if_unmatched[excused] = Outcome.IGNORED
+            if_unmatched[excused] = MatchOutcome.IGNORED
         outcomes = np.tile(if_unmatched, (len(protocol.ious), 1))
         # With no second choice the best box decides, even an ignored one.
         preferred = counted if protocol.second_choice else ~prepared.region
@@ -157,7 +204,7 @@ class GreedyMatcher:
             *self._candidates,
             preferred.copy(),
             prepared.shared.copy(),
-            np.where(counted, Outcome.HIT, Outcome.IGNORED).astype(np.int8),
+            np.where(counted, MatchOutcome.HIT, MatchOutcome.IGNORED).astype(np.int8),
             protocol.second_choice,
             not protocol.first_of_equals,
             outcomes,

@@ -6,10 +6,9 @@ from crowdview.core.errors import advised
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.evaluate.evaluation import Evaluation
+from crowdview.evaluate.evaluation import Evaluation, match_labels
 from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.rules import Outcome
-from crowdview.evaluate.scoring import match_labels
+from crowdview.evaluate.protocols import MatchOutcome
 
 SUSPICIOUS_AP = 0.05
 FEWEST_OUTLYING_BOXES = 20
@@ -111,8 +110,8 @@ def _mostly_beyond(table: BoxTable, other: BoxTable) -> bool:
 def _misplaced(matches: Matches) -> str | None:
     """None if the score is low only because there are few detections."""
     ranked = matches.outcome[matches.by_score]
-    best = ranked[ranked != Outcome.IGNORED][: int(matches.counted.sum())]
-    if not len(best) or (best == Outcome.HIT).mean() >= 0.25:
+    best = ranked[ranked != MatchOutcome.IGNORED][: int(matches.counted.sum())]
+    if not len(best) or (best == MatchOutcome.HIT).mean() >= 0.25:
         return None
     ours = np.median(matches.truth.box[matches.counted, 3])
     theirs = np.median(matches.detections.box[:, 3])

@@ -1,10 +1,11 @@
-"""Which boxes overlap which, frame by frame."""
+"""Overlapping pairs of boxes: finding them, assigning them one to one, and occlusion."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from crowdview.core.arrays import Floats, Ints
+from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.boxes import share_inside
 from crowdview.core.columns import Columns
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
@@ -57,3 +58,51 @@ def find_overlaps(first: BoxTable, second: BoxTable, least: float = 0.0) -> Over
                 "once. Score fewer frames, or check that the boxes are not all on one frame."
             )
         room = count
+
+
+def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
+    """A mask of the pairs with the greatest total gain, using a sparse solver."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    if not len(first):
+        return np.zeros(0, bool)
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
+    height, width = rows.max() + 1, columns.max() + 1
+    # A spare column for each row stands for "unmatched". The solver takes 0 to mean no pair.
+    spare = np.arange(height)
+    ends = np.array([np.append(rows, spare), np.append(columns, width + spare)], np.int32)
+    graph = csr_array((np.append(gain + 1, np.ones(height)), tuple(ends)))
+    _, chosen = min_weight_full_bipartite_matching(graph, maximize=True)
+    return chosen[rows] == columns
+
+
+def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
+    """A mask of the largest possible set of pairs. Ties go to the greatest total IoU."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
+    gain = np.zeros((rows.max(initial=-1) + 1, columns.max(initial=-1) + 1))
+    gain[rows, columns] = iou + len(iou)
+    chosen = np.zeros(gain.shape, bool)
+    chosen[linear_sum_assignment(gain, maximize=True)] = True
+    return chosen[rows, columns]
+
+
+def labelled_visibility(truth: BoxTable) -> Floats:
+    """As the labels give it, by a number or a visible box. NaN where they do not."""
+    visibility = truth.visibility.astype(np.float64)
+    rows = np.isnan(visibility) & ~np.isnan(truth.visible_box[:, 0])
+    visibility[rows] = share_inside(truth.box[rows], truth.visible_box[rows])
+    return visibility
+
+
+def estimated_visibility(truth: BoxTable) -> Floats:
+    """The share of each box that no nearer box covers. Nearer means with its feet lower down."""
+    from crowdview.evaluate.kernels import covered_shares
+
+    pairs = find_overlaps(truth, truth)
+    feet = truth.box[:, 1] + truth.box[:, 3]
+    pairs = pairs.take((feet[pairs.second] > feet[pairs.first]) & ~truth.region[pairs.second])
+    starts = np.searchsorted(pairs.first, np.arange(len(truth) + 1))
+    return 1 - covered_shares(np.array(truth.box, np.float64, order="C"), starts, pairs.second)

@@ -1,27 +1,31 @@
 """Every figure of an evaluation as plain rows, ready for JSON, CSV or the terminal."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from crowdview.core.arrays import Floats, Ints
+from crowdview.core.boxes import area
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
+from crowdview.core.table import BoxTable
 from crowdview.evaluate.breakdown import OF_PEOPLE, Breakdown, by_category
-from crowdview.evaluate.coco import coco_summary
-from crowdview.evaluate.comparison import Comparison, compare
-from crowdview.evaluate.curve import Curve
+from crowdview.evaluate.comparison import RunComparison, compare
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
-from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.matching import Matches
+from crowdview.evaluate.evaluation import Curve, Evaluation, match_labels
+from crowdview.evaluate.matching import GreedyMatcher, Matches
 from crowdview.evaluate.notices import caveats
-from crowdview.evaluate.rules import Protocol
-from crowdview.evaluate.scoring import match_labels
+from crowdview.evaluate.protocols import MatchOutcome, Protocol
 from crowdview.evaluate.tracking import score_tracks
+from crowdview.formats.attributes import AREA
 
 Row = dict[str, Any]
+
+COCO_SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}
+COCO_CAPS = (1, 10, 100)
 
 
 def context_row(evaluation: Evaluation) -> Row:
@@ -110,7 +114,7 @@ def error_tables(matches: Matches, cutoff: float = -np.inf) -> dict[str, list[Ro
     }
 
 
-def comparison_row(comparison: Comparison) -> Row:
+def comparison_row(comparison: RunComparison) -> Row:
     low, high = comparison.interval or (None, None)
     return {
         "compared_frames": comparison.run.frames_text,
@@ -185,3 +189,46 @@ class ReportSpec:
             result["comparison"] = comparison_row(comparison)
             evaluations = [comparison.run, comparison.baseline]
         return result, evaluations
+
+
+def coco_summary(matches: Matches) -> dict[str, float | None]:
+    """COCO's AP and AR figures. None stands for pycocotools' -1: there is no such truth."""
+    protocol, evaluation = matches.protocol, Evaluation.of(matches)
+    at_iou = dict(zip(protocol.ious, evaluation.ap_by_iou, strict=False))
+    matcher = GreedyMatcher(protocol.prepare(matches.truth, matches.detections, ()), protocol)
+    truth_area, found_area = _labelled_area(matches.truth), area(matches.detections.box)
+    sized = {}
+    for name, (least, most) in COCO_SIZES.items():
+        # Matched again, since a detection prefers people of the wanted size to any others.
+        counted = matches.counted & (truth_area >= least) & (truth_area <= most)
+        outcomes, _ = matcher.match(counted, excused=(found_area < least) | (found_area > most))
+        ranked = outcomes.take(matches.by_score, axis=1)
+        sized[name] = replace(evaluation, people=int(counted.sum()), outcomes=ranked)
+    capped = {
+        cap: matches.outcomes.take(matcher.order[matcher.rank < cap], axis=1) for cap in COCO_CAPS
+    }
+    return {
+        "ap": evaluation.ap,
+        "ap50": at_iou.get(0.5),
+        "ap75": at_iou.get(0.75),
+        **{f"ap_{name}": part.ap for name, part in sized.items()},
+        **{f"ar{cap}": _average_recall(part, evaluation.people) for cap, part in capped.items()},
+        **{
+            f"ar_{name}": _average_recall(part.outcomes, part.people)
+            for name, part in sized.items()
+        },
+    }
+
+
+def _labelled_area(truth: BoxTable) -> Floats:
+    """A COCO file gives the area of the person's mask, which is less than that of the box."""
+    areas = area(truth.box)
+    for row in np.flatnonzero(truth.attributes):
+        if isinstance(labelled := truth.attributes[row].get(AREA), int | float):
+            areas[row] = labelled
+    return areas
+
+
+def _average_recall(outcomes: Ints, people: int) -> float | None:
+    hits = int(np.count_nonzero(outcomes == int(MatchOutcome.HIT)))
+    return hits / people / len(outcomes) if people else None

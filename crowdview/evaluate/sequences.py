@@ -11,10 +11,8 @@ from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.evaluate.frames import scored_frames
-from crowdview.evaluate.matching import on_frames
-from crowdview.formats.recognise import recognise
-from crowdview.formats.registry import READABLE
+from crowdview.evaluate.matching import on_frames, scored_frames
+from crowdview.formats.registry import READABLE, recognise
 
 TRUTH_FILES = ("gt/gt.txt", "gt.txt")
 DETECTION_FILES = ("det/det.txt", "det.txt")

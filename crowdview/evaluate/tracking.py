@@ -8,10 +8,15 @@ import numpy as np
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.evaluate.assignment import assign_by_gain
 from crowdview.evaluate.matching import Matches
-from crowdview.evaluate.mot17 import of_class
-from crowdview.evaluate.overlaps import MOST_PAIRS, Overlaps, capped_threshold, find_overlaps
+from crowdview.evaluate.overlaps import (
+    MOST_PAIRS,
+    Overlaps,
+    assign_by_gain,
+    capped_threshold,
+    find_overlaps,
+)
+from crowdview.evaluate.protocols import of_class
 
 HOTA_IOUS = np.arange(0.05, 0.99, 0.05)
 DISTRACTOR_IOU = 0.5

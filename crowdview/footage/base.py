@@ -21,14 +21,14 @@ MAX_PIXELS = 80_000_000
 
 
 @dataclass(frozen=True)
-class Picture:
+class DecodedFrame:
     """A decoded frame in its compact form. Each call of `image` gives a new array."""
 
     image: Callable[[], Image]
     nbytes: int
 
 
-Keep = Callable[[int, Picture], None]
+OnDecoded = Callable[[int, DecodedFrame], None]
 """Receives a frame's number and picture."""
 
 
@@ -66,7 +66,7 @@ class Footage(ABC):
         return self.picture(frame).image()
 
     @abstractmethod
-    def picture(self, frame: int, keep: Keep | None = None) -> Picture:
+    def picture(self, frame: int, keep: OnDecoded | None = None) -> DecodedFrame:
         """Decode a frame, and hand to `keep` any others that are decoded on the way."""
 
     @abstractmethod

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError
-from crowdview.footage.base import Footage, Picture
+from crowdview.footage.base import DecodedFrame, Footage
 
 DEFAULT_BYTES = 192 * 2**20
 """About 64 frames of 1080p video."""
@@ -26,7 +26,7 @@ class FrameCache:
         self.footage = footage
         self.nbytes = 0
         self._max_bytes = max_bytes
-        self._pictures: dict[int, Picture] = {}
+        self._pictures: dict[int, DecodedFrame] = {}
         self._lock = threading.Lock()
         self._in_view = 1
         self._fetcher: threading.Thread | None = None
@@ -62,7 +62,7 @@ class FrameCache:
         with reader, suppress(CrowdviewError):  # `read` meets the same error, and reports it.
             self._keep(frame, reader.picture(frame, self._keep))
 
-    def _keep(self, frame: int, picture: Picture) -> None:
+    def _keep(self, frame: int, picture: DecodedFrame) -> None:
         with self._lock:
             if frame in self:
                 return

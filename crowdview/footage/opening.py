@@ -37,7 +37,7 @@ def open_footage(path: Path | str) -> Footage:
     if status.st_size == 0:
         raise CrowdviewError(f"{path} is empty. Copy or export it again.")
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        from crowdview.footage.image_sequence import ImageSequence
+        from crowdview.footage.images import ImageSequence
 
         return ImageSequence(path, [path], DEFAULT_FPS)
     from crowdview.footage.video import Video
@@ -65,8 +65,8 @@ def _root(folder: Path) -> Path:
 
 
 def _open_folder(folder: Path) -> Footage:
-    from crowdview.footage.image_sequence import ImageSequence
-    from crowdview.footage.recording import Recording
+    from crowdview.footage.images import ImageSequence
+    from crowdview.footage.video import Recording
 
     root = _root(folder)
     _, fps = _sequence_info(root)

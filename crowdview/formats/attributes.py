@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from crowdview.core.table import NO_TRACK
-from crowdview.formats.classes import CROWD, DIFFICULT
-from crowdview.formats.limits import MAX_NESTING
-from crowdview.formats.values import BadValue, flag, four_pixels, number, whole
+from crowdview.formats.values import MAX_NESTING, BadValue, flag, four_pixels, number, whole
 
+DIFFICULT, CROWD = "difficult", "iscrowd"
+"""Attributes that make a box ignored only among its own class."""
 AREA = "area"
 """COCO's area of the object, which need not be that of its box."""
 

@@ -1,4 +1,4 @@
-"""Which classes mean a person."""
+"""Which classes mean a person, and what a format without classes keeps."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -9,11 +9,12 @@ import numpy as np
 
 from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.labels import Labels
-from crowdview.formats.draft import Request
+from crowdview.core.table import BoxTable
+from crowdview.formats.attributes import CROWD, DIFFICULT
+from crowdview.formats.base import ReadRequest
+from crowdview.formats.values import counted
 
 _USUAL_NAMES = {"person", "persons", "pedestrian", "pedestrians", "ped", "human"}
-DIFFICULT, CROWD = "difficult", "iscrowd"
-"""Attributes that make a box ignored only among its own class."""
 
 
 class PersonClassNeeded(CrowdviewError):
@@ -39,7 +40,7 @@ def used_classes(labels: Labels) -> list[str]:
     return [labels.classes[index] for index in np.unique(labels.boxes.class_index)]
 
 
-def with_people(labels: Labels, wanted: str | None, request: Request) -> Labels:
+def with_people(labels: Labels, wanted: str | None, request: ReadRequest) -> Labels:
     """Set `person_classes`, which stays empty if nothing says which they are."""
     people = {name for name in labels.classes if means_a_person(name)}
     if wanted is not None:
@@ -57,7 +58,7 @@ def means_a_person(name: str) -> bool:
     return unicodedata.normalize("NFKC", name).casefold().strip(" .,;") in _USUAL_NAMES
 
 
-def _chosen(labels: Labels, wanted: str, usual: set[str], request: Request) -> set[str]:
+def _chosen(labels: Labels, wanted: str, usual: set[str], request: ReadRequest) -> set[str]:
     named = {name for name in labels.classes if name.casefold() == wanted.casefold()}
     numbered = {name for name, number in labels.class_ids.items() if str(number) == wanted}
     if named or numbered:
@@ -84,3 +85,18 @@ def _ignoring_difficult_people(labels: Labels) -> Labels:
     return replace(
         labels, boxes=replace(boxes, ignore=ignore, region=region, attributes=attributes)
     )
+
+
+def only_people(labels: Labels) -> BoxTable:
+    return labels.people() if labels.person_classes else labels.boxes
+
+
+def class_losses(labels: Labels) -> list[str]:
+    if not labels.person_classes and len(labels.boxes):
+        loss = "Classes are left out, so every box will read as a person."
+        return [advised(loss, command_line="Use --person to choose.")]
+    if others := len(labels.boxes) - len(labels.people()):
+        return [f"It has no classes, so all but people are left out: {counted(others, 'box')}."]
+    if not labels.is_person().all():
+        return ["The classes of ignored boxes are left out."]
+    return []

@@ -7,11 +7,23 @@ from xml.etree.ElementTree import Element
 
 from crowdview.core.table import NO_TRACK
 from crowdview.formats.attributes import as_text, pack
-from crowdview.formats.collector import Collector
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, Row, distinct_tracks
-from crowdview.formats.markup import DECLARATION, at, leaf, opening, read_xml, root_tag
-from crowdview.formats.single_class import class_losses, only_people
+from crowdview.formats.base import (
+    BoxCollector,
+    ParsedLabels,
+    ReadRequest,
+    Row,
+    WriteRequest,
+    distinct_tracks,
+)
+from crowdview.formats.classes import class_losses, only_people
+from crowdview.formats.documents import (
+    DECLARATION,
+    located_at,
+    read_xml,
+    root_tag,
+    start_tag,
+    text_element,
+)
 from crowdview.formats.values import BadValue, decimal, frame_number, number, pixels, whole
 
 
@@ -19,26 +31,26 @@ def recognises(head: str) -> bool:
     return root_tag(head) == "dataset"
 
 
-def read(request: Request) -> Draft:
-    path, found = request.files[0], Collector()
+def read(request: ReadRequest) -> ParsedLabels:
+    path, collector = request.files[0], BoxCollector()
     root = read_xml(path)
     numbers = set()
     for element in root.iter("frame"):
-        with at(path, element):
+        with located_at(path, element):
             frame = frame_number(element.get("number"))
         numbers.add(frame)
         for person in element.iterfind("objectlist/object"):
-            with at(path, person):
-                _add(found, frame, person)
+            with located_at(path, person):
+                _add(collector, frame, person)
         if groups := len(element.findall("grouplist/group")):
-            found.left_out["group"] += groups
+            collector.left_out["group"] += groups
     if not numbers and len(root):
-        with at(path, root):
+        with located_at(path, root):
             raise BadValue("it has no <frame> elements, so it is not CVML")
-    labels = found.labels(request.notes)
+    labels = collector.labels(request.notes)
     first, last = min(numbers, default=0), max(numbers, default=0)
     if first == 0:
-        return Draft(labels, offset=1)
+        return ParsedLabels(labels, offset=1)
     count = request.footage.frame_count if request.footage else None
     consecutive = last - first + 1 == len(numbers)
     if count is None or last < count:
@@ -46,10 +58,10 @@ def read(request: Request) -> Draft:
         starts_footage = consecutive and (count is None or first == 1)
     else:
         starts_footage = consecutive or last - first < count
-    return Draft(labels, 1 - first if starts_footage else 1, ambiguous=len(numbers) != count)
+    return ParsedLabels(labels, 1 - first if starts_footage else 1, ambiguous=len(numbers) != count)
 
 
-def _add(found: Collector, frame: int, person: Element) -> None:
+def _add(collector: BoxCollector, frame: int, person: Element) -> None:
     box = person.find("box")
     if box is None:
         raise BadValue("the object has no <box>")
@@ -60,7 +72,7 @@ def _add(found: Collector, frame: int, person: Element) -> None:
         for child in person
         if child.text and not child.text.isspace()
     }
-    found.add(
+    collector.add(
         frame,
         [x - width / 2, y - height / 2, width, height],
         "person",
@@ -70,7 +82,7 @@ def _add(found: Collector, frame: int, person: Element) -> None:
     )
 
 
-def write(export: Export) -> Iterator[str]:
+def write(export: WriteRequest) -> Iterator[str]:
     table = only_people(export.labels)
     table = replace(table, track=distinct_tracks(table))
     export = replace(export, labels=replace(export.labels, boxes=table, covered=None))
@@ -83,7 +95,7 @@ def write(export: Export) -> Iterator[str]:
     yield "</dataset>\n"
 
 
-def losses(export: Export) -> list[str]:
+def losses(export: WriteRequest) -> list[str]:
     return class_losses(export.labels)
 
 
@@ -93,9 +105,9 @@ def _object(row: Row) -> str:
     if not math.isnan(row["score"]):
         own["confidence"] = row["score"]
     sides = {"h": height, "w": width, "xc": x + width / 2, "yc": y + height / 2}
-    box = opening("box", {key: decimal(value, 6) for key, value in sides.items()}, closed=True)
+    box = start_tag("box", {key: decimal(value, 6) for key, value in sides.items()}, closed=True)
     attributes = "".join(
-        leaf("attribute", as_text(value), name=key)
+        text_element("attribute", as_text(value), name=key)
         for key, value in pack(row, "track_id", "score").items()
     )
-    return f"    {opening('object', own)}{box}{attributes}</object>\n"
+    return f"    {start_tag('object', own)}{box}{attributes}</object>\n"

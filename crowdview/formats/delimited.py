@@ -16,7 +16,7 @@ _BLANK = " \t,;|\"'\x1a\xa0"
 
 
 @dataclass(frozen=True)
-class Rows:
+class DelimitedRows:
     path: Path
     header: list[str]
     """The cells of the last line of words above the numbers."""
@@ -33,7 +33,7 @@ class Rows:
         cells = dict(enumerate(_cells(self.lines[0], self.separator)))
         return [i for i in range(len(self.header)) if not _is_number(cells.get(i, ""))]
 
-    def without(self, columns: list[int]) -> "Rows":
+    def without(self, columns: list[int]) -> "DelimitedRows":
         def kept(cells: list[str]) -> list[str]:
             return [cell for i, cell in enumerate(cells) if i not in columns]
 
@@ -85,7 +85,7 @@ class Rows:
                 )
 
 
-def split_rows(text: str, path: Path) -> Rows:
+def split_rows(text: str, path: Path) -> DelimitedRows:
     lines = text.splitlines()
     start = next((i for i, line in enumerate(lines) if _is_data(line)), len(lines))
     above = [line.lstrip("#% ") for line in lines[:start] if line.strip(_BLANK)]
@@ -94,7 +94,7 @@ def split_rows(text: str, path: Path) -> Rows:
         for position, line in enumerate(lines[start:], start + 1)
         if line[:1].isdigit() or line.strip(_BLANK)[:1] not in ("", "#")
     ]
-    return Rows(
+    return DelimitedRows(
         path,
         header=_cells(above[-1], _separator(above[-1])) if above else [],
         lines=[lines[position - 1] for position in numbers],

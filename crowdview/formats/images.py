@@ -1,9 +1,11 @@
-"""Giving frames to labels that are kept by image."""
+"""Labels that are kept by image: giving each image its frame, and folders with a file per image."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,35 @@ import numpy as np
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import FrameInfo, Labels
 from crowdview.footage.opening import IMAGE_SUFFIXES, natural_key
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import stand_in_name
-from crowdview.formats.limits import MAX_FRAME
-from crowdview.formats.values import counted, frame_number, image_size
+from crowdview.formats.base import (
+    BoxCollector,
+    ParsedLabels,
+    ReadRequest,
+    Row,
+    WriteRequest,
+    default_image_name,
+)
+from crowdview.formats.documents import read_head, read_json
+from crowdview.formats.values import (
+    MAX_FRAME,
+    counted,
+    frame_number,
+    image_size,
+    located,
+    mapping,
+    name,
+)
 
 FRAME_KEY = "crowdview_frame"
 """Our addition to an image's record in JSON, so that it reads back to the same frame."""
 
 Frames = dict[int, int]
 """The frame for each position in a list of images."""
+
+FRAME_LIST = "crowdview.frames"
+
+_UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f\ud800-\udfff]|^[.\s]')
+_MAX_STEM_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -32,12 +53,12 @@ class ListedImage:
     """Where the file itself says so."""
 
 
-def described(
+def listed_image(
     record: Mapping[str, Any], name: str, image_id: int | str | None = None
 ) -> ListedImage:
     """An image from its record in JSON."""
     frame = frame_number(record[FRAME_KEY]) if FRAME_KEY in record else None
-    is_stand_in = frame is not None and stem(name) == stem(stand_in_name(frame))
+    is_stand_in = frame is not None and stem(name) == stem(default_image_name(frame))
     size = image_size(record.get("width"), record.get("height"))
     return ListedImage(FrameInfo(None if is_stand_in else name or None, size, image_id), frame)
 
@@ -51,13 +72,15 @@ def stem(name: str) -> str:
     return start if dot + end.lower() in IMAGE_SUFFIXES else base_name(name)
 
 
-def on_frames(labels: Labels, images: Sequence[ListedImage], request: Request) -> Draft:
+def assign_frames(
+    labels: Labels, images: Sequence[ListedImage], request: ReadRequest
+) -> ParsedLabels:
     """The frame column of `labels` holds positions in `images`; give it frame numbers."""
     frames = _found_elsewhere(images, request)
-    draft = Draft(labels, pinned=True)
+    parsed = ParsedLabels(labels, pinned=True)
     if not frames and images:
         frames, guessed = _numbered(images, request)
-        draft = Draft(labels, offset=int(min(frames.values()) == 0), ambiguous=guessed)
+        parsed = ParsedLabels(labels, offset=int(min(frames.values()) == 0), ambiguous=guessed)
     numbers = np.array([frames.get(i, -1) for i in range(len(images))], np.int64)
     boxes = replace(labels.boxes, frame=numbers[labels.boxes.frame])
     if strays := len(images) - len(frames):
@@ -75,10 +98,10 @@ def on_frames(labels: Labels, images: Sequence[ListedImage], request: Request) -
         frames={frame: images[position].info for position, frame in frames.items()},
         covered=np.sort(numbers[numbers >= 0]) if lists_all else None,
     )
-    return replace(draft, labels=labels)
+    return replace(parsed, labels=labels)
 
 
-def _found_elsewhere(images: Sequence[ListedImage], request: Request) -> Frames:
+def _found_elsewhere(images: Sequence[ListedImage], request: ReadRequest) -> Frames:
     """Frames taken from the footage or the truth. Empty if neither names its frames."""
     footage, like = request.footage, request.like
     if like and not any(image.info.name for image in images):
@@ -106,7 +129,7 @@ def _found_elsewhere(images: Sequence[ListedImage], request: Request) -> Frames:
     return _nothing_found(images, request)
 
 
-def _nothing_found(images: Sequence[ListedImage], request: Request) -> Frames:
+def _nothing_found(images: Sequence[ListedImage], request: ReadRequest) -> Frames:
     raise CrowdviewError(
         f"None of the images in {request.path}, such as "
         f"{images[0].info.name or images[0].info.image_id}, is in the footage or the truth. "
@@ -146,7 +169,7 @@ def _unlisted(images: Sequence[ListedImage], found: Frames, like: Labels) -> Fra
     return {position: frame for frame, position in enumerate(rest, max(like.frames) + 1)}
 
 
-def _numbered(images: Sequence[ListedImage], request: Request) -> tuple[Frames, bool]:
+def _numbered(images: Sequence[ListedImage], request: ReadRequest) -> tuple[Frames, bool]:
     """Frames from the file alone, and whether they are a guess."""
     if stated := _stated(images):
         return stated, False
@@ -184,3 +207,70 @@ def _numbers_in_names(images: Sequence[ListedImage], *, any_prefix: bool) -> Fra
     if len(prefixes) != 1 or len(set(numbers.values())) != len(images):
         return None
     return numbers if any_prefix or re.search(r"(?i)^$|frame[ _-]?$", prefixes.pop()) else None
+
+
+def read_image_files(
+    request: ReadRequest,
+    belongs: Callable[[Path, str], bool],
+    read_file: Callable[[Path, int, BoxCollector], FrameInfo],
+    collector: BoxCollector,
+) -> ParsedLabels:
+    """`belongs` is given a file and its start. `read_file` adds its boxes under a position."""
+    listed = frame_list(request.files[0].parent)
+    images: list[ListedImage] = []
+    strays = []
+    for file in request.files:
+        if file != request.path and file.name not in listed and not belongs(file, read_head(file)):
+            strays.append(file.name)
+            continue
+        info = read_file(file, len(images), collector)
+        # The name inside a file goes stale when image and file are renamed together.
+        if not info.name or stem(info.name) != stem(file.stem):
+            info = replace(info, name=file.stem)
+        images.append(listed.get(file.name, ListedImage(info)))
+    if strays:
+        request.notes.append(
+            f"Passed over {counted(len(strays), 'file')} without labels, such as {strays[0]}."
+        )
+    return assign_frames(collector.labels(request.notes), images, request)
+
+
+def frame_list(folder: Path) -> dict[str, ListedImage]:
+    """By file name. Empty unless we wrote the folder."""
+    path = folder / FRAME_LIST
+    if not path.is_file():
+        return {}
+    images = {}
+    with located(path):
+        for file, entry in mapping(read_json(path), "the list").items():
+            size = image_size(mapping(entry, file).get("width"), entry.get("height"))
+            info = FrameInfo(name(entry.get("name") or "", "the name") or None, size)
+            images[file] = ListedImage(info, frame_number(entry.get("frame")))
+    return images
+
+
+def write_image_files(
+    export: WriteRequest, suffix: str, text: Callable[[int, FrameInfo, list[Row]], str]
+) -> Iterator[tuple[str, str]]:
+    """The name and the text of each frame's file, and of the list."""
+    listed = {}
+    taken = {"classes"}
+    for frame, info, rows in export.by_frame():
+        safe = _UNSAFE.sub("_", stem(info.name or default_image_name(frame)))
+        safe = safe.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") or "_"
+        while safe.casefold() in taken:
+            safe += f"_{frame}"
+        taken.add(safe.casefold())
+        width, height = info.size or (None, None)
+        listed[safe + suffix] = {
+            "frame": frame,
+            "name": info.name,
+            "width": width,
+            "height": height,
+        }
+        yield safe + suffix, text(frame, info, rows)
+    yield FRAME_LIST, json.dumps(listed, indent=1) + "\n"
+
+
+def image_file(frame: int, info: FrameInfo) -> str:
+    return base_name(info.name or default_image_name(frame))

@@ -9,13 +9,18 @@ from typing import Any
 
 from crowdview.core.labels import FrameInfo
 from crowdview.core.table import NO_TRACK
-from crowdview.formats.attributes import is_marked, pack
-from crowdview.formats.classes import DIFFICULT
-from crowdview.formats.collector import Collector, between
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, Row, corners
-from crowdview.formats.folders import files_for, image_file, read_each
-from crowdview.formats.source import read_json
+from crowdview.formats.attributes import DIFFICULT, is_marked, pack
+from crowdview.formats.base import (
+    BoxCollector,
+    ParsedLabels,
+    ReadRequest,
+    Row,
+    WriteRequest,
+    box_from_corners,
+    corners,
+)
+from crowdview.formats.documents import read_json
+from crowdview.formats.images import image_file, read_image_files, write_image_files
 from crowdview.formats.values import BadValue, image_size, listing, located, mapping, name, pixels
 
 
@@ -24,29 +29,29 @@ def recognises(head: str) -> bool:
     return head.startswith("{") and bool(keys) and keys <= {"shapes", "imageData"}
 
 
-def read(request: Request) -> Draft:
+def read(request: ReadRequest) -> ParsedLabels:
     def belongs(file: Path, head: str) -> bool:
         if not recognises(head):
             read_json(file)  # Sound JSON is some other file; a cut-off one may have been labels.
         return recognises(head)
 
-    return read_each(request, belongs, _read_file, Collector())
+    return read_image_files(request, belongs, _read_file, BoxCollector())
 
 
-def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
+def _read_file(file: Path, position: int, collector: BoxCollector) -> FrameInfo:
     with located(file):
         document = mapping(read_json(file), "the file")
         for index, shape in enumerate(listing(document.get("shapes"), '"shapes"'), 1):
             with located(file, f"shape {index}"):
-                _add(found, position, mapping(shape, "the shape"))
+                _add(collector, position, mapping(shape, "the shape"))
         size = image_size(document.get("imageWidth"), document.get("imageHeight"))
         return FrameInfo(name(document.get("imagePath") or "", "the image"), size)
 
 
-def _add(found: Collector, position: int, shape: dict[str, Any]) -> None:
+def _add(collector: BoxCollector, position: int, shape: dict[str, Any]) -> None:
     kind = name(shape.get("shape_type") or "polygon", "the shape's type").lower()
     if kind != "rectangle":
-        found.left_out[kind] += 1
+        collector.left_out[kind] += 1
         return
     points = [listing(point, "a point") for point in listing(shape.get("points"), '"points"')]
     if len(points) not in (2, 4) or any(len(point) != 2 for point in points):
@@ -55,15 +60,15 @@ def _add(found: Collector, position: int, shape: dict[str, Any]) -> None:
     attributes = dict(mapping(shape.get("attributes") or {}, '"attributes"'))
     attributes |= {key: shape[key] for key in ("description", "flags", DIFFICULT) if shape.get(key)}
     attributes |= {"score": shape.get("score"), "track_id": shape.get("group_id")}
-    box = between(min(xs), min(ys), max(xs), max(ys))
-    found.add(position, box, name(shape.get("label"), "the label"), attributes)
+    box = box_from_corners(min(xs), min(ys), max(xs), max(ys))
+    collector.add(position, box, name(shape.get("label"), "the label"), attributes)
 
 
-def write(export: Export) -> Iterator[tuple[str, str]]:
-    return files_for(export, ".json", partial(_document, export))
+def write(export: WriteRequest) -> Iterator[tuple[str, str]]:
+    return write_image_files(export, ".json", partial(_document, export))
 
 
-def _document(export: Export, frame: int, info: FrameInfo, rows: list[Row]) -> str:
+def _document(export: WriteRequest, frame: int, info: FrameInfo, rows: list[Row]) -> str:
     width, height = info.size or (None, None)
     document: dict[str, Any] = {
         "version": "5.0.0",

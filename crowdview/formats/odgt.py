@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from crowdview.formats.attributes import pack
-from crowdview.formats.collector import Collector
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, Row, stand_in_name
-from crowdview.formats.images import FRAME_KEY, ListedImage, described, on_frames, stem
-from crowdview.formats.source import parse_json, read_text
+from crowdview.formats.base import (
+    BoxCollector,
+    ParsedLabels,
+    ReadRequest,
+    Row,
+    WriteRequest,
+    default_image_name,
+)
+from crowdview.formats.documents import parse_json, read_text
+from crowdview.formats.images import FRAME_KEY, ListedImage, assign_frames, listed_image, stem
 from crowdview.formats.values import flag, four_pixels, listing, located, mapping, name, number
 
 _HEAD_KEYS = ("hbox", "head_attr")
@@ -20,8 +25,8 @@ def recognises(head: str) -> bool:
     return head.startswith("{") and bool(re.search(r'"[gd]tboxes"\s*:', head))
 
 
-def read(request: Request) -> Draft:
-    path, found = request.files[0], Collector()
+def read(request: ReadRequest) -> ParsedLabels:
+    path, collector = request.files[0], BoxCollector()
     images: list[ListedImage] = []
     for line_number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -29,17 +34,17 @@ def read(request: Request) -> Draft:
         with located(path, f"line {line_number}"):
             record = mapping(parse_json(line, path, line_number), "the line")
             for box in listing(record.get("dtboxes", record.get("gtboxes")), '"gtboxes"'):
-                _add(found, len(images), mapping(box, "a box"))
-            images.append(described(record, name(record.get("ID"), 'the "ID"')))
-    return on_frames(found.labels(request.notes), images, request)
+                _add(collector, len(images), mapping(box, "a box"))
+            images.append(listed_image(record, name(record.get("ID"), 'the "ID"')))
+    return assign_frames(collector.labels(request.notes), images, request)
 
 
-def _add(found: Collector, position: int, box: dict[str, Any]) -> None:
+def _add(collector: BoxCollector, position: int, box: dict[str, Any]) -> None:
     tag = box.get("tag", 1)
     extra = dict(mapping(box.get("extra") or {}, '"extra"'))
     extra |= {key: box[key] for key in _HEAD_KEYS if key in box}
     is_mask = tag == "mask"
-    found.add(
+    collector.add(
         position,
         four_pixels(box.get("fbox", box.get("box")), '"fbox"'),
         # Detectors write the tag 1 for a person.
@@ -53,16 +58,19 @@ def _add(found: Collector, position: int, box: dict[str, Any]) -> None:
     )
 
 
-def write(export: Export) -> Iterator[str]:
+def write(export: WriteRequest) -> Iterator[str]:
     for frame, info, rows in export.by_frame():
-        record: dict[str, Any] = {"ID": stem(info.name or stand_in_name(frame)), FRAME_KEY: frame}
+        record: dict[str, Any] = {
+            "ID": stem(info.name or default_image_name(frame)),
+            FRAME_KEY: frame,
+        }
         if info.size:
             record["width"], record["height"] = info.size
         record["gtboxes"] = [_box(export, row) for row in rows]
         yield json.dumps(record) + "\n"
 
 
-def _box(export: Export, row: Row) -> dict[str, Any]:
+def _box(export: WriteRequest, row: Row) -> dict[str, Any]:
     label = export.label(row)
     tag = "person" if label in export.labels.person_classes else label
     extra = pack(row, "occluded", "ignore_region")

@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 from crowdview.core.labels import FrameInfo
-from crowdview.formats.collector import Collector
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.folders import read_each
-from crowdview.formats.source import read_text
+from crowdview.formats.base import BoxCollector, ParsedLabels, ReadRequest
+from crowdview.formats.documents import read_text
+from crowdview.formats.images import read_image_files
 from crowdview.formats.values import BadValue, image_size, located, name, pixels
 from crowdview.formats.voc import inclusive_box
 
@@ -18,11 +17,13 @@ def recognises(head: str) -> bool:
     return "pascal annotation version 1" in head[:1000].lower() and not head.startswith(("<", "{"))
 
 
-def read(request: Request) -> Draft:
-    return read_each(request, lambda file, head: recognises(head), _read_file, Collector())
+def read(request: ReadRequest) -> ParsedLabels:
+    return read_image_files(
+        request, lambda file, head: recognises(head), _read_file, BoxCollector()
+    )
 
 
-def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
+def _read_file(file: Path, position: int, collector: BoxCollector) -> FrameInfo:
     image, size, announced, count = None, None, None, 0
     for line_number, line in enumerate(read_text(file).splitlines(), 1):
         key, _, value = line.partition(":")
@@ -36,7 +37,7 @@ def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
             elif words == "objects with ground truth":
                 announced = value.partition("{")[0].strip()
             elif words.startswith("bounding box"):
-                _add(found, position, key, value)
+                _add(collector, position, key, value)
                 count += 1
     if announced not in (None, str(count)):
         with located(file):
@@ -44,13 +45,13 @@ def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
     return FrameInfo(image, size)
 
 
-def _add(found: Collector, position: int, key: str, value: str) -> None:
+def _add(collector: BoxCollector, position: int, key: str, value: str) -> None:
     corners, label = _CORNERS.fullmatch(value), re.search(r'"([^"]*)"', key)
     if not corners or not label:
         raise BadValue('a box needs a "label", and corners as (left, top) - (right, bottom)')
     box = inclusive_box(*(pixels(side, "a corner") for side in corners.groups()))
     if label[1].startswith("PASperson"):
         pose = label[1].removeprefix("PASperson")
-        found.add(position, box, "person", {"pose": pose} if pose else {})
+        collector.add(position, box, "person", {"pose": pose} if pose else {})
     else:
-        found.add(position, box, name(label[1], "the label"), {})
+        collector.add(position, box, name(label[1], "the label"), {})

@@ -10,12 +10,10 @@ from crowdview.core.boxes import from_corners, to_corners
 from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.formats.base import ParsedLabels, ReadRequest, Role
 from crowdview.formats.classes import require_people, with_people
-from crowdview.formats.draft import Draft, Request, Role
-from crowdview.formats.limits import MAX_FRAME
-from crowdview.formats.recognise import recognise
-from crowdview.formats.registry import READABLE
-from crowdview.formats.values import counted
+from crowdview.formats.registry import READABLE, recognise
+from crowdview.formats.values import MAX_FRAME, counted
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -59,18 +57,18 @@ def read_labels(
     """
     path = Path(path)
     name, files = recognise(path, role)
-    request = Request(path, files, footage, like, role, need_pixels)
-    draft = READABLE[name].read(request)
-    if name == "mot" and not len(draft.labels.boxes) and not allow_empty:
+    request = ReadRequest(path, files, footage, like, role, need_pixels)
+    parsed = READABLE[name].read(request)
+    if name == "mot" and not len(parsed.labels.boxes) and not allow_empty:
         raise CrowdviewError(f"{path} is empty. Choose a file that holds labels.")
-    offset = _offset(draft, frame_offset, request.notes)
-    labels = shifted(_upright(draft.labels, request.notes), offset, request)
+    offset = _offset(parsed, frame_offset, request.notes)
+    labels = shifted(_upright(parsed.labels, request.notes), offset, request)
     labels = with_people(labels, person, request)
     if need_people:
         require_people(labels, path)
     misses_footage = footage is not None and _compare(labels, footage, request.notes)
     notes = (_summary(labels, READABLE[name].title), *request.notes)
-    ambiguous = frame_offset is None and (draft.ambiguous or misses_footage)
+    ambiguous = frame_offset is None and (parsed.ambiguous or misses_footage)
     return Imported(labels, name, notes, offset, ambiguous)
 
 
@@ -84,14 +82,14 @@ def checked_offset(offset: int) -> int:
     return offset
 
 
-def _offset(draft: Draft, given: int | None, notes: list[str]) -> int:
-    if draft.pinned:
+def _offset(parsed: ParsedLabels, given: int | None, notes: list[str]) -> int:
+    if parsed.pinned:
         if given:
             notes.append("Its images were found by name, so the frame offset does not apply.")
         return 0
-    offset = checked_offset(draft.offset if given is None else given)
+    offset = checked_offset(parsed.offset if given is None else given)
     if offset:
-        doubt = "If that is wrong, set --frame-offset." * (draft.ambiguous and given is None)
+        doubt = "If that is wrong, set --frame-offset." * (parsed.ambiguous and given is None)
         note = (
             f"Frames are shifted by {offset:+}: frame {max(1 - offset, 0)} of the file "
             f"is frame {max(offset, 1)} here."
@@ -111,7 +109,7 @@ def _upright(labels: Labels, notes: list[str]) -> Labels:
     return replace(labels, boxes=replace(labels.boxes, box=box))
 
 
-def shifted(labels: Labels, offset: int, request: Request) -> Labels:
+def shifted(labels: Labels, offset: int, request: ReadRequest) -> Labels:
     def shift(table: BoxTable) -> BoxTable:
         start = int(np.searchsorted(table.frame, 1 - offset))
         return replace(table, frame=table.frame + offset).take(slice(start, None))

@@ -1,11 +1,19 @@
-"""Every label format. To add one, write its module and give it a row here."""
+"""Every label format, and recognising one by content. To add a format, give it a row here."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.formats import coco, cvat, cvml, labelme, mot, odgt, pascal_text, voc, yolo
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, size_losses
+from crowdview.formats.base import ParsedLabels, ReadRequest, Role, WriteRequest, size_losses
+from crowdview.formats.delimited import is_blank
+from crowdview.formats.documents import read_head
+from crowdview.formats.images import frame_list
+
+_SUFFIXES = (".xml", ".json", ".odgt", ".txt", ".csv")
+_OUR_FOLDERS = {".xml": "voc", ".json": "labelme", ".txt": "yolo"}
+_USUAL_SUBFOLDERS = (".", "gt", "Annotations", "annotations", "obj_train_data", "labels", "det")
 
 
 @dataclass(frozen=True)
@@ -15,14 +23,14 @@ class Format:
     """Empty for a format with a file per image, which is a folder."""
     recognises: Callable[[str], bool]
     """Given the start of a file."""
-    read: Callable[[Request], Draft]
-    write: Callable[[Export], Iterator[str]] | None = None
+    read: Callable[[ReadRequest], ParsedLabels]
+    write: Callable[[WriteRequest], Iterator[str]] | None = None
     """Yields the text of one file."""
-    write_folder: Callable[[Export], Iterator[tuple[str, str]]] | None = None
+    write_folder: Callable[[WriteRequest], Iterator[tuple[str, str]]] | None = None
     """Yields the name and the text of each file."""
     lacks: tuple[str, ...] = ()
-    """What it can never hold, in the words of `losses.py`."""
-    losses: Callable[[Export], list[str]] = lambda export: []
+    """What it can never hold, in the words of `writing._HAS`."""
+    losses: Callable[[WriteRequest], list[str]] = lambda export: []
     """What else it would lose of these labels."""
 
     @property
@@ -100,3 +108,62 @@ FORMATS = {
     for name in ("mot", "cvml", "cvat", "coco", "voc", "yolo", "labelme", "odgt")
 }
 """Those that can also be written, in the order in which to offer them."""
+
+
+class NotLabels(CrowdviewError):
+    """The path holds something else, perhaps footage."""
+
+
+def recognise(path: Path, role: Role | None = None) -> tuple[str, list[Path]]:
+    """The name of the format, and the files to read. An empty file counts as MOT."""
+    if path.is_dir():
+        return _recognise_folder(path, role)
+    head = read_head(path)
+    if name := "mot" if is_blank(head) else _format_of(head):
+        return name, [path]
+    titles = ", ".join(sorted(entry.title for entry in READABLE.values()))
+    raise NotLabels(f"{path} is not a label file that crowdview reads ({titles}; as UTF-8 text).")
+
+
+def _format_of(head: str) -> str | None:
+    if "\0" in head[:200]:
+        return None
+    return next((name for name, entry in READABLE.items() if entry.recognises(head)), None)
+
+
+def _recognise_folder(path: Path, role: Role | None) -> tuple[str, list[Path]]:
+    kind = "det" if role == "detections" else "gt"
+    for file in filter(Path.is_file, (path / kind / f"{kind}.txt", path / f"{kind}.txt")):
+        return recognise(file)
+    for suffix in {Path(file).suffix for file in frame_list(path)} & _OUR_FOLDERS.keys():
+        if files := [file for file in _candidates(path) if file.suffix == suffix]:
+            return _OUR_FOLDERS[suffix], files
+    for folder in filter(Path.is_dir, (path / name for name in _USUAL_SUBFOLDERS)):
+        files = _candidates(folder)
+        formats = {file: _format_of(read_head(file)) for file in files}
+        names = {name for name in formats.values() if name}
+        per_image = sorted(name for name in names if READABLE[name].per_image)
+        if len(per_image) == 1:
+            # Files that are not recognised come too, so that a damaged one is not passed over.
+            name = per_image[0]
+            suffixes = {file.suffix.lower() for file in files if formats[file] == name}
+            return name, [file for file in files if file.suffix.lower() in suffixes]
+        labels = [(name, file) for file, name in formats.items() if name]
+        if len(labels) == 1:
+            return labels[0][0], [labels[0][1]]
+        if labels:
+            shown = ", ".join(file.name for _, file in labels[:4])
+            raise CrowdviewError(
+                f"{folder} holds several sets of labels ({shown}). "
+                "Name one file, or give each format its own folder."
+            )
+    raise NotLabels(f"{path} holds no label files that crowdview reads.")
+
+
+def _candidates(folder: Path) -> list[Path]:
+    with file_errors("read", folder):
+        return sorted(
+            file
+            for file in folder.iterdir()
+            if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and file.is_file()
+        )

@@ -1,4 +1,4 @@
-"""Single values from label files, checked; and numbers as we write them."""
+"""Parsing and formatting single values of label files, within the limits in docs/formats.md."""
 
 import math
 import reprlib
@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.formats.limits import MAX_FRAME, MAX_ID, MAX_PIXELS
+
+MAX_FILE_BYTES = 2**30
+MAX_NESTING = 64
+MAX_FRAME = 100_000_000
+MAX_ID = 2**53
+MAX_PIXELS = 10_000_000
+"""For coordinates and for the sides of an image."""
+MAX_IMPLIED_ROWS = 5_000_000
+"""Boxes between keyframes, or frames in a range, that a file implies without listing them."""
 
 PIXEL_PLACES = 4
 SCORE_PLACES = 9

@@ -6,13 +6,17 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from crowdview.core.labels import FrameInfo
-from crowdview.formats.attributes import as_text, is_marked, pack
-from crowdview.formats.classes import DIFFICULT
-from crowdview.formats.collector import Collector
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, Row, corners
-from crowdview.formats.folders import files_for, image_file, read_each
-from crowdview.formats.markup import DECLARATION, at, leaves, read_xml, root_tag
+from crowdview.formats.attributes import DIFFICULT, as_text, is_marked, pack
+from crowdview.formats.base import (
+    BoxCollector,
+    ParsedLabels,
+    ReadRequest,
+    Row,
+    WriteRequest,
+    corners,
+)
+from crowdview.formats.documents import DECLARATION, located_at, read_xml, root_tag, text_elements
+from crowdview.formats.images import image_file, read_image_files, write_image_files
 from crowdview.formats.values import BadValue, decimal, flag, image_size, name, pixels
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
@@ -22,11 +26,11 @@ def recognises(head: str) -> bool:
     return root_tag(head) == "annotation"
 
 
-def read(request: Request) -> Draft:
+def read(request: ReadRequest) -> ParsedLabels:
     def belongs(file: Path, head: str) -> bool:
         return root_tag(head) in ("annotation", None)
 
-    return read_each(request, belongs, _read_file, Collector())
+    return read_image_files(request, belongs, _read_file, BoxCollector())
 
 
 def inclusive_box(left: float, top: float, right: float, bottom: float) -> list[float]:
@@ -36,17 +40,17 @@ def inclusive_box(left: float, top: float, right: float, bottom: float) -> list[
     return [left - 1, top - 1, max(right - left + 1, 0), max(bottom - top + 1, 0)]
 
 
-def _read_file(file: Path, position: int, found: Collector) -> FrameInfo:
+def _read_file(file: Path, position: int, collector: BoxCollector) -> FrameInfo:
     root = read_xml(file)
     for element in root.iterfind("object"):
-        with at(file, element):
-            _add(found, position, element)
-    with at(file, root):
+        with located_at(file, element):
+            _add(collector, position, element)
+    with located_at(file, root):
         size = image_size(root.findtext("size/width"), root.findtext("size/height"))
         return FrameInfo(name(root.findtext("filename", ""), "the image"), size)
 
 
-def _add(found: Collector, position: int, element: Element) -> None:
+def _add(collector: BoxCollector, position: int, element: Element) -> None:
     box = element.find("bndbox")
     if box is None:
         raise BadValue("the object has no <bndbox>")
@@ -62,21 +66,21 @@ def _add(found: Collector, position: int, element: Element) -> None:
     if score := element.findtext("score") or element.findtext("confidence"):
         attributes["score"] = score
     if parts := len(element.findall("part")):
-        found.left_out["body part"] += parts
+        collector.left_out["body part"] += parts
     sides = (pixels(box.findtext(side), side) for side in _SIDES)
     label = name(element.findtext("name"), "the object's name")
-    found.add(position, inclusive_box(*sides), label, attributes)
+    collector.add(position, inclusive_box(*sides), label, attributes)
 
 
-def write(export: Export) -> Iterator[tuple[str, str]]:
-    return files_for(export, ".xml", partial(_document, export))
+def write(export: WriteRequest) -> Iterator[tuple[str, str]]:
+    return write_image_files(export, ".xml", partial(_document, export))
 
 
-def _document(export: Export, frame: int, info: FrameInfo, rows: list[Row]) -> str:
+def _document(export: WriteRequest, frame: int, info: FrameInfo, rows: list[Row]) -> str:
     width, height = info.size or (0, 0)
     return (
-        f"{DECLARATION}<annotation>\n  {leaves(filename=image_file(frame, info))}\n"
-        f"  <size>{leaves(width=width, height=height, depth=3)}</size>\n"
+        f"{DECLARATION}<annotation>\n  {text_elements(filename=image_file(frame, info))}\n"
+        f"  <size>{text_elements(width=width, height=height, depth=3)}</size>\n"
         f"{''.join(_object(export.label(row), row) for row in rows)}</annotation>\n"
     )
 
@@ -86,7 +90,7 @@ def _object(label: str, row: Row) -> str:
     # Many readers take these as integers, and fail on "12.00".
     sides = (decimal(side).removesuffix(".00") for side in (left + 1, top + 1, right, bottom))
     extras = pack(row, DIFFICULT, "occluded")
-    fields = leaves(
+    fields = text_elements(
         name=label,
         pose=extras.pop("pose", "Unspecified"),
         truncated=int(extras.pop("truncated", False) in (True, "1", "true")),
@@ -94,12 +98,12 @@ def _object(label: str, row: Row) -> str:
         difficult=int(is_marked(row, DIFFICULT)),
     )
     attributes = "".join(
-        f"<attribute>{leaves(name=key, value=as_text(value))}</attribute>"
+        f"<attribute>{text_elements(name=key, value=as_text(value))}</attribute>"
         for key, value in extras.items()
     )
     return (
         f"  <object>\n    {fields}\n"
-        f"    <bndbox>{leaves(**dict(zip(_SIDES, sides, strict=True)))}</bndbox>\n"
+        f"    <bndbox>{text_elements(**dict(zip(_SIDES, sides, strict=True)))}</bndbox>\n"
         + (f"    <attributes>{attributes}</attributes>\n" if attributes else "")
         + "  </object>\n"
     )

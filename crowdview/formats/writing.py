@@ -1,11 +1,13 @@
-"""Writing labels, all or nothing."""
+"""Writing labels, all or nothing, and saying beforehand what a format would lose."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdview.core.errors import CrowdviewError, already_exists, file_errors
+import numpy as np
+
+from crowdview.core.errors import CrowdviewError, already_exists, file_errors, prefixed
 from crowdview.core.files import (
     atomic_output,
     copy_permissions,
@@ -14,13 +16,17 @@ from crowdview.core.files import (
     scratch_folder,
 )
 from crowdview.core.labels import Labels
-from crowdview.formats.export import Export
-from crowdview.formats.folders import frame_list
+from crowdview.core.table import NO_TRACK
+from crowdview.formats.attributes import AREA
+from crowdview.formats.base import WriteRequest
+from crowdview.formats.images import frame_list
 from crowdview.formats.registry import FORMATS, Format
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
     from crowdview.footage.guard import OutputGuard
+if TYPE_CHECKING:
+    from crowdview.footage import Footage
 
 
 def writable(name: str) -> Format:
@@ -45,7 +51,7 @@ def write_labels(
     """
     from crowdview.footage.guard import OutputGuard
 
-    entry, export, path = writable(format), Export(labels, footage), Path(path)
+    entry, export, path = writable(format), WriteRequest(labels, footage), Path(path)
     guard = guard or OutputGuard([footage.path] if footage else [])
     guard.check(path)
     if entry.write_folder:
@@ -106,3 +112,33 @@ def _merge(new: Path, target: Path, guard: "OutputGuard") -> None:
         old.rmdir()
         raise
     shutil.rmtree(old)
+
+
+def _skips_frames(labels: Labels) -> bool:
+    covered = labels.covered
+    return covered is not None and len(covered) > 0 and covered[-1] != len(covered)
+
+
+_HAS: dict[str, Callable[[Labels], object]] = {
+    "tracks": lambda labels: (labels.boxes.track != NO_TRACK).any(),
+    "visibility": lambda labels: not np.isnan(labels.boxes.visibility).all(),
+    "ignore flags": lambda labels: labels.boxes.ignore.any(),
+    "ignore regions": lambda labels: labels.boxes.region.any(),
+    "occluded flags": lambda labels: labels.boxes.occluded.any(),
+    "visible boxes": lambda labels: not np.isnan(labels.boxes.visible_box).all(),
+    "keyframes": lambda labels: not labels.boxes.keyframe.all(),
+    "outside marks": lambda labels: len(labels.outside),
+    "attributes": lambda labels: any(a and a.keys() - {AREA} for a in labels.boxes.attributes),
+    "image names": lambda labels: any(info.name for info in labels.frames.values()),
+    "unlabelled frames": _skips_frames,
+}
+
+
+def export_losses(labels: Labels, format: str, *, footage: "Footage | None" = None) -> list[str]:
+    """Sentences for the user; none if the format holds everything."""
+    entry = writable(format)
+    lacking = [what for what in entry.lacks if _HAS[what](labels)]
+    found = [f"{entry.title} cannot hold {', '.join(lacking)}."] if lacking else []
+    return found + [
+        prefixed(f"{entry.title}: ", loss) for loss in entry.losses(WriteRequest(labels, footage))
+    ]

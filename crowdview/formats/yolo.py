@@ -11,12 +11,11 @@ import numpy as np
 from crowdview.core.arrays import Flags
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import FrameInfo, Labels
-from crowdview.formats.collector import Collector
+from crowdview.footage.opening import IMAGE_SUFFIXES
+from crowdview.formats.base import BoxCollector, ParsedLabels, ReadRequest, Row, WriteRequest
 from crowdview.formats.delimited import first_row, is_blank, split_rows
-from crowdview.formats.draft import Draft, Request
-from crowdview.formats.export import Export, Row
-from crowdview.formats.folders import FRAME_LIST, files_for, read_each
-from crowdview.formats.source import read_text
+from crowdview.formats.documents import read_names, read_text
+from crowdview.formats.images import FRAME_LIST, read_image_files, write_image_files
 from crowdview.formats.values import (
     PIXEL_PLACES,
     SCORE_PLACES,
@@ -24,13 +23,19 @@ from crowdview.formats.values import (
     counted,
     decimal,
     located,
+    mapping,
+    name,
     whole,
 )
-from crowdview.formats.yolo_context import CLASS_LIST, class_names, size_of_image_for
 
 _MAX_FRACTION = 3
 """A box may leave its image, but larger values are pixels."""
 _PLACES = 10
+
+CLASS_LIST = "classes.txt"
+
+_NAME_FILES = (CLASS_LIST, "obj.names", "classes.names", "data.yaml", "dataset.yaml")
+_MAX_YAML_CHARACTERS = 2**20
 
 
 def recognises(head: str) -> bool:
@@ -45,11 +50,11 @@ def recognises(head: str) -> bool:
     return len(cells) > 5 and fractions and not box[0].is_integer()  # MOT has its id there.
 
 
-def read(request: Request) -> Draft:
-    folder, found = request.files[0].parent, Collector()
+def read(request: ReadRequest) -> ParsedLabels:
+    folder, collector = request.files[0].parent, BoxCollector()
     names = class_names(folder)
     for label in names.values():
-        found.declare(label)
+        collector.declare(label)
     ours = (folder / FRAME_LIST).is_file()
 
     def belongs(file: Path, head: str) -> bool:
@@ -57,23 +62,25 @@ def read(request: Request) -> Draft:
 
     files = [file for file in request.files if file.name != CLASS_LIST]
     read_file = partial(_read_file, names, ours)
-    draft = read_each(replace(request, files=files or request.files), belongs, read_file, found)
-    labels = draft.labels
+    parsed = read_image_files(
+        replace(request, files=files or request.files), belongs, read_file, collector
+    )
+    labels = parsed.labels
     if not names and len(labels.boxes):
         request.notes.append(f"No {CLASS_LIST} or data.yaml names the classes.")
         labels = _in_numeric_order(labels)
     if request.path.is_dir() and not ours:
         labels = replace(labels, covered=None)  # An image without a file has no objects.
-    return replace(draft, labels=_in_pixels(labels, draft.offset, request))
+    return replace(parsed, labels=_in_pixels(labels, parsed.offset, request))
 
 
 def _read_file(
-    names: dict[int, str], ours: bool, file: Path, position: int, found: Collector
+    names: dict[int, str], ours: bool, file: Path, position: int, collector: BoxCollector
 ) -> FrameInfo:
     rows = split_rows(read_text(file), file)
     for row, values in enumerate(rows.ragged()):
         if len(values) > 6:
-            found.left_out["polygon or pose"] += 1
+            collector.left_out["polygon or pose"] += 1
             continue
         with located(file, rows.place(row)):
             if len(values) < 5:
@@ -87,7 +94,7 @@ def _read_file(
         x, y, width, height = values[1:5]
         box = [x - width / 2, y - height / 2, width, height]
         score = values[5] if len(values) == 6 else None
-        found.add(position, box, names.get(index, str(index)), {}, score=score)
+        collector.add(position, box, names.get(index, str(index)), {}, score=score)
     return FrameInfo(size=None if ours else size_of_image_for(file))
 
 
@@ -99,9 +106,9 @@ def _in_numeric_order(labels: Labels) -> Labels:
     return replace(labels, boxes=boxes, classes=classes)
 
 
-def _in_pixels(labels: Labels, offset: int, request: Request) -> Labels:
+def _in_pixels(labels: Labels, offset: int, request: ReadRequest) -> Labels:
     box = labels.boxes.box.copy()
-    known = Export(request.like or Labels(labels.outside), request.footage)
+    known = WriteRequest(request.like or Labels(labels.outside), request.footage)
     for frame in np.unique(labels.boxes.frame).tolist():
         size = labels.frames[frame].size or known.info(frame + offset).size
         if size:
@@ -115,7 +122,7 @@ def _in_pixels(labels: Labels, offset: int, request: Request) -> Labels:
     return replace(labels, boxes=replace(labels.boxes, box=box))
 
 
-def write(export: Export) -> Iterator[tuple[str, str]]:
+def write(export: WriteRequest) -> Iterator[tuple[str, str]]:
     classes = export.labels.classes
     if all(label.isdecimal() and len(label) < 5 for label in classes):
         # Classes known only by number keep it.
@@ -127,7 +134,7 @@ def write(export: Export) -> Iterator[tuple[str, str]]:
     ]
     labels = replace(export.labels, boxes=export.labels.boxes.take(~_would_count(export.labels)))
     listed = replace(labels, covered=np.array(export.frames, np.int64))
-    yield from files_for(replace(export, labels=listed), ".txt", partial(_lines, numbers))
+    yield from write_image_files(replace(export, labels=listed), ".txt", partial(_lines, numbers))
 
 
 def _would_count(labels: Labels) -> Flags:
@@ -135,7 +142,7 @@ def _would_count(labels: Labels) -> Flags:
     return labels.boxes.ignore & labels.is_person()
 
 
-def losses(export: Export) -> list[str]:
+def losses(export: WriteRequest) -> list[str]:
     if ignored := int(_would_count(export.labels).sum()):
         return [f"Ignored people are left out, as it cannot mark them: {counted(ignored, 'box')}."]
     return []
@@ -155,3 +162,44 @@ def _lines(numbers: list[int], frame: int, info: FrameInfo, rows: list[Row]) -> 
             cells.append(decimal(row["score"], SCORE_PLACES))
         lines.append(" ".join(cells) + "\n")
     return "".join(lines)
+
+
+def class_names(folder: Path) -> dict[int, str]:
+    """From the folder, or from up to two above it, as in labels/train."""
+    folder = folder.resolve()
+    for place in (folder, folder.parent, folder.parent.parent):
+        for file in filter(Path.is_file, (place / file_name for file_name in _NAME_FILES)):
+            return _from_yaml(file) if file.suffix == ".yaml" else dict(enumerate(read_names(file)))
+    return {}
+
+
+def _from_yaml(file: Path) -> dict[int, str]:
+    import yaml
+
+    text = read_text(file)
+    with located(file):
+        if len(text) > _MAX_YAML_CHARACTERS:
+            raise BadValue("it is past the limit of 1 MiB for a list of classes")
+        try:
+            # This loader leaves every value as text, so a class called "no" keeps its name.
+            names = mapping(yaml.load(text, yaml.BaseLoader), "the file").get("names")
+        except (yaml.YAMLError, RecursionError):
+            raise BadValue("the YAML is damaged") from None
+        pairs = enumerate(names) if isinstance(names, list) else mapping(names, "names").items()
+        return dict(sorted((whole(key, "a class"), name(label, "a class")) for key, label in pairs))
+
+
+def size_of_image_for(file: Path) -> tuple[int, int] | None:
+    """The image lies beside its labels, or under images/ where they are under labels/."""
+    from crowdview.footage.images import image_size
+
+    folder = file.resolve().parent
+    parts = [*folder.parts[:-2], *("images" if p == "labels" else p for p in folder.parts[-2:])]
+    for place in dict.fromkeys((folder, Path(*parts))):
+        for image in (place / (file.stem + suffix) for suffix in sorted(IMAGE_SUFFIXES)):
+            try:
+                if image.is_file():
+                    return image_size(image)
+            except (CrowdviewError, OSError):
+                continue
+    return None

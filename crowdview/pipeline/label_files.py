@@ -15,7 +15,7 @@ from crowdview.core.progress import cancellable
 from crowdview.footage import Footage, open_footage
 from crowdview.footage.guard import OutputGuard
 from crowdview.formats import Imported, PersonClassNeeded, read_labels, write_labels
-from crowdview.formats.draft import Role
+from crowdview.formats.base import Role
 from crowdview.pipeline.workers import Result, run_in_subprocess
 from crowdview.project.exchange import means_project, read_project
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from crowdview.core.files import atomic_output
 from crowdview.core.table import NO_TRACK, Origin
-from crowdview.evaluate.tables import write_sheet
-from crowdview.formats.export import Row, rows
+from crowdview.evaluate.writers import write_csv_rows
+from crowdview.formats.base import Row, rows
 from crowdview.project.swap import Swap
 from crowdview.project.truth import Truth
 
@@ -34,7 +34,7 @@ def list_changes(truth: Truth) -> Iterator[Row]:
 
 def write_changes(truth: Truth, path: Path, *, replace: bool = False) -> None:
     with atomic_output(path, replace=replace) as scratch:
-        write_sheet(scratch, COLUMNS, list_changes(truth))
+        write_csv_rows(scratch, COLUMNS, list_changes(truth))
 
 
 def _rows(swap: Swap, what: str, classes: tuple[str, ...]) -> Iterator[Row]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.formats import Imported
+from crowdview.formats.base import ReadRequest, Role
 from crowdview.formats.classes import require_people, with_people
-from crowdview.formats.draft import Request, Role
 from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
 from crowdview.project.files import SUFFIX, Claim, is_project, new_file
@@ -36,7 +36,7 @@ def read_project(
     need_people: bool = True,
 ) -> Imported:
     """Its truth or, for detections or where it has no truth, its latest run."""
-    request = Request(path, [path], footage=None, like=None, role=role, need_pixels=True)
+    request = ReadRequest(path, [path], footage=None, like=None, role=role, need_pixels=True)
     offset = frame_offset or 0
     with Project.open(path, read_only=True) as project:
         labels, what = _chosen(project, path, role)

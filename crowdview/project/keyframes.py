@@ -13,7 +13,7 @@ from crowdview.core.arrays import Boxes, Flags, Ints
 from crowdview.core.boxes import interpolate, to_corners
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
-from crowdview.formats.cvat.tracks import between_marks
+from crowdview.formats.cvat import interpolate_keyframes
 from crowdview.formats.values import BadValue
 from crowdview.project.reshape import ROUNDING, reshaped, without_area
 
@@ -68,7 +68,7 @@ def gap_fillers(rows: BoxTable, step: int, after: Flags) -> BoxTable:
     """Interpolated boxes for the gap that follows each row of `after`. They need ids."""
     marks = replace(rows, id=np.zeros(len(rows), np.int64))
     try:
-        filled = between_marks(marks, ~after | (rows.track == NO_TRACK), step)
+        filled = interpolate_keyframes(marks, ~after | (rows.track == NO_TRACK), step)
     except BadValue as error:
         raise CrowdviewError(f"This track is too long: {error}.") from error
     filled = filled.take(filled.id > 0)

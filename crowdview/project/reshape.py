@@ -9,7 +9,7 @@ from crowdview.core.arrays import Boxes, Flags
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable, Origin
 from crowdview.formats.attributes import AREA
-from crowdview.formats.limits import MAX_PIXELS
+from crowdview.formats.values import MAX_PIXELS
 
 ROUNDING = 1e-9
 

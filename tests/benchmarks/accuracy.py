@@ -11,7 +11,7 @@ import numpy as np
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.detectors.heights import Heights
-from crowdview.evaluate import Outcome, evaluate, match_labels
+from crowdview.evaluate import MatchOutcome, evaluate, match_labels
 from crowdview.evaluate.tracking import score_tracks
 from crowdview.footage import VideoWriter, open_footage
 from crowdview.formats import read_labels
@@ -66,9 +66,9 @@ def crowd(truths):
         scores.append([evaluate(truth, found).ap for found in runs])
         matches = match_labels(truth, runs[0])
         tracks.append(score_tracks(matches, truth.classes, 0.5))
-        counted = matches.outcome != Outcome.IGNORED
+        counted = matches.outcome != MatchOutcome.IGNORED
         probabilities += list(matches.detections.score[counted])
-        hits += list(matches.outcome[counted] == Outcome.HIT)
+        hits += list(matches.outcome[counted] == MatchOutcome.HIT)
     table = np.transpose(scores)
     for name, values in zip(CROWD, table, strict=True):
         loss = table[0] - values

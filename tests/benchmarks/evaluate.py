@@ -7,7 +7,7 @@ from dataclasses import replace
 from faster_coco_eval import COCO, COCOeval_faster
 
 from crowdview.evaluate import PROTOCOLS, LiveScore, match_labels
-from crowdview.evaluate.coco import coco_summary
+from crowdview.evaluate.report import coco_summary
 from tests.evaluate.cases import walking_crowd
 from tests.evaluate.peers import as_coco, coco_figures, load_coco
 

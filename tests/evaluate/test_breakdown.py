@@ -4,8 +4,8 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.evaluate import Evaluation, match_labels
 from crowdview.evaluate.breakdown import OF_PEOPLE, by_crowding, by_height, by_visibility
+from crowdview.evaluate.overlaps import estimated_visibility, labelled_visibility
 from crowdview.evaluate.report import break_down
-from crowdview.evaluate.visibility import estimated_visibility, labelled_visibility
 from tests.evaluate.cases import ELSEWHERE, at, labels, random_crowd
 
 

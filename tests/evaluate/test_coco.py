@@ -7,7 +7,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from crowdview.evaluate import LiveScore, match_labels
-from crowdview.evaluate.coco import coco_summary
+from crowdview.evaluate.report import coco_summary
 from crowdview.formats import read_labels
 from tests.evaluate.cases import random_crowd, walking_crowd
 from tests.evaluate.peers import as_coco, coco_figures, load_coco

@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
-from crowdview.evaluate import NO_MATCH, PROTOCOLS, Evaluation, LiveScore, Outcome, match_labels
+from crowdview.evaluate import (
+    NO_MATCH,
+    PROTOCOLS,
+    Evaluation,
+    LiveScore,
+    MatchOutcome,
+    match_labels,
+)
 from tests.evaluate.cases import ELSEWHERE, at, labels, random_crowd
 
 VERSIONS = [random_crowd(seed, frames=6, people=3, detections=4) for seed in range(3)]
@@ -60,10 +67,10 @@ def test_marks_at_any_cutoff():
     live.set_frames([1], truth.boxes, detections.boxes)
     marks = live.matches(1)
     assert marks.outcome.tolist() == [
-        Outcome.HIT,
-        Outcome.FALSE_ALARM,
-        Outcome.HIT,
-        Outcome.IGNORED,
+        MatchOutcome.HIT,
+        MatchOutcome.FALSE_ALARM,
+        MatchOutcome.HIT,
+        MatchOutcome.IGNORED,
     ]
     assert marks.truth_row.tolist() == [1, NO_MATCH, 0, NO_MATCH]
     assert marks.missed(0.2).tolist() == [False, False, True, False]

@@ -3,12 +3,12 @@ import pytest
 
 from crowdview.core.boxes import iou, share_inside
 from crowdview.core.errors import CrowdviewError
-from crowdview.evaluate import PROTOCOLS, Outcome, evaluate, match_labels, overlaps
-from crowdview.evaluate.caltech import caltech_protocol
+from crowdview.evaluate import PROTOCOLS, MatchOutcome, evaluate, match_labels, overlaps
+from crowdview.evaluate.protocols import caltech_protocol
 from crowdview.formats import read_labels
 from tests.evaluate.cases import ELSEWHERE, at, labels, random_crowd
 
-HIT, FALSE_ALARM, IGNORED = Outcome.HIT, Outcome.FALSE_ALARM, Outcome.IGNORED
+HIT, FALSE_ALARM, IGNORED = MatchOutcome.HIT, MatchOutcome.FALSE_ALARM, MatchOutcome.IGNORED
 
 
 def outcomes(truth, detections, **options):

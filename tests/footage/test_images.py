@@ -9,7 +9,7 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage import open_footage
 from crowdview.footage.images import image_size, read_image, write_image
-from crowdview.footage.orientation import Orientation
+from crowdview.footage.pixels import Orientation
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (7, 13, 3), np.uint8)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.footage import open_footage, survey
-from crowdview.footage.source import Source
+from crowdview.footage import indexing, open_footage
+from crowdview.footage.container import VideoContainer
 from tests.footage.clips import (
     assert_exact,
     copy_packets,
@@ -165,8 +165,8 @@ def test_interlaced_motion_shows_no_combing(tmp_path):
 def test_short_strides_never_seek(clip, monkeypatch, stride):
     with open_footage(clip) as footage:
         footage.read(2)
-        monkeypatch.delattr(Source, "seek")
-        monkeypatch.delattr(Source, "__init__")
+        monkeypatch.delattr(VideoContainer, "seek")
+        monkeypatch.delattr(VideoContainer, "__init__")
         assert numbers(footage, range(2, 51, stride)) == list(range(2, 51, stride))
 
 
@@ -189,13 +189,13 @@ def test_reading_on_or_back_after_a_stride_that_skipped_frames(clip, stride):
 
 
 def test_the_first_frame_needs_no_pass_over_the_file(tmp_path, monkeypatch):
-    monkeypatch.delattr(survey, "scan_packets")
+    monkeypatch.delattr(indexing, "scan_packets")
     with open_footage(write_numbered_clip(tmp_path / "clip.mkv", 20)) as footage:
         assert number_of(footage.read(1)) == 1
 
 
 def test_an_mp4_is_indexed_from_its_header(clip, monkeypatch):
-    monkeypatch.delattr(survey, "scan_packets")
+    monkeypatch.delattr(indexing, "scan_packets")
     with open_footage(clip) as footage:
         assert footage.frame_count == 50
 

@@ -6,7 +6,7 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.formats import FORMATS, read_labels, write_labels
-from crowdview.formats.limits import MAX_FILE_BYTES
+from crowdview.formats.values import MAX_FILE_BYTES
 from tests.formats.support import mixed_labels, read, save, voc
 
 ODD_VALUES = (

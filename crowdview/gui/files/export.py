@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.labels import Labels
-from crowdview.formats.export import from_cutoff
+from crowdview.formats.base import from_cutoff
 from crowdview.gui.files.writing import output_guard
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import confirm

@@ -20,7 +20,7 @@ from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.draw.overlays import paint_detections
 from crowdview.draw.scene import Scene
 from crowdview.formats.classes import used_classes
-from crowdview.formats.limits import MAX_FRAME
+from crowdview.formats.values import MAX_FRAME
 from crowdview.gui.canvas.preview import Preview
 from crowdview.gui.files.reading import Reading, read
 from crowdview.gui.session import Session

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.errors import CrowdviewError, window_text
-from crowdview.formats.draft import Role
+from crowdview.formats.base import Role
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.import_dialog import ImportDialog
 from crowdview.gui.files.reading import Reading, read

@@ -13,7 +13,7 @@ from crowdview.core.progress import check_cancelled
 from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.footage.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from crowdview.formats.recognise import NotLabels, recognise
+from crowdview.formats.registry import NotLabels, recognise
 from crowdview.gui.files.asking import Answers, ask
 from crowdview.gui.files.choosing import choose_file, choose_folder
 from crowdview.gui.files.request import Opened, Request, open_request

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from crowdview.core.arrays import Image
 from crowdview.demo import DemoFiles
 from crowdview.footage import Footage, open_footage
-from crowdview.formats.recognise import recognise
+from crowdview.formats.registry import recognise
 from crowdview.project import Project
 from crowdview.project.exchange import means_project
 

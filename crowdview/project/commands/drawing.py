@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.labels import Labels
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
-from crowdview.formats.limits import MAX_IMPLIED_ROWS
+from crowdview.formats.values import MAX_IMPLIED_ROWS
 from crowdview.project.commands.building import boxes_text, in_context, with_class
 from crowdview.project.commands.placing import check_frames, place
 from crowdview.project.edit import Edit

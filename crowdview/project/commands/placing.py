@@ -7,7 +7,7 @@ import numpy as np
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
-from crowdview.formats.limits import MAX_FRAME
+from crowdview.formats.values import MAX_FRAME
 from crowdview.project.blocks import joined
 from crowdview.project.commands.building import build
 from crowdview.project.edit import Edit

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.core.table import BoxTable, Origin
-from crowdview.formats.limits import MAX_PIXELS
+from crowdview.formats.values import MAX_PIXELS
 from crowdview.gui.annotate.editor import Editor, Scope
 from crowdview.gui.annotate.edits.asking import frame_box, frames_between
 from crowdview.gui.annotate.edits.boxes import BoxEdits

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from crowdview.diagnose.stretches import longest_first
-from crowdview.evaluate.comparison import CONFIDENCE, Comparison
+from crowdview.evaluate.comparison import CONFIDENCE, RunComparison
 from crowdview.gui.scoring.report.cards import Cards
 from crowdview.gui.scoring.report.gallery import Gallery
 from crowdview.gui.scoring.report.page import Page
@@ -19,7 +19,7 @@ class ComparePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chosen: Run | None = None
-        self._comparison: Comparison | None = None
+        self._comparison: RunComparison | None = None
         self._unfinished = False
         self.baselines, self.cards, self.gallery = choice("Baseline"), Cards(2), Gallery(session)
         self.difference, self.verdict = label(role="figure"), label(wrap=True)
@@ -39,7 +39,7 @@ class ComparePage(Page):
             return self._chosen
         return min(others, key=lambda run: _method(run) != method, default=None)
 
-    def prepare(self, snapshot: Snapshot) -> Callable[[], Comparison] | str:
+    def prepare(self, snapshot: Snapshot) -> Callable[[], RunComparison] | str:
         baseline = Snapshot.of(self.session, self.baseline())
         if baseline is None:
             return "To compare, add a second run: New run in the Detect menu, or Import detections."
@@ -51,7 +51,7 @@ class ComparePage(Page):
         self._unfinished = not (snapshot.run.finished and baseline.run.finished)
         return partial(snapshot.against, baseline)
 
-    def present(self, result: Comparison) -> None:
+    def present(self, result: RunComparison) -> None:
         self._comparison = result
         scored = result.difference is not None
         self.difference.setText(f"AP {result.difference:+.3f}" if scored else "No truth")
@@ -85,7 +85,7 @@ def _method(run: Run | None) -> str:
     return run.settings.method_name if isinstance(run, DetectedRun) else ""
 
 
-def _verdict(comparison: Comparison, unfinished: bool) -> str:
+def _verdict(comparison: RunComparison, unfinished: bool) -> str:
     aps = f"{comparison.run.ap:.3f} against {comparison.baseline.ap:.3f}"
     if unfinished:
         return f"{aps} so far. A run is unfinished, and its boxes may still improve."

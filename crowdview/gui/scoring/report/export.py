@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from crowdview.draw.plots import save_curves
-from crowdview.evaluate import tables
+from crowdview.evaluate import writers
 from crowdview.evaluate.report import comparison_row
 from crowdview.gui.files.writing import ask_and_write
 from crowdview.gui.scoring.curves import adoption_note, session_curves
@@ -41,9 +41,9 @@ def export_tables(
             compared = comparison_row(snapshot.against(other))
             report["comparison"] = {"baseline": other.run.name} | compared
         if {".csv": True, ".json": False}.get(path.suffix.lower(), suffix == ".csv"):
-            tables.write_csv(path, report)
+            writers.write_csv(path, report)
         else:
-            path.write_text(tables.as_json(report) + "\n", "utf-8")
+            path.write_text(writers.as_json(report) + "\n", "utf-8")
 
     ask_and_write(
         parent, session, "Save the tables", _name(session, f"figures{suffix}"), write, notes

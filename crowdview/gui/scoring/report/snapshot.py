@@ -11,10 +11,10 @@ from crowdview.core.parts import TYPE_KEYS
 from crowdview.core.table import BoxTable
 from crowdview.evaluate import Matches, match_labels
 from crowdview.evaluate.breakdown import OF_PEOPLE
-from crowdview.evaluate.comparison import Comparison, compare
+from crowdview.evaluate.comparison import RunComparison, compare
 from crowdview.evaluate.notices import mismatch
+from crowdview.evaluate.protocols import Protocol
 from crowdview.evaluate.report import ReportSpec, Row
-from crowdview.evaluate.rules import Protocol
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import TruthSource
 from crowdview.pipeline.runs import DetectedRun, Run
@@ -68,7 +68,7 @@ class Snapshot:
     def doubt(self) -> str | None:
         return mismatch(self.truth, self.run.labels()) if self.run.finished else None
 
-    def against(self, baseline: "Snapshot") -> Comparison:
+    def against(self, baseline: "Snapshot") -> RunComparison:
         """Each at its own cut-off, so that the people gained and lost are those on the canvas."""
         cutoffs = self.cutoff, baseline.cutoff
         return compare(self.matches, baseline.matches, self.truth.classes, cutoffs)

@@ -1,11 +1,19 @@
-"""A report as text for the terminal."""
+"""Writing a report as JSON, CSV or text for the terminal.
 
-from collections.abc import Iterator, Sequence
+A report is a summary row whose lists are further tables. Those of a folder are under `sequences`.
+"""
+
+import csv
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from crowdview.evaluate.coco import CAPS, SIZES
 from crowdview.evaluate.comparison import CONFIDENCE
-from crowdview.evaluate.report import Row
+from crowdview.evaluate.report import COCO_CAPS, COCO_SIZES, Row
+
+_CONTEXT = ("sequence", "protocol", "iou", "frames")
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 _TITLES = {
     "ap": "AP",
@@ -29,6 +37,48 @@ _OF_SEQUENCES = (
 )
 _OF_TRACKS = ("mota", "idf1", "identity_switches", "hota", "deta", "assa")
 _OF_GROUPS = ("people", "true_positives", "false_positives", "recall", "precision", "ap")
+
+
+def as_json(report: Row) -> str:
+    return json.dumps(report, indent=2, allow_nan=False)
+
+
+def write_csv(path: Path, report: Row) -> None:
+    """One sheet. Each row names its table, protocol, IoU and frames."""
+    rows = list(_flatten(report))
+    write_csv_rows(path, dict.fromkeys(name for row in rows for name in row), rows)
+
+
+def write_csv_rows(path: Path, columns: Collection[str], rows: Iterable[Row]) -> None:
+    """CSV that is safe to open in a spreadsheet."""
+    # Without the byte order mark, Excel misreads names that are not ASCII.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+
+
+def _flatten(report: Row) -> Iterator[Row]:
+    for sequence in report.get("sequences", ()):
+        yield from _flatten(sequence)
+    context = {name: report[name] for name in _CONTEXT if name in report}
+    summary = {name: value for name, value in report.items() if not isinstance(value, list | dict)}
+    yield {"table": "summary", **context, **summary}
+    for table, value in report.items():
+        if table not in summary and table != "sequences":
+            for row in [value] if isinstance(value, dict) else value:
+                yield {
+                    "table": table,
+                    **context,
+                    **(row if isinstance(row, dict) else {"text": row}),
+                }
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
 
 
 def as_text(report: Row) -> str:
@@ -57,9 +107,9 @@ def _summary(row: Row) -> Iterator[str]:
     else:
         yield _figures(row, "ap", "ap50", "ap75", "log_average_miss_rate")
     if row["protocol"] == "coco" and row["people"]:
-        yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in SIZES)
-        yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in SIZES)
-        yield "AR with the best " + ", ".join(f"{n}: {_value(row[f'ar{n}'])}" for n in CAPS)
+        yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in COCO_SIZES)
+        yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in COCO_SIZES)
+        yield "AR with the best " + ", ".join(f"{n}: {_value(row[f'ar{n}'])}" for n in COCO_CAPS)
     shown = "All detections" if row["cutoff"] is None else f"Cut-off {row['cutoff']:g}"
     yield f"{shown}, IoU {row['iou']:g}: {_figures(row, 'people', *_COUNTS)}"
     if row["best_f1_cutoff"] is not None:

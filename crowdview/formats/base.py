@@ -1,19 +1,24 @@
-"""What a writer is given."""
+"""What the readers and writers of all formats are given, return and share."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.labels import FrameInfo, Labels
 from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.formats.attributes import unpack
 from crowdview.formats.values import PIXEL_PLACES, SCORE_PLACES
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
+
+Role = Literal["truth", "detections"]
 
 Row = dict[str, Any]
 """One box as plain Python values, by column name."""
@@ -23,7 +28,78 @@ _CHUNK = 10_000
 
 
 @dataclass(frozen=True)
-class Export:
+class ReadRequest:
+    path: Path
+    files: list[Path]
+    """One, or many for a format with a file per image."""
+    footage: "Footage | None"
+    like: Labels | None
+    role: Role | None
+    need_pixels: bool
+    notes: list[str] = field(default_factory=list)
+    """Readers add what they assumed and left out."""
+
+
+@dataclass(frozen=True)
+class ParsedLabels:
+    """Labels under the file's own frame numbers, before the person class is known."""
+
+    labels: Labels
+    offset: int = 0
+    """What to add to those numbers, unless the user knows better."""
+    ambiguous: bool = False
+    """The offset is a guess."""
+    pinned: bool = False
+    """The frames were found by name, so no offset applies."""
+
+
+class BoxCollector:
+    def __init__(self) -> None:
+        self.left_out: Counter[str] = Counter()
+        """Shapes that are not boxes, by kind."""
+        self._classes: dict[str, int] = {}
+        self._frames: list[int] = []
+        self._boxes: list[Sequence[float]] = []
+        self._cells: dict[str, dict[int, Any]] = defaultdict(dict)
+
+    def declare(self, label: str) -> int:
+        return self._classes.setdefault(label or "unnamed", len(self._classes))
+
+    def add(
+        self,
+        frame: int,
+        box: Sequence[float],
+        label: str,
+        attributes: Mapping[str, Any],
+        **columns: Any,
+    ) -> None:
+        """A column given as None is left to the attributes, or to its default."""
+        cells = unpack(attributes) | {k: v for k, v in columns.items() if v is not None}
+        cells["class_index"] = self.declare(label)
+        for column, value in cells.items():
+            self._cells[column][len(self._frames)] = value
+        self._frames.append(frame)
+        self._boxes.append(box)
+
+    def labels(self, notes: list[str]) -> Labels:
+        if self.left_out:
+            kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.left_out.most_common(9))
+            notes.append(f"Left out what is not an upright box: {kinds}.")
+        # Built on one frame, so that rows keep their places until every column is filled.
+        table = BoxTable.build(0, np.array(self._boxes))
+        table.frame[:] = self._frames
+        for column, cells in self._cells.items():
+            getattr(table, column)[list(cells)] = list(cells.values())
+        return Labels(table.in_frame_order(), tuple(self._classes) or ("person",))
+
+
+def box_from_corners(left: float, top: float, right: float, bottom: float) -> list[float]:
+    """The box between two opposite corners, in either order."""
+    return [min(left, right), min(top, bottom), abs(right - left), abs(bottom - top)]
+
+
+@dataclass(frozen=True)
+class WriteRequest:
     labels: Labels
     footage: "Footage | None"
 
@@ -97,12 +173,12 @@ def distinct_tracks(table: BoxTable) -> Ints:
     return tracks
 
 
-def stand_in_name(frame: int) -> str:
+def default_image_name(frame: int) -> str:
     """For a frame with no name of its own, as MOTChallenge would call it."""
     return f"{frame:06d}.jpg"
 
 
-def size_losses(export: Export) -> list[str]:
+def size_losses(export: WriteRequest) -> list[str]:
     if export.footage or all(export.info(frame).size for frame in export.frames):
         return []
     return ["Image sizes are not known, and some tools need them. Give --footage to add them."]

@@ -1,5 +1,6 @@
-"""XML in, with line numbers and without entities; and XML out."""
+"""Reading text, JSON and XML from label files within the limits, and writing XML."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -9,13 +10,66 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
-from crowdview.formats.limits import MAX_NESTING
-from crowdview.formats.source import read_bytes
-from crowdview.formats.values import BadValue, located
+from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.formats.values import MAX_FILE_BYTES, MAX_NESTING, BadValue, located, name
+
+_HEAD_BYTES = 2**16
 
 DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def read_bytes(path: Path, count: int = -1) -> bytes:
+    with file_errors("read", path):
+        if path.exists() and not path.is_file():
+            raise CrowdviewError(f"{path} is not an ordinary file.")
+        if count < 0 and path.stat().st_size > MAX_FILE_BYTES:
+            raise CrowdviewError(
+                f"{path} is past the limit of {MAX_FILE_BYTES >> 30} GiB for labels. Split it."
+            )
+        with path.open("rb") as file:
+            return file.read(count)
+
+
+def read_head(path: Path) -> str:
+    """Enough of the start to tell the format."""
+    return read_bytes(path, _HEAD_BYTES).decode("utf-8-sig", "replace").lstrip()
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise CrowdviewError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
+
+
+def parse_json(text: str, path: Path, line: int | None = None) -> Any:
+    """`line` is where the text lies in a file with one document per line."""
+    try:
+        return json.loads(text, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        line, cause = line or error.lineno, f"the JSON is damaged or cut off ({error.msg})"
+    except RecursionError:
+        cause = f"it is nested past the limit of {MAX_NESTING} levels"
+    except ValueError as error:
+        cause = str(error).partition(";")[0]
+    with located(path, f"line {line}" if line else ""):
+        raise BadValue(cause)
+
+
+def _refuse_constant(text: str) -> NoReturn:
+    raise ValueError(f"it holds {text}, which is not a finite number")
+
+
+def read_names(path: Path) -> list[str]:
+    """Class names, one to a line."""
+    return [name(line, "a class") for line in read_text(path).splitlines() if line.strip()]
 
 
 class _Element(Element):
@@ -71,22 +125,22 @@ def read_xml(path: Path) -> Element:
         raise BadValue(cause)
 
 
-def at(path: Path, element: Element) -> AbstractContextManager[None]:
+def located_at(path: Path, element: Element) -> AbstractContextManager[None]:
     """Report a `BadValue` at this element's line."""
     return located(path, f"line {cast(_Element, element).line}")
 
 
-def opening(tag: str, attributes: Mapping[str, Any], *, closed: bool = False) -> str:
+def start_tag(tag: str, attributes: Mapping[str, Any], *, closed: bool = False) -> str:
     pairs = "".join(f" {key}={quoteattr(_legal(value))}" for key, value in attributes.items())
     return f"<{tag}{pairs}{'/' if closed else ''}>"
 
 
-def leaf(tag: str, text: Any, /, **attributes: Any) -> str:
-    return f"{opening(tag, attributes)}{escape(_legal(text))}</{tag}>"
+def text_element(tag: str, text: Any, /, **attributes: Any) -> str:
+    return f"{start_tag(tag, attributes)}{escape(_legal(text))}</{tag}>"
 
 
-def leaves(**texts: Any) -> str:
-    return "".join(leaf(tag, text) for tag, text in texts.items())
+def text_elements(**texts: Any) -> str:
+    return "".join(text_element(tag, text) for tag, text in texts.items())
 
 
 def _legal(value: Any) -> str:

@@ -33,7 +33,7 @@ class DamageError(Exception):
     """Fast decoding met damage, which only plain decoding on one thread handles repeatably."""
 
 
-class Source:
+class VideoContainer:
     """Packets are known by their *serial*: their place in the file's video stream, from 0."""
 
     def __init__(self, path: Path, *, threaded: bool = False) -> None:
