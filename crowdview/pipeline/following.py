@@ -13,17 +13,19 @@ from crowdview.footage.cache import FrameCache
 from crowdview.pipeline.runs import Run
 from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import lay_path, next_own_key
-from crowdview.tracking.following.search import trail
-from crowdview.tracking.following.view import Stop, Trail, View
+from crowdview.tracking.following import FollowedPath, SearchFrame, StopReason
+from crowdview.tracking.following.search import follow_path
 
 _CACHE_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Proposal:
+class FollowResult:
+    """The paths from one box of the truth: `back` to earlier frames and `on` to later ones."""
+
     start: BoxTable
-    back: Trail
-    on: Trail
+    back: FollowedPath
+    on: FollowedPath
 
     @property
     def frames(self) -> Ints:
@@ -34,8 +36,8 @@ class Proposal:
         return np.concatenate([self.back.boxes[:0:-1], self.on.boxes])
 
     def edit(self, truth: Truth) -> Edit:
-        """For any truth in which the track is as it was."""
-        gone = self.back.stop is Stop.EDGE, self.on.stop is Stop.EDGE
+        """Make the edit that adds the boxes to any truth in which the track is as it was."""
+        gone = self.back.stop is StopReason.EDGE, self.on.stop is StopReason.EDGE
         return lay_path(truth, self.start, self.frames, self.boxes, gone)
 
 
@@ -45,27 +47,34 @@ def follow(
     footage: Footage,
     run: Run | None,
     on_frame: Callable[[int], object] = lambda frame: None,
-) -> Proposal:
-    """`start` is one row. `run` may be unfinished. `on_frame` is told each frame reached."""
+) -> FollowResult:
+    """Follow the person in `start`, one row of the truth, backward and forward.
+
+    `run` may be unfinished. `on_frame` is told each frame reached.
+    """
     cache = FrameCache(footage, _CACHE_BYTES)
 
-    def views(first: int, last: int, way: int) -> Iterator[View]:
+    def views(first: int, last: int, way: int) -> Iterator[SearchFrame]:
         for frame in range(first, last + way, way):
             check_cancelled()
             on_frame(frame)
             others = _others(truth, start, frame)
-            yield View(frame, footage.time(frame), cache.read(frame), _found(run, frame), others)
+            yield SearchFrame(
+                frame, footage.time(frame), cache.read(frame), _found(run, frame), others
+            )
 
-    def one_way(way: int) -> Trail:
+    def one_way(way: int) -> FollowedPath:
         frame, key = int(start.frame[0]), next_own_key(truth, start, way)
         if not len(key):
-            return trail(views(frame, 1 if way < 0 else footage.frame_count, way), start.box[0])
+            return follow_path(
+                views(frame, 1 if way < 0 else footage.frame_count, way), start.box[0]
+            )
         last = min(int(key.frame[0]), footage.frame_count)
         goal = next(views(last, last, way)), key.box[0]
-        return trail(views(frame, last, way), start.box[0], goal)
+        return follow_path(views(frame, last, way), start.box[0], goal)
 
     try:
-        return Proposal(start, one_way(-1), one_way(1))
+        return FollowResult(start, one_way(-1), one_way(1))
     finally:
         cache.wait()
 

@@ -7,8 +7,7 @@ from crowdview.footage import Footage
 from crowdview.pipeline.cache.chunks import StoredChunks
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.tracking.chunks import Chunks, TrackedChunk
-from crowdview.tracking.numbering import Numbering
+from crowdview.tracking.chunks import Chunks, TrackedChunk, TrackNumbering
 
 _WORTHWHILE_FRAMES, _WORTHWHILE_SHARE = 1000, 0.1
 """Storing chunks means reading all of the footage once, which a glance at it would not repay."""
@@ -30,7 +29,7 @@ class Job:
 
     def results(self, chunks: Iterable[TrackedChunk]) -> Iterator[FrameResult]:
         """From each of the job's chunks, in order."""
-        numbering = Numbering(self.frames.step)
+        numbering = TrackNumbering(self.frames.step)
         for chunk in chunks:
             for frame, found in numbering.add(chunk).items():
                 if frame in self.frames:

@@ -14,8 +14,7 @@ from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
 from crowdview.tracking.observation import Observation, Shift, camera_shift
-from crowdview.tracking.trace_step import write_tracking
-from crowdview.tracking.tracker import Tracking
+from crowdview.tracking.tracker import Tracking, write_tracking
 
 
 class FrameStudy:

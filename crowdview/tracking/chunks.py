@@ -4,8 +4,9 @@ So look-ahead and memory are bounded, and a frame's boxes and scores are the sam
 detection began. Only the numbers of the tracks pass from one chunk to the next.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -23,6 +24,8 @@ _MOST_RATE = 60
 
 @dataclass(frozen=True)
 class Chunks:
+    """The division of a footage's frames into chunks. Lengths are in frames."""
+
     frames: range
     """The frames wanted and, where there is context, all others in step with them."""
     core_length: int
@@ -30,13 +33,14 @@ class Chunks:
 
     @classmethod
     def of(cls, frame_count: int, fps: float, wanted: range = range(1, 2)) -> "Chunks":
+        """Divide a whole footage, in step with the `wanted` frames."""
         frames = range((wanted.start - 1) % wanted.step + 1, frame_count + 1, wanted.step)
         rate = min(fps / wanted.step, _MOST_RATE)
         return cls(frames, max(1, round(rate * _CORE_SECONDS)), int(rate * _CONTEXT_SECONDS))
 
     @classmethod
     def without_context(cls, wanted: range, fps: float) -> "Chunks":
-        """For a method that takes each frame alone."""
+        """Divide only the wanted frames, for a method that takes each frame alone."""
         return cls(wanted, cls.of(0, fps, wanted).core_length, 0)
 
     def covering(self, frames: range) -> range:
@@ -44,9 +48,11 @@ class Chunks:
         return range(self.number(frames[0]), self.number(frames[-1]) + 1)
 
     def number(self, frame: int) -> int:
+        """The number of the chunk whose core holds this frame."""
         return self.frames.index(frame) // self.core_length
 
     def core(self, number: int) -> range:
+        """The frames whose results a chunk gives."""
         return self.frames[number * self.core_length : (number + 1) * self.core_length]
 
     def span(self, first: int, last: int | None = None) -> range:
@@ -55,13 +61,14 @@ class Chunks:
         return self.frames[max(0, first * self.core_length - self.context_length) : stop]
 
     def needing(self, frame: int) -> list[int]:
+        """The numbers of the chunks that have this frame in their core or context."""
         near = range(max(0, self.number(frame) - 1), self.number(frame) + 2)
         return [number for number in near if self.core(number) and frame in self.span(number)]
 
 
 @dataclass(frozen=True, eq=False)
 class TrackedChunk:
-    """It depends on no other chunk, so it can be made anywhere, kept, and numbered later."""
+    """One chunk's result. It depends on no other, so it can be made anywhere and numbered later."""
 
     number: int
     detections: dict[int, Detections]
@@ -71,7 +78,10 @@ class TrackedChunk:
 
 
 class ChunkTracker:
-    """Takes frames in any order, but forgets those that are far from the latest."""
+    """Collects frames in any order, and tracks each wanted chunk once it has all its frames.
+
+    It forgets frames that are far from the latest.
+    """
 
     def __init__(self, chunks: Chunks, limits: Constants, wanted: Iterable[int]) -> None:
         self._chunks, self._limits, self._unfinished = chunks, limits, set(wanted)
@@ -86,7 +96,7 @@ class ChunkTracker:
         return self._chunks.number(frame) not in self._unfinished
 
     def add(self, observation: Observation) -> list[TrackedChunk]:
-        """The chunks that this frame completes."""
+        """Add a frame, and return the chunks that it completes."""
         self._observations[observation.frame] = observation
         self._forget([f for f in self._observations if abs(f - observation.frame) > self._reach])
         return [
@@ -106,7 +116,7 @@ class ChunkTracker:
         self._unfinished.remove(number)
         self._forget([frame for frame in span if not self.needs(frame)])
 
-        links = [span.start + span.step * tracking.place_of, tracking.found.id, tracking.tracks]
+        links = [span.start + span.step * tracking.frame_index, tracking.found.id, tracking.tracks]
         return TrackedChunk(
             number,
             {frame: tracking.detections(span.index(frame)) for frame in self._chunks.core(number)},
@@ -117,3 +127,40 @@ class ChunkTracker:
         for frame in frames:
             del self._observations[frame]
             self._shifts.pop(frame, None)
+
+
+class TrackNumbering:
+    """Gives tracks numbers that last across chunks, which must be added in order."""
+
+    def __init__(self, step: int = 1) -> None:
+        self._step = step
+        self._track_count = 0
+        self._number_of: dict[tuple[int, int], int] = {}
+        """The track number of each detection, by frame and id, in the chunk given last."""
+
+    def add(self, chunk: TrackedChunk) -> dict[int, Detections]:
+        """Return a chunk's detections by frame, with track numbers that hold for the whole run."""
+        links = chunk.links.tolist()
+        numbers = self._carried_over(links, seam=min(chunk.detections))
+        numbered = {}
+        for frame, found in chunk.detections.items():
+            tracks = found.track.tolist()
+            for track in tracks:
+                if track not in numbers:
+                    self._track_count += 1
+                    numbers[track] = self._track_count
+            numbered[frame] = replace(found, track=np.array([numbers[t] for t in tracks], np.int64))
+        self._number_of = {(frame, id): numbers[t] for frame, id, t in links if t in numbers}
+        return numbered
+
+    def _carried_over(self, links: list[list[int]], seam: int) -> dict[int, int]:
+        """A track takes the number that its detections near the seam had in the chunk before."""
+        votes: defaultdict[tuple[int, int], float] = defaultdict(float)
+        for frame, id, track in links:
+            if (frame, id) in self._number_of:
+                votes[track, self._number_of[frame, id]] += 1 / (self._step + abs(frame - seam))
+        numbers = {NO_TRACK: NO_TRACK}
+        for track, number in sorted(votes, key=votes.__getitem__, reverse=True):
+            if track not in numbers and number not in numbers.values():
+                numbers[track] = number
+        return numbers

@@ -1,11 +1,11 @@
-"""What the tracker keeps of one frame."""
+"""What the tracker keeps of one frame: detections, their appearance, and the camera's motion."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from crowdview.core.arrays import Floats, Image
+from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.detections import Detections
 from crowdview.methods.scene import SceneModel, same_view
 from crowdview.methods.trace import Trace
@@ -21,44 +21,48 @@ _LEAST_LIKENESS = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Observation:
+    """One frame, reduced to what tracking needs. `time` is in seconds."""
+
     frame: int
     time: float
     frame_size: tuple[int, int]
     detections: Detections
-    colours: Floats
-    """Shape (n, 9): each person's clothes."""
+    appearance: Floats
+    """Shape (n, 9): see `describe_appearance`."""
     next_id: int
     """The first id that no hypothesis of this frame has."""
-    glimpse: Image
+    miniature: Image
     """The whole frame, very small."""
     scene: SceneModel | None = None
     """The fixed view that the frame matches, if any."""
 
     @classmethod
     def of(cls, frame: int, time: float, trace: Trace, small: Image) -> "Observation":
+        """Make one from a frame's finished trace and its thumbnail."""
         found, size = trace.detections, trace.inputs.frame_size
-        colours = _colours(small, found.box * (small.shape[1] / size[0]))
-        glimpse = cv2.resize(small, tuple(-(-side // 2) for side in small.shape[1::-1]))
+        appearance = describe_appearance(small, found.box * (small.shape[1] / size[0]))
+        miniature = cv2.resize(small, tuple(-(-side // 2) for side in small.shape[1::-1]))
         return cls(
             frame,
             time,
             size,
             found,
-            colours,
+            appearance,
             len(trace.hypotheses) + 1,
-            np.asarray(glimpse, np.uint8),
+            np.asarray(miniature, np.uint8),
             trace.inputs.context.scene,
         )
 
 
 def camera_shift(before: Observation, after: Observation) -> Shift:
-    if before.frame_size != after.frame_size or min(after.glimpse.shape[:2]) < 8:
+    """Measure how far the picture slides between two frames, by phase correlation."""
+    if before.frame_size != after.frame_size or min(after.miniature.shape[:2]) < 8:
         return None
     # On plain ground, correlation would follow a lone person and call it the camera.
-    if _same_scene(after.scene, before.scene) or same_view(after.glimpse, before.glimpse):
+    if _same_scene(after.scene, before.scene) or same_view(after.miniature, before.miniature):
         return 0.0, 0.0
     first, second = (
-        cv2.cvtColor(s.glimpse, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
+        cv2.cvtColor(s.miniature, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
     )
     size = first.shape[::-1]
     window = cv2.createHanningWindow(size, cv2.CV_32F)
@@ -81,11 +85,15 @@ def _same_scene(one: SceneModel | None, other: SceneModel | None) -> bool:
     return one is other or np.array_equal(one.background, other.background)
 
 
-def _colours(small: Image, boxes: Floats) -> Floats:
-    sums = cv2.integral(small)
+def describe_appearance(image: Image, boxes: Boxes) -> Floats:
+    """Describe the person in each box by the mean colour of chest, belly and thighs.
+
+    Returns shape (n, 9), from 0 to 1. A band outside the image counts as black.
+    """
+    sums = cv2.integral(image)
     x, y, width, height = boxes.T[..., None]
-    xs = np.clip(np.round(x + width * [0.3, 0.7]), 0, small.shape[1]).astype(int)
-    ys = np.clip(np.round(y + height * _BANDS), 0, len(small)).astype(int)
+    xs = np.clip(np.round(x + width * [0.3, 0.7]), 0, image.shape[1]).astype(int)
+    ys = np.clip(np.round(y + height * _BANDS), 0, len(image)).astype(int)
     totals = np.diff(sums[ys, xs[:, 1:]] - sums[ys, xs[:, :1]], axis=1)
     areas = np.maximum(np.diff(ys) * np.diff(xs), 1)
     # The square root evens out differences among dark clothes and among light ones.

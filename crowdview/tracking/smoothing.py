@@ -1,11 +1,11 @@
-"""One track's boxes and gains on every frame that it spans, from its detections."""
+"""Smooth tracks over time, by linear regression in a Gaussian window."""
 
 import numpy as np
 from numba import njit
 
 from crowdview.core.arrays import Floats, Ints
 
-_PLACE_TIME, _SIZE_TIME, _GAIN_TIME = 0.5, 0.8, 1.0
+_POSITION_TIME, _SIZE_TIME, _GAIN_TIME = 0.5, 0.8, 1.0
 """The widths of the smoothing windows, in seconds."""
 _OWN_SHARE = 0.15
 """Of a detection's final gain. The rest is its track's."""
@@ -18,8 +18,27 @@ _OVERRUN = 0.4
 
 
 @njit(nogil=True, cache=True)
-def follow(times: Floats, seen: Ints, places: Floats, gains: Floats) -> tuple[int, Floats, Floats]:
-    """`seen` indexes `times`. Gives the first frame, then centre x, y and height, and the gains."""
+def smooth_path(times: Floats, values: Floats, width: float) -> Floats:
+    """Smooth each column of `values`, shape (n, k), over the rising `times`.
+
+    `width` is the standard deviation of the window, in the unit of `times`.
+    """
+    smooth, trust = np.empty(values.shape), np.ones(len(times))
+    for row in range(len(times)):
+        for axis in range(values.shape[1]):
+            smooth[row, axis] = _local_line(times, values[:, axis], trust, times[row], width)
+    return smooth
+
+
+@njit(nogil=True, cache=True)
+def smooth_track(
+    times: Floats, seen: Ints, positions: Floats, gains: Floats
+) -> tuple[int, Floats, Floats]:
+    """Smooth one track's detections, fill its gaps and rescore it.
+
+    `seen` gives each detection's index in `times`. Returns the index of the first frame that the
+    track spans and, for each frame from there, its position, shape (n, 3), and its gain.
+    """
     when, trust = times[seen], np.minimum(np.maximum(gains, 0.1), 1.0)
     overrun = min(_OVERRUN, (when[-1] - when[0]) / 2)
     first = np.searchsorted(times, when[0] - overrun)
@@ -30,16 +49,9 @@ def follow(times: Floats, seen: Ints, places: Floats, gains: Floats) -> tuple[in
     smooth, final = np.empty((stop - first, 3)), np.empty(stop - first)
     for frame in range(first, stop):
         now = times[frame]
-        # In a gap the window widens until it reaches the detections on both sides.
-        after = min(np.searchsorted(when, now), len(when) - 1)
-        gap = (
-            max(abs(when[after] - now), abs(when[max(after - 1, 0)] - now))
-            if when[after] != now
-            else 0.0
-        )
         for axis in range(3):
-            width = max(_SIZE_TIME if axis == 2 else _PLACE_TIME, gap / 1.5)
-            smooth[frame - first, axis] = _local_line(when, places[:, axis], trust, now, width)
+            width = _SIZE_TIME if axis == 2 else _POSITION_TIME
+            smooth[frame - first, axis] = _local_line(when, positions[:, axis], trust, now, width)
         total = weight_sum = 0.0
         near = np.searchsorted(times, np.array([now - 3 * _GAIN_TIME, now + 3 * _GAIN_TIME]))
         for other in range(near[0], near[1]):
@@ -56,6 +68,10 @@ def follow(times: Floats, seen: Ints, places: Floats, gains: Floats) -> tuple[in
 @njit(nogil=True, cache=True)
 def _local_line(when: Floats, values: Floats, trust: Floats, now: float, width: float) -> float:
     """The value at `now` of a line fitted through the values near it in time."""
+    # In a gap the window widens until it reaches the values on both sides.
+    after = min(np.searchsorted(when, now), len(when) - 1)
+    if when[after] != now:
+        width = max(width, max(abs(when[after] - now), abs(when[max(after - 1, 0)] - now)) / 1.5)
     count = mean_time = mean_value = time_time = time_value = 0.0
     for index in range(
         np.searchsorted(when, now - 3 * width), np.searchsorted(when, now + 3 * width)

@@ -12,17 +12,27 @@ from crowdview.core.detections import Detections
 from crowdview.core.scores import to_margin, to_probability
 from crowdview.core.table import NO_TRACK
 from crowdview.methods.constants import Constants, TrackLimits
-from crowdview.tracking.association import link
+from crowdview.methods.trace import Outcome, Step, Trace
+from crowdview.tracking.association import link, to_positions
 from crowdview.tracking.observation import Observation, Shift
-from crowdview.tracking.smoothing import follow
+from crowdview.tracking.smoothing import smooth_track
 
 _LOOSE_COST = 0.5
 """Taken from the gain of a detection that no track wants."""
 _DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
+FILLED = Outcome(
+    "filled",
+    "Filled in from its track",
+    "Filled in: nothing was detected here, but its track is seen in {amount:.0f} nearby frames.",
+    accepted=True,
+)
 
 
 class Tracking:
-    """`shifts` lie between neighbouring sightings. Tracks are numbered from 0 in the stretch."""
+    """Links, smooths and rescores the detections of consecutive frames.
+
+    `shifts` holds the camera's shift between each two observations. Tracks are numbered from 0.
+    """
 
     def __init__(
         self, observations: Sequence[Observation], shifts: Sequence[Shift], limits: Constants
@@ -34,8 +44,8 @@ class Tracking:
         )
         """Every frame's own detections."""
         counts = [len(observation.detections) for observation in observations]
-        self.place_of: Ints = np.repeat(np.arange(len(observations)), counts)
-        """For each of `found`: its sighting."""
+        self.frame_index: Ints = np.repeat(np.arange(len(observations)), counts)
+        """For each of `found`: the index of its observation."""
         self.tracks: Ints = np.full(len(self.found), NO_TRACK)
         """For each of `found`."""
         self._starts, self._times = (
@@ -43,11 +53,9 @@ class Tracking:
             np.array([s.time for s in observations]),
         )
         # People are followed in the coordinates of the first frame, whatever the camera does.
-        self._slides = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
-        box = self.found.box
-        self._places = np.column_stack(
-            [box[:, :2] + box[:, 2:] / 2 - self._slides[self.place_of], box[:, 3]]
-        )
+        self._camera = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
+        self._positions = to_positions(self.found.box)
+        self._positions[:, :2] -= self._camera[self.frame_index]
         self._gains = to_margin(self.found.score) + limits.one_frame_doubt
 
         apart = np.diff(self._times) > limits.longest_gap
@@ -58,7 +66,7 @@ class Tracking:
             for piece in self._follow_shot(*shot, limits)
         ]
         sources, frames, centres, gains = (np.concatenate(c) for c in zip(*pieces, strict=True))
-        order = np.lexsort((sources, frames != self.place_of[sources], frames))
+        order = np.lexsort((sources, frames != self.frame_index[sources], frames))
         self._sources, self._frames, self._centres, self._final = (
             sources[order],
             frames[order],
@@ -66,18 +74,18 @@ class Tracking:
             gains[order],
         )
 
-    def detections(self, place: int) -> Detections:
-        """The final ones of one sighting: its own, revised, and then those that are filled in."""
-        rows = np.arange(*np.searchsorted(self._frames, [place, place + 1]))
+    def detections(self, index: int) -> Detections:
+        """Return one observation's final detections: its own, revised, then those filled in."""
+        rows = np.arange(*np.searchsorted(self._frames, [index, index + 1]))
         sources, centres, observation = (
             self._sources[rows],
             self._centres[rows],
-            self._observations[place],
+            self._observations[index],
         )
         seen = self.found.box[sources]
         size = seen[:, 2:] * np.maximum(centres[:, 2:], 1) / seen[:, 3:]
-        boxes = np.column_stack([centres[:, :2] + self._slides[place] - size / 2, size])
-        scores, filled = to_probability(self._final[rows]), self.place_of[sources] != place
+        boxes = np.column_stack([centres[:, :2] + self._camera[index] - size / 2, size])
+        scores, filled = to_probability(self._final[rows]), self.frame_index[sources] != index
         keep = ~filled
         keep[filled] = _worth_filling(
             boxes[filled], scores[filled], boxes, scores, observation.frame_size
@@ -100,34 +108,36 @@ class Tracking:
         """Link the frames between two cuts. Gives, track by track: the detection that each box
         comes from, its frame, its centre and height, and its gain."""
         rows = np.arange(self._starts[start], self._starts[stop])
-        frames, places, gains, times = (
-            self.place_of[rows],
-            self._places[rows],
+        frames, positions, gains, times = (
+            self.frame_index[rows],
+            self._positions[rows],
             self._gains[rows],
             self._times[start:stop],
         )
         if len(times) < 2:
-            return [(rows, frames, places, gains - limits.one_frame_doubt)]
-        colours = np.concatenate(
-            [observation.colours for observation in self._observations[start:stop]]
+            return [(rows, frames, positions, gains - limits.one_frame_doubt)]
+        appearance = np.concatenate(
+            [observation.appearance for observation in self._observations[start:stop]]
         )
         starts = self._starts[start : stop + 1] - self._starts[start]
         tracks = link(
             starts,
             times,
-            places,
+            positions,
             gains,
-            colours,
+            appearance,
             float(limits.track_gain),
             float(limits.longest_gap),
         )
         alone = tracks == NO_TRACK
         self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
 
-        pieces = [(rows[alone], frames[alone], places[alone], gains[alone] - _LOOSE_COST)]
+        pieces = [(rows[alone], frames[alone], positions[alone], gains[alone] - _LOOSE_COST)]
         for track in range(tracks.max(initial=NO_TRACK) + 1):
             own = np.flatnonzero(tracks == track)
-            first, smooth, final = follow(times, frames[own] - start, places[own], gains[own])
+            first, smooth, final = smooth_track(
+                times, frames[own] - start, positions[own], gains[own]
+            )
             spanned = start + first + np.arange(len(final))
             latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
             pieces.append((rows[own[latest]], spanned, smooth, final))
@@ -142,3 +152,41 @@ def _worth_filling(
     return (share_inside(boxes, np.array([0, 0, *frame_size])) > _LEAST_INSIDE) & ~doubled.any(
         axis=1
     )
+
+
+def write_tracking(trace: Trace, tracking: Tracking, index: int) -> None:
+    """Add the tracking step to the trace of observation `index`, and revise its detections."""
+    before, after = trace.detections, tracking.detections(index)
+    lengths = np.count_nonzero(after.track[:, None] == tracking.tracks, axis=1)
+    linked = after.track != NO_TRACK
+    lengths[~linked] = 1
+    own_score = np.full(len(after), np.nan)
+    own_score[~after.filled] = before.score
+
+    # Tracks get their numbers only in a run from the start.
+    trace.revise(replace(after, track=np.full(len(after), NO_TRACK)))
+    filled = after.id[after.filled]
+    trace.decide(trace.hypotheses.rows_of(filled), FILLED, amount=lengths[after.filled])
+    sentence = (
+        f"{np.count_nonzero(linked & ~after.filled)} of {len(before)} detections belong to tracks, "
+        f"which smooth their boxes and scores. {len(filled)} more are filled in from their tracks."
+    )
+    step = Step(
+        "tracking",
+        "Tracking",
+        sentence,
+        groups={
+            "kept": after.id[~linked],
+            "accepted": after.id[linked & ~after.filled],
+            "group": filled,
+        },
+        candidates=after.id,
+        columns={
+            "this frame": own_score,
+            "final score": after.score,
+            "frames seen": lengths.astype(float),
+        },
+        remarks=dict.fromkeys(after.id[~linked].tolist(), "no track")
+        | dict.fromkeys(filled.tolist(), "filled in"),
+    )
+    trace.end_step(lambda _: step)

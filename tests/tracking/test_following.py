@@ -5,8 +5,8 @@ import pytest
 
 from crowdview.core.boxes import iou
 from crowdview.core.table import BoxTable
-from crowdview.tracking.following.search import trail
-from crowdview.tracking.following.view import Stop, View
+from crowdview.tracking.following import SearchFrame, StopReason
+from crowdview.tracking.following.search import follow_path
 from tests.tracking.walkers import BLUE, RED, box_at, picture
 
 FPS = 10
@@ -22,7 +22,7 @@ def blue(frame):
 
 def view(frame, figures, found=(), labelled=(), wall=None):
     found = BoxTable.build(frame, found, score=0.9)
-    return View(
+    return SearchFrame(
         frame, frame / FPS, picture(*figures, wall=wall), found, np.reshape(labelled, (-1, 4))
     )
 
@@ -36,8 +36,8 @@ def test_it_finds_the_person_again_after_someone_passes_in_front():
         found = [blue(f)] if abs(f - 25) < 4 else [red(f), blue(f)]
         return view(f, [(red(f), RED), (blue(f), BLUE)], found)
 
-    result = trail(map(crossing, range(5, 46)), red(5))
-    assert (result.stop, result.stop_frame) == (Stop.FOOTAGE, 45)
+    result = follow_path(map(crossing, range(5, 46)), red(5))
+    assert (result.stop, result.stop_frame) == (StopReason.FOOTAGE, 45)
     assert least_overlap(result, red) > 0.7
 
 
@@ -52,25 +52,25 @@ def test_it_does_not_go_on_with_a_double_who_is_labelled():
             else view(f, [(double(f), RED)], [double(f)], [double(f)] * labelled)
             for f in range(1, 46)
         )
-        return trail(views, red(1))
+        return follow_path(views, red(1))
 
     assert follow(labelled=False).stop_frame == 45
     result = follow(labelled=True)
-    assert (result.stop, result.stop_frame) == (Stop.TAKEN, 14)
+    assert (result.stop, result.stop_frame) == (StopReason.TAKEN, 14)
 
 
 def test_the_drawn_box_sets_the_shape_and_detections_may_run_out():
     loose = np.array([-3, -3, 6, 6])
     views = (view(f, [(red(f), RED)], [red(f)] * (f < 20)) for f in range(1, 41))
-    result = trail(views, red(1) + loose)
+    result = follow_path(views, red(1) + loose)
     assert result.stop_frame == 40
     assert least_overlap(result, lambda f: red(f) + loose) > 0.75
 
 
 def test_it_reads_no_further_than_the_edge_of_the_picture():
     frames = iter(range(30, 90_000))
-    result = trail((view(f, [(red(f), RED)]) for f in frames), red(30))
-    assert result.stop is Stop.EDGE
+    result = follow_path((view(f, [(red(f), RED)]) for f in frames), red(30))
+    assert result.stop is StopReason.EDGE
     assert 50 <= result.stop_frame < next(frames) < 60
 
 
@@ -83,8 +83,10 @@ def test_a_goal_chooses_between_two_who_look_alike():
         return view(f, [(box, RED) for box in both], both)
 
     for way in (-1, 1):
-        result = trail(map(parting, range(1, 36)), walker(1, way), (parting(35), walker(35, way)))
-        assert result.stop is Stop.KEY
+        result = follow_path(
+            map(parting, range(1, 36)), walker(1, way), (parting(35), walker(35, way))
+        )
+        assert result.stop is StopReason.KEY
         assert least_overlap(result, lambda f, way=way: walker(f, way)) > 0.7
 
 
@@ -92,14 +94,16 @@ def test_someone_whose_feet_are_out_of_the_picture_is_followed():
     def near(f):
         return box_at(10 + 4 * f, 64)
 
-    result = trail((view(f, [(near(f), RED)], [near(f)]) for f in range(1, 31)), near(1))
+    result = follow_path((view(f, [(near(f), RED)], [near(f)]) for f in range(1, 31)), near(1))
     assert result.stop_frame == 30
     assert least_overlap(result, near) > 0.8
 
 
 @pytest.mark.parametrize("box", [(50, 40, 0.3, 0.3), (-900, 5, 20, 48), (-5e4, -5e4, 1e5, 1e5)])
 def test_any_box_gives_boxes_that_can_be_saved(box):
-    result = trail((view(f, [(red(f), RED)], [red(f)]) for f in range(1, 9)), np.array(box, float))
+    result = follow_path(
+        (view(f, [(red(f), RED)], [red(f)]) for f in range(1, 9)), np.array(box, float)
+    )
     assert np.isfinite(result.boxes).all()
     assert (result.boxes[:, 2:] > 0).all()
 
@@ -116,5 +120,5 @@ def test_one_cue_decides_between_two_who_come_out_of_hiding(cue, way):
         tracks = np.arange(len(boxes)) if cue == "track" else seen.found.track
         return replace(seen, found=replace(seen.found, track=tracks))
 
-    result = trail(map(scene, range(1, 36)), box_at(110))
+    result = follow_path(map(scene, range(1, 36)), box_at(110))
     assert iou(result.boxes[-1], own) > 0.7

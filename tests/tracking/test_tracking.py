@@ -11,8 +11,7 @@ from crowdview.methods.crowd.constants import CrowdConstants
 from crowdview.methods.crowd.frame import ACCEPTED
 from crowdview.methods.scene import thumbnail
 from crowdview.methods.trace import Trace
-from crowdview.tracking.chunks import Chunks, ChunkTracker
-from crowdview.tracking.numbering import Numbering
+from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackNumbering
 from crowdview.tracking.observation import Observation, camera_shift
 from tests.methods.scenes import person, question
 
@@ -62,7 +61,7 @@ def detected(x, y, gain, height=120):
 
 def run_tracker(observe, seconds, fps):
     count = round(seconds * fps)
-    chunks, numbering, final = Chunks.of(count, fps), Numbering(), {}
+    chunks, numbering, final = Chunks.of(count, fps), TrackNumbering(), {}
     tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
     for frame in range(1, count + 1):
         for chunk in tracker.add(observe(frame, (frame - 1) / fps)):

@@ -8,8 +8,7 @@ from crowdview.core.detections import FrameResult
 from crowdview.pipeline.job import Job
 from crowdview.pipeline.live.schedule import Schedule
 from crowdview.pipeline.runner import DetectionRunner
-from crowdview.tracking.chunks import ChunkTracker, TrackedChunk
-from crowdview.tracking.numbering import Numbering
+from crowdview.tracking.chunks import ChunkTracker, TrackedChunk, TrackNumbering
 
 _MOST_FRAMES_A_SECOND = 500
 """Stored chunks come faster than the window saves them, and would pile up in its memory."""
@@ -43,7 +42,7 @@ class _Tracked:
         self, detection: DetectionRunner, job: Job, schedule: Schedule, send: Send
     ) -> None:
         self._detection, self._job, self._schedule, self._send = detection, job, schedule, send
-        self._numbering = Numbering()
+        self._numbering = TrackNumbering()
         self._sent: list[int] = []
         self._unseen = {number for number in job.numbers if number in job.stored}
         """Stored chunks that the schedule has yet to reach."""

@@ -6,18 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.core.boxes import share_inside
+from crowdview.core.boxes import from_corners, share_inside, to_corners
 from crowdview.core.columns import Columns
-from crowdview.tracking.following.appearance import boxes_of, places_of
-from crowdview.tracking.following.beam import UNSEEN, Beam, Sightings
-from crowdview.tracking.following.shaping import shaped
-from crowdview.tracking.following.sightings import Lookout, drawn
-from crowdview.tracking.following.view import Stop, Trail, View
+from crowdview.tracking.association import to_boxes, to_positions
+from crowdview.tracking.following import FollowedPath, SearchFrame, StopReason
+from crowdview.tracking.following.beam import UNSEEN, Beam, Candidates
+from crowdview.tracking.following.candidates import CandidateFinder, drawn_candidate
+from crowdview.tracking.smoothing import smooth_path
 
 _PATIENCE, _COAST = 2.0, 0.8
-"""Seconds without a sure sighting: before the search gives up, and before its end is in doubt."""
+"""Seconds without a sure match: before the search gives up, and before its end is in doubt."""
 _LEAST_INSIDE = 0.8
 """Of the most that has been in the picture, since someone near may never show their feet."""
+_SMOOTHING = 0.2
+"""Seconds over which boxes are averaged."""
+_FADE = 0.7
+_LASTING = np.array([0.5, 0.7, 0.7, 0.7])
+"""How much of the drawn box's offset in x, y, width and height is left after some `_FADE`s."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,45 +37,56 @@ class _Steps(Columns):
     unsure: Floats
 
     @classmethod
-    def of(cls, view: View, beam: Beam, sightings: Sightings, aspect: float) -> "_Steps":
-        seen, boxes = beam.sighting != UNSEEN, boxes_of(beam.place, aspect)
-        boxes[seen] = boxes_of(sightings.place, sightings.aspect)[beam.sighting[seen]]
+    def of(cls, view: SearchFrame, beam: Beam, candidates: Candidates, aspect: float) -> "_Steps":
+        seen, boxes = beam.candidate != UNSEEN, to_boxes(beam.position, aspect)
+        boxes[seen] = to_boxes(candidates.position, candidates.aspect)[beam.candidate[seen]]
         frame, time = (np.broadcast_to(value, len(beam)) for value in (view.frame, view.time))
         return cls(frame, time, beam.parent, boxes, seen, beam.unsure)
 
 
-def trail(views: Iterator[View], box: Boxes, goal: tuple[View, Boxes] | None = None) -> Trail:
-    """`box` is on the first of `views`. A `goal` is the last of them, with the person's box."""
+def follow_path(
+    views: Iterator[SearchFrame], box: Boxes, goal: tuple[SearchFrame, Boxes] | None = None
+) -> FollowedPath:
+    """Follow the person in `box`, which is on the first of `views`, until they are lost or gone.
+
+    `views` may run either way in time. A `goal` is the last of them with the person's box there,
+    and makes the path end on that box.
+    """
     view = next(views)
     picture = np.array([0, 0, *view.image.shape[1::-1]])
-    start = drawn(view, box)
-    end = drawn(*goal) if goal else start
-    beam, lookout, aspect = Beam.at(start), Lookout(view, start, end), start.aspect[0]
-    steps, clothes = [_Steps.of(view, beam, start, aspect)], np.vstack([start.clothes, end.clothes])
-    stop, most_inside = Stop.FOOTAGE, share_inside(steps[0].box[0], picture)
+    start = drawn_candidate(view, box)
+    end = drawn_candidate(*goal) if goal else start
+    beam, finder, aspect = Beam.at(start), CandidateFinder(view, start, end), start.aspect[0]
+    steps, appearance = (
+        [_Steps.of(view, beam, start, aspect)],
+        np.vstack([start.appearance, end.appearance]),
+    )
+    stop, most_inside = StopReason.FOOTAGE, share_inside(steps[0].box[0], picture)
     for view in views:
-        beam = beam.ahead(abs(view.time - steps[-1].time[0]))
-        sightings = lookout.sightings(view, beam)
-        beam = beam.extended(sightings, clothes)
-        beam = beam.pruned(beam.detour(end.place[0], abs(goal[0].time - view.time)) if goal else 0)
-        steps.append(_Steps.of(view, beam, sightings, aspect))
+        beam = beam.predicted(abs(view.time - steps[-1].time[0]))
+        candidates = finder.candidates(view, beam)
+        beam = beam.extended(candidates, appearance)
+        beam = beam.pruned(
+            beam.goal_cost(end.position[0], abs(goal[0].time - view.time)) if goal else 0
+        )
+        steps.append(_Steps.of(view, beam, candidates, aspect))
         if steps[-1].seen[0]:
-            lookout.matcher.learn(view.image, places_of(steps[-1].box[0]))
-        inside = share_inside(boxes_of(beam.place[0], aspect), picture)
+            finder.filter.learn(view.image, to_positions(steps[-1].box[0]))
+        inside = share_inside(to_boxes(beam.position[0], aspect), picture)
         leaves, most_inside = inside <= _LEAST_INSIDE * most_inside, max(inside, most_inside)
         if not goal and (leaves or beam.unsure[0] > _PATIENCE):
-            stop = Stop.EDGE if leaves else Stop.LOST
+            stop = StopReason.EDGE if leaves else StopReason.LOST
             break
 
     path = _best_path(steps)
     if goal:
-        path.box[-1], path.seen[-1] = boxes_of(end.place, end.aspect), True
+        path.box[-1], path.seen[-1] = to_boxes(end.position, end.aspect), True
         stop, frame = _doubt_between(path)
     else:
         path, stop = _sure_part(path, stop)
         frame = int(path.frame[-1])
-    boxes = shaped(path.time, path.box, path.seen, box, goal[1] if goal else None, picture)
-    return Trail(path.frame, boxes, stop, frame)
+    boxes = _shaped(path.time, path.box, path.seen, box, goal[1] if goal else None, picture)
+    return FollowedPath(path.frame, boxes, stop, frame)
 
 
 def _best_path(steps: list[_Steps]) -> _Steps:
@@ -81,16 +97,50 @@ def _best_path(steps: list[_Steps]) -> _Steps:
     return _Steps.concatenate(path[::-1])
 
 
-def _sure_part(path: _Steps, stop: Stop) -> tuple[_Steps, Stop]:
+def _sure_part(path: _Steps, stop: StopReason) -> tuple[_Steps, StopReason]:
     length = int(np.flatnonzero(path.unsure == 0)[-1]) + 1
     if path.unsure[-1] > _COAST:
-        stop = Stop.TAKEN if path.seen[length:].any() else Stop.LOST
-    return path if stop is Stop.FOOTAGE else path.take(slice(length)), stop
+        stop = StopReason.TAKEN if path.seen[length:].any() else StopReason.LOST
+    return path if stop is StopReason.FOOTAGE else path.take(slice(length)), stop
 
 
-def _doubt_between(path: _Steps) -> tuple[Stop, int]:
+def _doubt_between(path: _Steps) -> tuple[StopReason, int]:
     worst = int(path.unsure.argmax())
     if path.unsure[worst] <= _PATIENCE:
-        return Stop.KEY, int(path.frame[-1])
+        return StopReason.KEY, int(path.frame[-1])
     last_sure = np.flatnonzero(path.unsure[:worst] == 0)[-1]
-    return Stop.GUESSED, int(path.frame[(last_sure + worst + 1) // 2])
+    return StopReason.GUESSED, int(path.frame[(last_sure + worst + 1) // 2])
+
+
+def _shaped(
+    times: Floats, boxes: Boxes, seen: Flags, start: Boxes, goal: Boxes | None, picture: Boxes
+) -> Boxes:
+    """Smooth a path, and offset its boxes to match how `start` and any `goal` were drawn."""
+    times = np.abs(times - times[0])
+    known = seen | (np.arange(len(seen)) > np.flatnonzero(seen)[-1])
+    filled = [np.interp(times, times[known], column) for column in _terms(boxes[known]).T]
+    path = smooth_path(times, np.column_stack(filled), _SMOOTHING)
+    offset = _offset(path[0], start, times, picture)
+    if goal is not None:
+        share = np.linspace(0, 1, len(times))[:, None]
+        offset += share * (_offset(path[-1], goal, times[-1] - times, picture) - offset)
+    size = np.exp(path[:, 2:] + offset[:, 2:])
+    centre = path[:, :2] + offset[:, :2] * np.exp(path[:, 3:])
+    result = np.hstack([centre - size / 2, size])
+    if share_inside(start, picture) > 0.99:
+        result = from_corners(to_corners(result).clip(0, np.tile(picture[2:], 2)))
+        result[:, 2:] = np.maximum(result[:, 2:], 1)
+    return result
+
+
+def _terms(boxes: Boxes) -> Floats:
+    """The centre, and the logarithm of the size."""
+    return np.concatenate([boxes[..., :2] + boxes[..., 2:] / 2, np.log(boxes[..., 2:])], axis=-1)
+
+
+def _offset(terms: Floats, drawn: Boxes, seconds: Floats, picture: Boxes) -> Floats:
+    offset = _terms(drawn) - terms
+    offset[:2] /= np.exp(terms[3])
+    # A box that is cut by the picture's edge says little about the person's shape.
+    lasting = _LASTING * (share_inside(drawn + np.array([-2, -2, 4, 4]), picture) > 0.999)
+    return np.asarray(offset * (lasting + (1 - lasting) * np.exp(-seconds / _FADE)[:, None]))

@@ -11,15 +11,15 @@ from crowdview.gui import theme
 from crowdview.gui.annotate.following.follower import Follower
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import button, column, label, row
-from crowdview.tracking.following.view import Stop
+from crowdview.tracking.following import StopReason
 
 _REASONS = {
-    Stop.FOOTAGE: "end of the footage",
-    Stop.EDGE: "edge of the picture",
-    Stop.KEY: "your keyframe",
-    Stop.LOST: "lost from sight",
-    Stop.TAKEN: "meets someone labelled",
-    Stop.GUESSED: "unseen, so guessed",
+    StopReason.FOOTAGE: "end of the footage",
+    StopReason.EDGE: "edge of the picture",
+    StopReason.KEY: "your keyframe",
+    StopReason.LOST: "lost from sight",
+    StopReason.TAKEN: "meets someone labelled",
+    StopReason.GUESSED: "unseen, so guessed",
 }
 
 
@@ -53,7 +53,7 @@ class FollowingCard(QWidget):
         self._drop.setText(leave)
         self._accept.setVisible(bool(offer))
         for stop, trail in zip(self.stops, follower.trails, strict=False):
-            at_start = trail.stop is Stop.FOOTAGE and stop is self.stops[0]
+            at_start = trail.stop is StopReason.FOOTAGE and stop is self.stops[0]
             reason = "start of the footage" if at_start else _REASONS[trail.stop]
             stop.setText(f"{trail.stop_frame:,}: {reason}")
             stop.setIcon(_icon(trail.stop, back=stop is self.stops[0]))
@@ -68,7 +68,7 @@ class FollowingCard(QWidget):
         self._session.playhead.seek(self._follower.trails[end].stop_frame)
 
 
-def _icon(stop: Stop, *, back: bool) -> QIcon:
+def _icon(stop: StopReason, *, back: bool) -> QIcon:
     if stop.is_unsure:
         return theme.icon("alert", "#E69F00")
     return theme.icon("arrow-collapse-left" if back else "arrow-collapse-right")

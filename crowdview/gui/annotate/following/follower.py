@@ -13,17 +13,17 @@ from crowdview.gui.tasks import Task
 from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import next_own_key
 from crowdview.project.state import owners
-from crowdview.tracking.following.view import Trail
+from crowdview.tracking.following import FollowedPath
 
 if TYPE_CHECKING:
-    from crowdview.pipeline.following import Proposal
+    from crowdview.pipeline.following import FollowResult
 
 _MILLISECONDS_BETWEEN_REPORTS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Offer:
-    proposal: "Proposal"
+    proposal: "FollowResult"
     edit: Edit
     truth: Truth
     """As it would be."""
@@ -47,7 +47,7 @@ class Follower(QObject):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.offer: Offer | None = None
-        self.trails: tuple[Trail, ...] = ()
+        self.trails: tuple[FollowedPath, ...] = ()
         """Back and on. Where one is unsure they outlast the offer, to say where to carry on."""
         self.reached = 0
         """The frame that is being read."""
@@ -110,7 +110,7 @@ class Follower(QObject):
         def on_frame(frame: int) -> None:
             self.reached = frame
 
-        def work() -> tuple["Proposal", Offer | None]:
+        def work() -> tuple["FollowResult", Offer | None]:
             from crowdview.pipeline.following import follow
 
             with footage.reopen() as reader:
@@ -138,7 +138,7 @@ class Follower(QObject):
             return "An area to ignore cannot be followed."
         return "This box is locked. Unlock it first." if truth.is_locked(start)[0] else ""
 
-    def _arrive(self, result: tuple["Proposal", Offer | None]) -> None:
+    def _arrive(self, result: tuple["FollowResult", Offer | None]) -> None:
         proposal, offer = result
         if offer is None:
             self._basis = None
@@ -149,7 +149,7 @@ class Follower(QObject):
         self.drop()
         self._session.notes.fail(error)
 
-    def _show(self, offer: Offer | None, trails: tuple[Trail, ...]) -> None:
+    def _show(self, offer: Offer | None, trails: tuple[FollowedPath, ...]) -> None:
         self._reports.stop()
         before, self.offer, self.trails = self.offer, offer, trails
         self._editor.selection.shows_ghosts = offer is None

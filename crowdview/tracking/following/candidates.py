@@ -1,0 +1,88 @@
+"""Where the person may be on each frame: at a detection, or where the pixels match best."""
+
+import numpy as np
+
+from crowdview.core.arrays import Boxes, Flags, Floats
+from crowdview.core.boxes import iou, to_corners
+from crowdview.core.table import NO_TRACK
+from crowdview.tracking.association import to_boxes, to_positions
+from crowdview.tracking.following import SearchFrame
+from crowdview.tracking.following.beam import Beam, Candidates
+from crowdview.tracking.following.correlation import CorrelationFilter
+from crowdview.tracking.observation import describe_appearance
+
+_SAME, _SHUN = 0.6, 0.2
+"""The overlap at which a detection is of the drawn person, and what it loses if it is claimed."""
+_SURE, _FLOOR = 0.5, 0.02
+_TAKEN, _TAKEN_FROM = 3.0, 0.55
+"""The cost of a candidate that is someone labelled, and the overlap at which it is."""
+_MATCH, _MATCH_GAIN, _SECOND = 0.38, 10.0, 3.2
+"""The filter's neutral response, the worth of a better one, and its cost beside detections."""
+_NEAR = 10
+
+
+def drawn_candidate(view: SearchFrame, box: Boxes) -> Candidates:
+    """Turn a drawn box into a candidate: the detection under it if there is one, else itself."""
+    found, track = view.found, NO_TRACK
+    fit = iou(found.box, box)
+    fit *= (fit > _SAME) * (1 + found.score / 2) * (1 - _SHUN * _claimed(view))
+    if fit.any():
+        box, track = found.box[fit.argmax()], found.track[fit.argmax()]
+    position, aspect, zero = to_positions(box), box[2] / box[3], np.zeros(1)
+    appearance = _appearance(view, box[None])
+    return Candidates(
+        position[None], np.array([aspect]), zero, zero > 0, np.array([track]), zero, appearance
+    )
+
+
+def _appearance(view: SearchFrame, boxes: Boxes) -> Floats:
+    """Describe boxes from a crop around them, since the time grows with the image."""
+    corners = to_corners(boxes).clip(0, np.tile(view.image.shape[1::-1], 2) - 1).astype(int)
+    (left, top), (right, bottom) = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0) + 1
+    return describe_appearance(view.image[top:bottom, left:right], boxes - [left, top, 0, 0])
+
+
+def _claimed(view: SearchFrame) -> Flags:
+    """Each labelled person has one detection, which leaves any other for someone behind them."""
+    fit, claimed = iou(view.labelled[:, None], view.found.box), np.zeros(len(view.found), bool)
+    if fit.size:
+        fit *= (fit > _TAKEN_FROM) * (1 + view.found.score / 2)
+        claimed[fit.argmax(axis=1)[fit.any(axis=1)]] = True
+    return claimed
+
+
+class CandidateFinder:
+    """Finds candidates for one person: nearby detections and the correlation filter's peak."""
+
+    def __init__(self, view: SearchFrame, start: Candidates, end: Candidates) -> None:
+        self._own = np.setdiff1d([start.track, end.track], NO_TRACK)
+        """The detector's tracks that were drawn on, which a label nearby may not claim."""
+        self._aspect = float(start.aspect[0])
+        self.filter = CorrelationFilter(view.image, start.position[0], self._aspect)
+        self._since = dict.fromkeys(view.found.track.tolist(), view.time)
+
+    def candidates(self, view: SearchFrame, beam: Beam) -> Candidates:
+        """Return the candidates on a frame that some path of the beam could reach."""
+        found, aspect = view.found, self._aspect
+        since = np.array([self._since.setdefault(t, view.time) for t in found.track.tolist()])
+        ages = np.where(found.track == NO_TRACK, -1, np.abs(view.time - since))
+        taken = _claimed(view) & ~np.isin(found.track, self._own)
+        near = beam.motion_cost(to_positions(found.box)).min(axis=0) < _NEAR
+        found = found.take(near)
+
+        position, fit = self.filter.find(view.image, beam.position[0])
+        matched = _MATCH_GAIN * (fit - _MATCH) - _SECOND * bool(len(view.found))
+
+        boxes = np.vstack([found.box, to_boxes(position, aspect)])
+        log_odds = np.append(_SURE * np.log(found.score + _FLOOR), matched)
+        taken = np.append(taken[near], (iou(view.labelled, boxes[-1]) > _TAKEN_FROM).any())
+        positions = to_positions(boxes)
+        return Candidates(
+            positions,
+            boxes[:, 2] / boxes[:, 3],
+            log_odds - _TAKEN * taken,
+            taken,
+            np.append(found.track, NO_TRACK),
+            np.append(ages[near], -1),
+            _appearance(view, to_boxes(positions, aspect)),
+        )
