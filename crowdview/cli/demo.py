@@ -25,9 +25,9 @@ def demo(save: Save = None, force: Force = False) -> None:
         return
 
     from crowdview.gui.shell.display import prepare_display
-    from crowdview.gui.shell.launch import Request, launch
+    from crowdview.gui.shell.launch import OpenRequest, launch
 
     prepare_display()  # Before the scene is rendered for nothing.
     with progress_bar() as report:
         files = cached_demo(report)
-    launch(Request.for_demo(files))
+    launch(OpenRequest.for_demo(files))

@@ -31,7 +31,7 @@ def open_window(
 ) -> None:
     """Open footage or a project in the window, and find its people."""
     from crowdview.gui.files.request import usual_settings
-    from crowdview.gui.shell.launch import Request, launch
+    from crowdview.gui.shell.launch import OpenRequest, launch
 
     if detector.model:
         from crowdview.neural.hub import NotDownloaded
@@ -42,7 +42,7 @@ def open_window(
             FramePipeline(detector.read())
     usual = None if detections else usual_settings
     launch(
-        Request(
+        OpenRequest(
             source,
             truth,
             tuple(detections or ()),

@@ -1,23 +1,73 @@
 """One table of actions feeds the menus, the bars, the keys and the list under F1."""
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QCursor, QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QCursor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
 from crowdview.gui import theme
-from crowdview.gui.held_key import HeldKey
-from crowdview.gui.keys import Chosen, chosen_keys, keys_text, portable
+from crowdview.gui.preferences import preferences
 from crowdview.gui.widgets import tooltip, unmnemonic
 
+KeyBindings = Mapping[str, tuple[str, ...]]
+"""By `Action.name`."""
 _FIRST_MENUS, _LAST_MENU = ("File", "Edit", "View", "Go", "Detect"), "Help"
+
+
+def chosen_keys() -> KeyBindings:
+    """Read the keys that the user has chosen in place of the usual ones."""
+    try:
+        stored = json.loads(str(preferences().value("keys", "{}")))
+        return {name: tuple(map(str, keys)) for name, keys in stored.items()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
+
+
+def choose_keys(chosen: KeyBindings) -> None:
+    preferences().setValue("keys", json.dumps(chosen))
+
+
+def portable(key: str) -> str:
+    """Normalise the spelling of a key sequence."""
+    return QKeySequence(key).toString()
+
+
+def keys_text(keys: Iterable[str]) -> str:
+    """Spell key sequences as the platform shows them."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return ", ".join(QKeySequence(key).toString(native) for key in keys)
+
+
+class HeldKey(QObject):
+    """Tells a held key's auto-repeat from a new press.
+
+    On a busy X11 machine Qt misses repeats. Each comes at the very time of a release.
+    """
+
+    def __init__(self, window: QObject) -> None:
+        super().__init__(window)
+        self.is_repeating = False
+        self._released = (0, 0)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            stroke = event.key(), event.timestamp()
+            if event.type() == QEvent.Type.KeyRelease:
+                self._released, self.is_repeating = stroke, False
+            elif event.type() == QEvent.Type.ShortcutOverride:
+                self.is_repeating = stroke == self._released and event.timestamp() > 0
+        return False
 
 
 @dataclass(frozen=True)
 class Action:
+    """One command of the window, with its menu item, keys and optional button."""
+
     menu: str
     """Such as `View`, or `View/Theme` for a submenu. A new name makes a new menu."""
     text: str
@@ -40,11 +90,14 @@ class Action:
     def name(self) -> str:
         return f"{self.menu}/{self.text}"
 
-    def keys_among(self, chosen: Chosen) -> tuple[str, ...]:
+    def keys_among(self, chosen: KeyBindings) -> tuple[str, ...]:
+        """Return the keys that the user has chosen for it, or else the usual ones."""
         return tuple(map(portable, chosen.get(self.name, self.keys)))
 
 
 class ActionTable(QObject):
+    """Makes a window's menus, toolbar buttons and shortcuts from `Action` records."""
+
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)
         self._window, self._key = window, HeldKey(window)
@@ -52,7 +105,7 @@ class ActionTable(QObject):
         self._menus: dict[str, QMenu] = {}
 
     def show(self, actions: Sequence[Action], bars: Mapping[str, QToolBar]) -> None:
-        """In place of those shown before. Of two actions with one key, the later gets it."""
+        """Replace all the actions shown. Of two with one key, the later gets it."""
         self._clear()
         named = [action.menu.split("/")[0] for action in actions]
         for name in dict.fromkeys([*_FIRST_MENUS, *named]):
@@ -75,7 +128,7 @@ class ActionTable(QObject):
         self.refresh()
 
     def bind_keys(self) -> None:
-        """A key that the user has chosen goes before a usual one."""
+        """Assign the shortcuts. A key that the user has chosen goes before a usual one."""
         chosen = chosen_keys()
         ranked = sorted(self._shown, key=lambda shown: shown[0].name in chosen)
         owners = {key: item for action, item in ranked for key in action.keys_among(chosen)}
@@ -85,7 +138,10 @@ class ActionTable(QObject):
             item.setToolTip(tooltip(f"{action.text}   {keys_text(keys)}".strip()))
 
     def refresh(self) -> None:
-        """It runs on every frame and edit, so ticks that only a menu shows wait for that menu."""
+        """Update what is enabled and checked.
+
+        It runs on every frame and edit, so ticks that only a menu shows wait for that menu.
+        """
         self._update(in_menus=False)
 
     def _update(self, *, in_menus: bool) -> None:
@@ -124,7 +180,7 @@ class ActionTable(QObject):
 
 
 def pop_up(actions: Sequence[Action], parent: QWidget) -> None:
-    """A menu at the pointer, of those actions that can be done now."""
+    """Show a menu at the pointer, of those actions that are enabled."""
     menu, chosen = QMenu(parent), chosen_keys()
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for action in actions:

@@ -14,7 +14,7 @@ def preferences() -> QSettings:
 
 
 def recent_footage() -> list[Path]:
-    """The latest first."""
+    """Return the footage and projects opened lately, the latest first."""
     stored = preferences().value("recent", [], list)
     return [Path(str(path)) for path in stored] if isinstance(stored, list) else []
 

@@ -56,9 +56,10 @@ class Task(QObject):
         failed: Failed | None = None,
         dropped: Callable[[Result], object] | None = None,
     ) -> None:
-        """`then` and `failed` run on the interface thread. Other errors are raised there.
+        """Run `work` on the task's thread, in place of any earlier request.
 
-        `dropped` gets a result that is no longer wanted, so that it can be closed.
+        `then` gets its result and `failed` its `CrowdviewError`, on the interface thread. Other
+        errors are raised there. `dropped` gets a result that is no longer wanted, to close it.
         """
         self._newest += 1
         self.busy = True
@@ -149,7 +150,7 @@ class Backlog(QObject):
 
 
 class Throttle(QTimer):
-    """`ask` calls back at once, and then at most once in each interval."""
+    """Limits a callback's rate: `ask` calls it at once, then at most once an interval."""
 
     def __init__(self, parent: QObject, milliseconds: int, call: Callable[[], object]) -> None:
         super().__init__(parent, singleShot=True, interval=milliseconds)

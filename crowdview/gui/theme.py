@@ -18,6 +18,8 @@ STAGE = "#0E1116"
 
 @dataclass(frozen=True)
 class Theme:
+    """The colours of a look, as hex strings."""
+
     window: str
     panel: str
     raised: str
@@ -57,12 +59,12 @@ _ICON_COLOUR, _DISABLED_ICON_COLOUR = QColor(), QColor()
 
 
 def current() -> Theme:
-    """Read it when painting. Widgets get a `PaletteChange` event when it changes."""
+    """Return the theme in force. Widgets get a `PaletteChange` event when it changes."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    """By its name in Material Design Icons 6."""
+    """Return a Material Design Icons 6 icon by name. With no colour it follows the theme."""
     return qtawesome.icon(
         f"mdi6.{name}", color=colour or _ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR
     )
@@ -78,6 +80,7 @@ def choose(choice: str) -> None:
 
 
 def apply() -> None:
+    """Give the application the palette and style sheet of the chosen theme."""
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme = {"Light": LIGHT, "Dark": DARK}.get(chosen(), DARK if system_is_dark else LIGHT)
     _ICON_COLOUR.setRgba(QColor(theme.text).rgba())

@@ -14,7 +14,7 @@ from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 
 Size = tuple[int, int]
-_Wish = tuple[int, tuple[float, ...]]
+_Request = tuple[int, tuple[float, ...]]
 
 _DETAIL = 2
 """Pixels for each screen unit, to stay sharp on HiDPI."""
@@ -22,32 +22,38 @@ _MOST_KEPT, _MOST_AVERAGED = 300, 6
 
 
 def view_around(box: Boxes, size: Size, share: float) -> Boxes:
-    """The view in the shape of `size` that has the box in its centre, filling `share` of it."""
+    """Return the box with the aspect of `size` that has `box` centred, filling `share` of it."""
     sides = np.array(size) * (np.maximum(box[2:], 1) / size).max() / share
     return np.r_[box[:2] + (box[2:] - sides) / 2, sides]
 
 
 class Thumbnails(QObject):
-    """`size` is in screen units. Only the latest wishes wait, `patience` of them at most."""
+    """Decodes and caches small pictures of frames in the background.
+
+    `size` is in screen units. At most `max_waiting` requests wait, and older ones are dropped.
+    """
 
     arrived = Signal()
 
-    def __init__(self, parent: QObject, session: Session, size: Size, patience: int) -> None:
+    def __init__(self, parent: QObject, session: Session, size: Size, max_waiting: int) -> None:
         super().__init__(parent)
         self._footage, self._notes = session.footage, session.notes
         self._size = _DETAIL * size[0], _DETAIL * size[1]
-        self._images: dict[_Wish, Image] = {}
-        self._wishes: deque[_Wish] = deque(maxlen=patience)
+        self._images: dict[_Request, Image] = {}
+        self._requests: deque[_Request] = deque(maxlen=max_waiting)
         self._task = Task(self)
         session.closing.connect(self._close)
 
     def get(self, frame: int, view: Boxes | None = None) -> Image | None:
-        """None until it has `arrived`. What lies past the frame's edge is black."""
-        wish = frame, () if view is None else tuple(view.tolist())
-        if wish not in self._images and wish not in self._wishes:
-            self._wishes.append(wish)
+        """Return a frame, or the box `view` of it, or None until it has `arrived`.
+
+        What lies past the frame's edge is black.
+        """
+        request = frame, () if view is None else tuple(view.tolist())
+        if request not in self._images and request not in self._requests:
+            self._requests.append(request)
             self._go_on()
-        return self._images.get(wish)
+        return self._images.get(request)
 
     @cached_property
     def _reader(self) -> Footage:
@@ -55,11 +61,13 @@ class Thumbnails(QObject):
 
     def _go_on(self) -> None:
         """In frame order, which spares seeks."""
-        while self._wishes and not self._task.busy:
-            self._wishes.remove(wish := min(self._wishes))
-            if wish not in self._images:
-                keep = partial(self._keep, wish)
-                self._task.submit(partial(self._make, *wish), keep, partial(self._lack, wish))
+        while self._requests and not self._task.busy:
+            self._requests.remove(request := min(self._requests))
+            if request not in self._images:
+                keep = partial(self._keep, request)
+                self._task.submit(
+                    partial(self._make, *request), keep, partial(self._show_blank, request)
+                )
 
     def _make(self, frame: int, view: tuple[float, ...]) -> Image:
         image = self._reader.read(frame)
@@ -67,19 +75,19 @@ class Thumbnails(QObject):
             image = _cut_out(image, np.array(view), self._size)
         return np.asarray(cv2.resize(image, self._size, interpolation=cv2.INTER_AREA))
 
-    def _lack(self, wish: _Wish, error: CrowdviewError) -> None:
+    def _show_blank(self, request: _Request, error: CrowdviewError) -> None:
         self._notes.warn(window_text(error))
-        self._keep(wish, np.zeros((*self._size[::-1], 3), np.uint8))
+        self._keep(request, np.zeros((*self._size[::-1], 3), np.uint8))
 
-    def _keep(self, wish: _Wish, image: Image) -> None:
-        self._images[wish] = image
+    def _keep(self, request: _Request, image: Image) -> None:
+        self._images[request] = image
         if len(self._images) > _MOST_KEPT:
             del self._images[next(iter(self._images))]
         self._go_on()
         self.arrived.emit()
 
     def _close(self) -> None:
-        self._wishes.clear()
+        self._requests.clear()
         if self._images or self._task.busy or "_reader" in vars(self):
             self._task.submit(lambda: self._reader.close())
 

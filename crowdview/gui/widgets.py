@@ -23,10 +23,11 @@ from crowdview.core.errors import window_text
 STRETCH = None
 Item = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or STRETCH."""
+Answers = dict[str, Callable[[], object]]
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """`role` is muted, strong, figure or title."""
+    """Make a plain-text label. `role` is muted, strong, figure or title."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
@@ -35,7 +36,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def hint(text: str = "") -> QLabel:
-    """What an empty panel says."""
+    """Make the centred label that an empty panel shows."""
     widget = label(text, "muted", wrap=True)
     widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
     widget.setMargin(16)
@@ -51,6 +52,7 @@ def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
 
 
 def swatch(colour: str) -> QIcon:
+    """Make an icon of one colour."""
     pixmap = QPixmap(32, 32)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -108,22 +110,23 @@ class _FieldKeys(QObject):
 
 
 def unmnemonic(text: str) -> str:
-    """For buttons and menus, where Qt reads `&` as markup."""
+    """Escape `&`, which Qt reads as markup in buttons and menus."""
     return text.replace("&", "&&")
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is HTML, so make it certain."""
+    """Escape text for a tooltip, which Qt might otherwise take for HTML."""
     return f"<p style='white-space:pre'>{html.escape(text)}</p>"
 
 
 def open_dialog(dialog: QDialog) -> None:
-    """Modal, without a nested event loop. It is deleted when it closes."""
+    """Show a dialog modally, without a nested event loop. It is deleted when it closes."""
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
 
 
 def show_error(parent: QWidget | None, text: Exception | str) -> None:
+    """Show an error in a dialog. Whatever follows a blank line is folded away as details."""
     summary, _, details = window_text(text).partition("\n\n")
     box = _message(parent, QMessageBox.Icon.Warning, summary)
     box.setDetailedText(details)
@@ -132,6 +135,7 @@ def show_error(parent: QWidget | None, text: Exception | str) -> None:
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+    """Ask a question, and call `then` if the user clicks `verb`. Enter cancels."""
     box = _message(parent, QMessageBox.Icon.Question, question)
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
@@ -142,3 +146,29 @@ def _message(parent: QWidget | None, kind: QMessageBox.Icon, text: str) -> QMess
     box = QMessageBox(kind, "crowdview", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
+
+
+def ask(
+    parent: QWidget,
+    question: str,
+    answers: Answers,
+    refusal: str = "Cancel",
+    refused: Callable[[], object] = lambda: None,
+) -> None:
+    """Ask a question with a button for each answer.
+
+    Enter gives the first answer, which must therefore be safe. Esc gives `refusal`.
+    """
+    box = QMessageBox(QMessageBox.Icon.Warning, "crowdview", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(text, QMessageBox.ButtonRole.ActionRole) for text in answers]
+    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(box.addButton(refusal, QMessageBox.ButtonRole.RejectRole))
+
+    def answer() -> None:
+        pressed = box.clickedButton()
+        chosen = (run for run, b in zip(answers.values(), buttons, strict=True) if b is pressed)
+        next(chosen, refused)()
+
+    box.finished.connect(answer)
+    open_dialog(box)

@@ -22,6 +22,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The panels, overlays, tool, actions and lanes that come to the front together."""
+
     name: str
     panels: Sequence[Panel] = ()
     overlays: Sequence[Overlay] = STANDARD

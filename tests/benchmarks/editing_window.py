@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from crowdview.draw.scene import Pick
 from crowdview.footage import open_footage
-from crowdview.gui.files.request import Opened, Request
-from crowdview.gui.shell.application import dress
-from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.files.request import OpenedFootage, OpenRequest
+from crowdview.gui.shell.application import IdleCollector, set_up_application
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import ImportedRun
@@ -21,10 +20,10 @@ from crowdview.project import Project
 
 
 class Stopwatch(QObject):
-    def __init__(self, desk):
-        super().__init__(desk)
-        self._session, self._painted = desk.session, False
-        desk.canvas.installEventFilter(self)
+    def __init__(self, session_view):
+        super().__init__(session_view)
+        self._session, self._painted = session_view.session, False
+        session_view.canvas.installEventFilter(self)
 
     def eventFilter(self, watched, event):
         self._painted |= event.type() == QEvent.Type.Paint
@@ -69,15 +68,15 @@ def open_window(path, detections):
     if not QApplication.instance():
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ["XDG_CONFIG_HOME"] = str(path.parent)
-        dress(QApplication([]))
+        set_up_application(QApplication([]))
     footage = full_hd_footage(path.with_suffix(""), int(detections.boxes.frame[-1]))
-    window, request = MainWindow(), Request(footage.path, settings=None)
-    Housekeeping(window)
+    window, request = MainWindow(), OpenRequest(footage.path, settings=None)
+    IdleCollector(window)
     window.showNormal()
     window.resize(1366, 740)
-    window.show_footage(Opened(request, footage, footage.read(1), Project.open(path)))
-    window.desk.session.view.switch_to("Annotate")
-    window.desk.session.runs.add(ImportedRun("detections", detections))
+    window.show_footage(OpenedFootage(request, footage, footage.read(1), Project.open(path)))
+    window.session_view.session.view.switch_to("Annotate")
+    window.session_view.session.runs.add(ImportedRun("detections", detections))
     window.activateWindow()
     rest(window)
     return window
@@ -85,7 +84,11 @@ def open_window(path, detections):
 
 def measure_window(path, detections, frames, target):
     window = open_window(path, detections)
-    session, canvas, watch = window.desk.session, window.desk.canvas, Stopwatch(window.desk)
+    session, canvas, watch = (
+        window.session_view.session,
+        window.session_view.canvas,
+        Stopwatch(window.session_view),
+    )
     nudges, moves, left = [], [], Qt.MouseButton.LeftButton
     for frame in frames[:20]:
         session.playhead.seek(frame)
@@ -109,5 +112,5 @@ def measure_window(path, detections, frames, target):
             f"  in the window, {title} repainted in {painted:.1f} ms, and rescored in "
             f"{whole:.1f} ms in all (95% within {slow:.1f}; target {target})"
         )
-    window.shut_desk()
+    window.close_session()
     window.close()

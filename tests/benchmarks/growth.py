@@ -20,10 +20,9 @@ from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
 from crowdview.formats import FORMATS, write_labels
 from crowdview.gui.debug.stepper import StepsPanel
-from crowdview.gui.files.export import Export
-from crowdview.gui.files.request import Request
-from crowdview.gui.shell.application import dress
-from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.files.exporter import ExportJob
+from crowdview.gui.files.request import OpenRequest
+from crowdview.gui.shell.application import IdleCollector, set_up_application
 from tests.benchmarks.editing import PER_FRAME, crowd
 from tests.benchmarks.editing_window import full_hd_footage
 from tests.benchmarks.stepping import Waiter, timed
@@ -92,12 +91,24 @@ def window_times(user, folder, boxes):
 
     for name, entry in FORMATS.items():
         session, path = user.open(footage, truth), folder / f"{name}{entry.suffix}"
-        measure(f"export {name}", user.desk.exporter._write, Export(None, True, name, path), False)
+        measure(
+            f"export {name}",
+            user.session_view.exporter._write,
+            ExportJob(None, True, name, path),
+            False,
+        )
         session = user.open(footage)
-        measure(f"import {name}", user.desk.importer.read_request, Request(footage, path), None)
+        measure(
+            f"import {name}",
+            user.session_view.importer.read_request,
+            OpenRequest(footage, path),
+            None,
+        )
         assert len(session.scene().truth)
     session = user.open(footage, truth)
-    measure("score", user.desk.importer.read_request, Request(footage, None, (found,)), None)
+    measure(
+        "score", user.session_view.importer.read_request, OpenRequest(footage, None, (found,)), None
+    )
     measure("replace the truth", session.project.replace_truth, session.runs.shown.labels(), "")
     measure("undo that", session.project.undo)
     assert len(session.scene().truth)
@@ -110,15 +121,15 @@ def window(folder):
     usual, tenfold = (window_times(user, folder / f"window-{size}", size) for size in SIZES)
     for what, (seconds, stall) in usual.items():
         line(what, seconds, tenfold[what][0], f"{stall:4.0f} ms {tenfold[what][1]:4.0f} ms")
-    user.window.shut_desk()
+    user.window.close_session()
 
 
 def new_user():
     # A worker process would import this script, and so the whole window, as the program's do not.
     sys.modules["__main__"].__spec__ = sys.modules["__main__"].__file__ = None
-    dress(QApplication.instance() or QApplication([]))
+    set_up_application(QApplication.instance() or QApplication([]))
     user = User(Waiter())
-    Housekeeping(user.window)
+    IdleCollector(user.window)
     return user
 
 
@@ -138,7 +149,7 @@ def stepper(folder):
             max(timed(user, panel.controller, panel.slider.setValue, i) for i in steps) / 1000
         )
     line("step", *times)
-    user.window.shut_desk()
+    user.window.close_session()
 
 
 def training_seconds(folder, count):

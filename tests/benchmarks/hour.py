@@ -91,7 +91,7 @@ def watch_window(what, path, is_done):
         samples.append(megabytes(psutil.Process()))
         assert session.detection.stage or session.runs.shown.finished
     report(what, started, samples)
-    user.window.shut_desk()
+    user.window.close_session()
 
 
 def window(folder):

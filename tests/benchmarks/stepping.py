@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 import crowdview
 from crowdview.gui.debug.stepper import StepsPanel
-from crowdview.gui.shell.application import dress
+from crowdview.gui.shell.application import set_up_application
 from tests.conftest import REAL_DATA
 from tests.gui.user import User
 
@@ -57,7 +57,7 @@ def measure(user, method, frame):
 
 
 def main():
-    dress(QApplication([]))
+    set_up_application(QApplication([]))
     user = User(Waiter())
     session = user.open(SEQUENCE / "video.mp4", SEQUENCE / "gt.txt")
     people = np.bincount(session.truth.source.labels().boxes.frame)

@@ -33,7 +33,7 @@ from PySide6.QtWidgets import (
 
 from crowdview.demo import cached_demo
 from crowdview.gui.actions import ActionTable
-from crowdview.gui.files.request import Request
+from crowdview.gui.files.request import OpenRequest
 from tests.benchmarks.growth import new_user
 from tests.benchmarks.peer import DATA, footage_path, truth_path
 from tests.benchmarks.window import is_idle, run_until
@@ -69,7 +69,7 @@ class Storm(QTimer):
             moves = {self.choose_file: 1}
         elif top:
             moves = {self.click: 3, self.key: 2, self.push: 3, self.dismiss: 1}
-        elif self.window.desk:
+        elif self.window.session_view:
             top = self.random.choice([self.window] * 3 + self.open_windows())
             moves = {self.click: 150, self.drag: 100, self.wheel: 20, self.push: 40, self.key: 60}
             moves |= {self.shortcut: 250, self.menu: 25, self.seek: 40, self.detect: 10}
@@ -140,7 +140,9 @@ class Storm(QTimer):
         playhead.seek(self.random.randint(1, playhead.frame_count))
 
     def switch(self, _):
-        self.user.session.view.switch_to(self.random.choice(list(self.user.desk.workspaces)))
+        self.user.session.view.switch_to(
+            self.random.choice(list(self.user.session_view.workspaces))
+        )
 
     def detect(self, _):
         detection = self.user.session.detection
@@ -149,7 +151,7 @@ class Storm(QTimer):
 
     def open(self, _):
         footage, truth = self.random.choice(self.inputs)
-        self.window.opener.open(Request(footage, self.random.choice([truth, truth, None])))
+        self.window.opener.open(OpenRequest(footage, self.random.choice([truth, truth, None])))
 
     def dismiss(self, top):
         if top is not self.window:

@@ -16,9 +16,8 @@ from crowdview.core.detections import FrameResult
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
-from crowdview.gui.files.request import Request, open_request, usual_settings
-from crowdview.gui.shell.application import dress
-from crowdview.gui.shell.housekeeping import Housekeeping
+from crowdview.gui.files.request import OpenRequest, open_request, usual_settings
+from crowdview.gui.shell.application import IdleCollector, set_up_application
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import DetectedRun
@@ -96,8 +95,8 @@ def play(playhead, what, speed, target):
     playhead.pause()
 
 
-def seek(desk, what, frames, target):
-    playhead, times = desk.session.playhead, []
+def seek(session_view, what, frames, target):
+    playhead, times = session_view.session.playhead, []
     for frame in frames:
         start = time.perf_counter()
         playhead.seek(frame)
@@ -121,11 +120,13 @@ def open_and_close_a_project(window, folder):
         project.save_as(path)
     start = time.perf_counter()
     window.opener.open_path(path)
-    stall = run_until(lambda: window.desk and len(window.desk.session.scene().truth))
+    stall = run_until(
+        lambda: window.session_view and len(window.session_view.session.scene().truth)
+    )
     print(f"opening a million boxes   {time.perf_counter() - start:6.2f} s     target 2")
     stall = max(stall, run_until(lambda: is_idle(window)))
     print(f"longest stall in opening  {stall:6.1f} ms    target 50")
-    project = window.desk.session.project
+    project = window.session_view.session.project
     project.apply(commands.delete(project.truth, project.truth.on_frame(1)))
     close(window, "closing it")
 
@@ -156,24 +157,26 @@ def main(folder):
     for kind in ("CACHE", "CONFIG", "DATA"):
         os.environ[f"XDG_{kind}_HOME"] = str(folder / kind)
     start_up()
-    dress(QApplication(["crowdview"]))
+    set_up_application(QApplication(["crowdview"]))
     window = MainWindow()
-    window.show_footage(open_request(Request(FULL_HD, *write_crowd(folder), settings=None)))
+    window.show_footage(open_request(OpenRequest(FULL_HD, *write_crowd(folder), settings=None)))
     window.show()
-    Housekeeping(window)
+    IdleCollector(window)
     QApplication.processEvents()
-    desk, session = window.desk, window.desk.session
+    session_view, session = window.session_view, window.session_view.session
     stall = run_until(lambda: is_idle(window))
     print(f"longest stall in loading  {stall:6.1f} ms    target 50")
     start = time.thread_time()
     for _ in range(50):
-        desk.canvas.repaint()
+        session_view.canvas.repaint()
     print(f"painting {BOXES} boxes        {(time.thread_time() - start) * 20:6.1f} ms")
     play(session.playhead, f"1080p with {BOXES} boxes", 60 / session.playhead.fps, 60)
     here = session.playhead.frame
-    seek(desk, "step forward", range(here + 1, here + 41), 16)
-    seek(desk, "step back", range(here + 39, here, -1), 16)
-    seek(desk, "random seek", np.random.default_rng(0).integers(1, FRAMES, 15).tolist(), 150)
+    seek(session_view, "step forward", range(here + 1, here + 41), 16)
+    seek(session_view, "step back", range(here + 39, here, -1), 16)
+    seek(
+        session_view, "random seek", np.random.default_rng(0).integers(1, FRAMES, 15).tolist(), 150
+    )
     session.detection.start(usual_settings)
     stall = run_until(lambda: session.detection.run and session.detection.run.analysed_count)
     print(f"longest stall in starting {stall:6.1f} ms    target 50")

@@ -21,9 +21,9 @@ from crowdview.core.labels import Labels
 from crowdview.demo import camera, save_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels, write_labels
-from crowdview.gui.annotate.audit.queue import Queue
-from crowdview.gui.files.export_dialog import ExportDialog
-from crowdview.gui.files.import_dialog import ImportDialog
+from crowdview.gui.annotate.audit.queue import AuditQueue
+from crowdview.gui.files.exporter import ExportDialog
+from crowdview.gui.files.importer import ImportDialog
 from crowdview.pipeline.settings import Settings
 from tests.gui.user import User
 
@@ -32,7 +32,7 @@ FRAMES, SWITCH = 12, 7
 
 def open_queue(user):
     user.press("Ctrl+3", "F7")
-    queue = user.desk.findChild(Queue)
+    queue = user.session_view.findChild(AuditQueue)
     user.wait(lambda: not queue.auditor.busy)
     user.settle()
     return queue
@@ -86,7 +86,7 @@ def test_from_cvml_through_the_queue_and_a_kill_to_cvat_and_coco(user, tmp_path,
 
     user.window.show_welcome()
     user.push("Restore")
-    user.wait(lambda: user.desk and user.session.project.truth and user.session.runs.shown)
+    user.wait(lambda: user.session_view and user.session.project.truth and user.session.runs.shown)
     queue = open_queue(user)
     assert not {"Identity switch", "Duplicate"} & {entry.title for entry in queue.entries}
     user.press("Shift+X")

@@ -43,7 +43,7 @@ def test_the_papers_sequence_plays_while_its_curve_grows(
     assert len(evaluation.frames) == run.analysed_count
     assert evaluation.ap > 0.3
     user.wait(lambda: panel.curves.plot and len(panel.curves.plot.lines[0].getData()[0]) > 10)
-    assert user.desk.legend.hits.count >= 2
+    assert user.session_view.legend.hits.count >= 2
     user.press("Space")
     user.wait(lambda: session.playhead.frame > 2)
 

@@ -11,10 +11,10 @@ from crowdview.analytics.geometry import feet, inside
 from crowdview.demo import camera, save_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.gui.review.asking import IntervalDialog, RuleDialog
-from crowdview.gui.review.events_panel import EventsPanel
-from crowdview.gui.review.model import Review
-from crowdview.gui.review.sharing.clip_dialog import ClipDialog
+from crowdview.gui.review.actions import IntervalDialog, RuleDialog
+from crowdview.gui.review.clips import ClipDialog
+from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.review.panels import EventsPanel
 from crowdview.pipeline.counting import count_labels
 
 FRAMES = 36
@@ -44,8 +44,8 @@ def detail(image, box):
 def test_from_opening_footage_to_a_masked_clip_and_counts(user, demo, tmp_path):
     user.press("Ctrl+O")
     user.choose(demo.video)
-    user.wait(lambda: user.desk and user.session.playhead.is_indexed)
-    session, review = user.session, user.session.findChild(Review)
+    user.wait(lambda: user.session_view and user.session.playhead.is_indexed)
+    session, review = user.session, user.session.findChild(ReviewModel)
     truth = read_labels(demo.truth, role="truth").labels
 
     user.press("L")

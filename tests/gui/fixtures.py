@@ -8,17 +8,17 @@ from PySide6.QtCore import QEvent
 
 
 @pytest.fixture(scope="session")
-def dressed_application(qapp, _private_user_folders):
-    from crowdview.gui.shell.application import dress
+def styled_application(qapp, _private_user_folders):
+    from crowdview.gui.shell.application import set_up_application
 
-    dress(qapp)
+    set_up_application(qapp)
     return qapp
 
 
 @pytest.fixture
-def no_leaks(dressed_application, qtbot):
+def no_leaks(styled_application, qtbot):
     """Fails a test that leaves a thread, a process or a window behind."""
-    threads, windows = set(threading.enumerate()), set(dressed_application.topLevelWidgets())
+    threads, windows = set(threading.enumerate()), set(styled_application.topLevelWidgets())
     yield
 
     def check():
@@ -26,8 +26,8 @@ def no_leaks(dressed_application, qtbot):
         assert not multiprocessing.active_children()
 
     qtbot.waitUntil(check, timeout=60_000)
-    dressed_application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    assert not set(dressed_application.topLevelWidgets()) - windows
+    styled_application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not set(styled_application.topLevelWidgets()) - windows
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def user(no_leaks, qtbot, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     user = User(qtbot)
     yield user
-    user.window.shut_desk()
+    user.window.close_session()
     user.window.close()
     user.window.deleteLater()
 

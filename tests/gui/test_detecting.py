@@ -30,7 +30,7 @@ def test_people_are_found_scored_and_inspected(user, short_demo):
     run = session.runs.shown
     user.wait(lambda: run.finished)
     user.settle()
-    assert user.desk.top_bar.status.text.text() == "Analysed 6 of 6 frames"
+    assert user.session_view.top_bar.status.text.text() == "Analysed 6 of 6 frames"
     with open_footage(short_demo.video) as footage:
         (direct,) = DetectionRunner(footage, FramePipeline(QUICK), reuse=False).results(range(1, 2))
     assert np.array_equal(session.scene().detections.box, direct.detections.box)
@@ -72,7 +72,7 @@ def test_detection_follows_the_view_and_can_be_cancelled_and_resumed(user, numbe
     user.wait(lambda: not multiprocessing.active_children())
     done = run.analysed_count
     assert done < 6000
-    assert user.desk.people.describe(2) == "Not analysed yet"
+    assert user.session_view.people.describe(2) == "Not analysed yet"
 
     user.push("Resume")
     user.wait(lambda: run.analysed_count > done)
@@ -101,7 +101,7 @@ def test_an_error_in_the_worker_is_shown(user, numbered_clip, tmp_path):
 def test_compiling_is_announced(user, numbered_clip, monkeypatch):
     monkeypatch.setattr(BackgroundDetection, "events", lambda self: [Compiling()])
     user.open(numbered_clip, settings=lambda: QUICK)
-    status = user.desk.top_bar.status
+    status = user.session_view.top_bar.status
     user.wait(lambda: status.text.text().startswith(COMPILING))
     assert status.bar.isVisible()
 

@@ -7,15 +7,17 @@ from PySide6.QtWidgets import QMessageBox
 from crowdview.footage.images import read_image
 from crowdview.formats import read_labels
 from crowdview.gui.canvas.toasts import Toast
-from crowdview.gui.files.export_dialog import ExportDialog
-from crowdview.gui.files.import_dialog import ImportDialog
+from crowdview.gui.files.exporter import ExportDialog
+from crowdview.gui.files.importer import ImportDialog
 from tests.footage.clips import number_of, write_numbered_clip, write_numbered_images
 from tests.gui.labels import FOUND, write_detections, write_mot, write_truth
 
 
 @pytest.fixture(autouse=True)
 def _no_detection(monkeypatch):
-    monkeypatch.setattr("crowdview.gui.session.detection.Detection.start", lambda *_: None)
+    monkeypatch.setattr(
+        "crowdview.gui.session.detection.DetectionController.start", lambda *_: None
+    )
 
 
 def test_a_motchallenge_folder_brings_its_truth(user, tmp_path):
@@ -134,7 +136,7 @@ def test_recent_footage_is_offered_again(user, numbered_clip, tmp_path):
     shutil.copy(numbered_clip, path)
     user.open(path)
     user.press("Ctrl+W")
-    assert user.desk is None
+    assert user.session_view is None
     user.menu(str(path).replace("&", "&&"))
     assert user.window.windowTitle() == f"{path.name} - crowdview"
 

@@ -14,7 +14,7 @@ FRAME = QSize(16, 40)
     [((1366, 728), True), ((1600, 860), True), ((1600, 900), True), ((1920, 1040), False)],
 )
 def test_it_fits_the_screen_with_its_frame(
-    dressed_application, qtbot, monkeypatch, tmp_path, screen, maximised
+    styled_application, qtbot, monkeypatch, tmp_path, screen, maximised
 ):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     available = QSize(*screen)

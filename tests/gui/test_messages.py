@@ -6,7 +6,7 @@ from crowdview.pipeline.settings import Settings
 
 
 def in_view(user):
-    toasts = user.desk.canvas.findChildren(Toast)
+    toasts = user.session_view.canvas.findChildren(Toast)
     return [toast.text.text() for toast in toasts if toast.isVisible() and toast.y() >= 0]
 
 
@@ -17,7 +17,7 @@ def test_warnings_left_standing_hide_no_later_message(user, numbered_clip):
     notes.say("locked")
     notes.say("locked")
     assert in_view(user) == ["b", "c", "locked"]
-    user.desk.canvas.findChildren(Toast)[-1].hide()
+    user.session_view.canvas.findChildren(Toast)[-1].hide()
     assert in_view(user) == ["a", "b", "c"]
 
 

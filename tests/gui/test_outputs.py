@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from crowdview.analytics.places import Place, load_places, save_places
-from crowdview.gui.files.export_dialog import ExportDialog
-from crowdview.gui.review.model import Review
+from crowdview.gui.files.exporter import ExportDialog
+from crowdview.gui.review.model import ReviewModel
 from tests.footage.clips import write_numbered_images
 from tests.gui.labels import FOUND, write_mot, write_truth
 from tests.pipeline.commands import files_in
@@ -64,7 +64,7 @@ def test_only_zones_are_saved_into_the_zones_file(user, folder):
 
 def test_review_counts_only_the_frames_that_a_file_covers(user, folder):
     user.press("Ctrl+1")
-    tally = user.session.findChild(Review).tally
+    tally = user.session.findChild(ReviewModel).tally
     user.wait(lambda: tally.counts)
     assert tally.counts.analysed.tolist() == [True, True, True, False, False]
 

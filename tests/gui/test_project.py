@@ -15,12 +15,12 @@ from PySide6.QtWidgets import QMessageBox
 from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
 from crowdview.formats import read_labels
-from crowdview.gui.files.export_dialog import ExportDialog
-from crowdview.gui.files.import_dialog import ImportDialog
+from crowdview.gui.files.exporter import ExportDialog
+from crowdview.gui.files.importer import ImportDialog
 from crowdview.gui.files.request import open_request
-from crowdview.gui.review.model import Review
-from crowdview.gui.review.source import Source
-from crowdview.gui.scoring.rules_bar import RulesBar
+from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.review.panels import RunChooser
+from crowdview.gui.scoring.curve_panel import RulesBar
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project, commands, unnamed_projects
@@ -33,12 +33,12 @@ KILLED = """
 import os, signal, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
-from crowdview.gui.files.request import Request, open_request
+from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.shell.window import MainWindow
 from crowdview.project import commands
 
 application, window = QApplication([]), MainWindow()
-window.show_footage(open_request(Request(*map(Path, sys.argv[1:]), settings=None)))
+window.show_footage(open_request(OpenRequest(*map(Path, sys.argv[1:]), settings=None)))
 project = window.desk.session.project
 while not (project.truth and project.truth.box_count):
     application.processEvents()
@@ -50,7 +50,9 @@ os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
 @pytest.fixture(autouse=True)
 def _no_detection(monkeypatch):
-    monkeypatch.setattr("crowdview.gui.session.detection.Detection.start", lambda *_: None)
+    monkeypatch.setattr(
+        "crowdview.gui.session.detection.DetectionController.start", lambda *_: None
+    )
 
 
 @pytest.fixture
@@ -136,7 +138,7 @@ def test_truth_history_and_runs_come_back(user, named, tmp_path):
 
 
 def test_heavy_changes_are_made_in_order_in_the_background(user, scored, monkeypatch):
-    monkeypatch.setattr("crowdview.gui.session.project._HEAVY_ROWS", 100)
+    monkeypatch.setattr("crowdview.gui.session.truth._HEAVY_ROWS", 100)
     project = scored.project
     project.apply(commands.delete(project.truth, project.truth.track(1)))
     project.undo()
@@ -205,7 +207,7 @@ def test_a_project_that_cannot_be_opened_is_explained_and_left_alone(user, named
 
     def refusal():
         user.drop(named)
-        assert user.desk is None
+        assert user.session_view is None
         return user.dismiss_message()
 
     with Project.open(named):
@@ -305,7 +307,7 @@ def test_the_run_shown_its_cutoff_and_the_protocol_travel_with_the_project(user,
         return runs.shown.name, runs.cutoff, rules.name, rules.ious
 
     add_finished_run(user)
-    controls, rules = user.desk.top_bar.runs, user.shown(RulesBar)
+    controls, rules = user.session_view.top_bar.runs, user.shown(RulesBar)
     user.pick(controls.choice, "det.txt")
     user.type(controls.number, "0.25")
     user.pick(rules.protocol, "mot17")
@@ -326,10 +328,10 @@ def test_the_run_shown_its_cutoff_and_the_protocol_travel_with_the_project(user,
 
 def test_a_cutoff_that_cannot_be_stored_is_no_reason_to_warn(user, named):
     named.unlink()
-    user.type(user.desk.top_bar.runs.number, "0.25")
-    user.session.kept_runs.save()
+    user.type(user.session_view.top_bar.runs.number, "0.25")
+    user.session.run_saver.save()
     user.close_footage()
-    assert user.desk is None
+    assert user.session_view is None
 
 
 @pytest.mark.parametrize("damage", [[], {"shown": "x"}, {"protocol": "?", "shown": 9, "iou": 7}])
@@ -349,9 +351,9 @@ def test_runs_of_other_footage_are_not_counted_unless_chosen(user, named, clip, 
     user.drop(named)
     answer(user, "Use it anyway")
     user.press("Ctrl+1")
-    runs, source = user.session.runs, user.shown(Source)
+    runs, source = user.session.runs, user.shown(RunChooser)
     assert [run.name for run in runs.all] == ["det.txt (other footage)", "paper (other footage)"]
-    assert (runs.shown, user.session.findChild(Review).tally.counts) == (None, None)
+    assert (runs.shown, user.session.findChild(ReviewModel).tally.counts) == (None, None)
     assert "not been analysed" in source.warning.text()
     user.pick(source.choice, "det.txt")
     assert source.warning.isVisible()

@@ -41,7 +41,9 @@ DAMAGED = [
 
 @pytest.fixture(autouse=True)
 def _no_detection(monkeypatch):
-    monkeypatch.setattr("crowdview.gui.session.detection.Detection.start", lambda *_: None)
+    monkeypatch.setattr(
+        "crowdview.gui.session.detection.DetectionController.start", lambda *_: None
+    )
 
 
 @contextmanager
@@ -55,7 +57,7 @@ def next_window(qtbot):
 
 
 def widths(user):
-    return user.desk.findChild(QSplitter).sizes()
+    return user.session_view.findChild(QSplitter).sizes()
 
 
 def test_the_layout_comes_back(user, qtbot, numbered_clip, tmp_path):
@@ -63,7 +65,7 @@ def test_the_layout_comes_back(user, qtbot, numbered_clip, tmp_path):
     user.open(numbered_clip, truth)
     user.press("Ctrl+3")
     usual = widths(user)
-    user.drag((0, 200), (-150, 200), user.desk.findChild(QSplitter).handle(1))
+    user.drag((0, 200), (-150, 200), user.session_view.findChild(QSplitter).handle(1))
     chosen = widths(user)
     user.window.close()
     with next_window(qtbot) as later:

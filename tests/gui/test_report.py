@@ -87,7 +87,7 @@ def test_every_run_is_on_the_plot_and_follows_the_protocol(user, two_runs):
 
 
 def test_the_lane_counts_errors_and_the_keys_visit_each(user, two_runs):
-    (lane,) = user.desk.scoring.lanes
+    (lane,) = user.session_view.scoring.lanes
     user.wait(lambda: lane.describe(61) == "0 false alarms, 2 missed")
     assert lane.describe(60) == ""
     visited = []
@@ -97,7 +97,7 @@ def test_the_lane_counts_errors_and_the_keys_visit_each(user, two_runs):
     first, second, third = (61, "missed", FOUND), (61, "missed", MISSED), (62, "missed", FOUND)
     assert visited == [first, second, third, second, first, first]
     assert two_runs.notes.all[-1] == "There is no earlier error."
-    user.type(user.desk.top_bar.runs.number, "0.1")
+    user.type(user.session_view.top_bar.runs.number, "0.1")
     user.wait(lambda: lane.describe(60) == "1 false alarm, 0 missed")
 
 
@@ -187,10 +187,10 @@ def test_a_renamed_run_keeps_its_name_in_the_legend_and_the_project(user, two_ru
     QTest.keyClicks(field, " <i>Ours ")
     QTest.keyClick(field, Qt.Key.Key_Return)
     user.wait(lambda: "<i>Ours, AP" in plot.legend.toPlainText())
-    assert user.desk.top_bar.runs.choice.currentText() == "<i>Ours"
+    assert user.session_view.top_bar.runs.choice.currentText() == "<i>Ours"
     user.press("Ctrl+S")
     user.choose(tmp_path / "kept.crowdview")
-    user.window.shut_desk()
+    user.window.close_session()
     runs = user.open(tmp_path / "kept.crowdview").runs
     user.wait(lambda: [run.name for run in runs.all] == ["<b>old.txt", "<i>Ours"])
     user.settle()

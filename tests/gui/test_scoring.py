@@ -15,7 +15,7 @@ from tests.gui.user import LEFT
 
 
 def counts(user):
-    legend = user.desk.legend
+    legend = user.session_view.legend
     return legend.hits.count, legend.false_alarms.count, legend.misses.count
 
 
@@ -26,13 +26,13 @@ def test_legend_curve_and_timeline_follow_the_cut_off(user, scored):
     assert counts(user) == (1, 1, 1)
     assert np.ravel(panel.curves.plot.point.getData()).tolist() == [0.5, 0.5]
 
-    slider = user.desk.top_bar.runs.slider
+    slider = user.session_view.top_bar.runs.slider
     user.drag((slider.width() // 2, slider.height() // 2), (0, slider.height() // 2), slider)
     assert counts(user) == (1, 2, 1)
     assert np.ravel(panel.curves.plot.point.getData()) == pytest.approx([0.5, 1 / 3])
-    assert user.desk.people.describe(7) == "3 found, 2 labelled"
+    assert user.session_view.people.describe(7) == "3 found, 2 labelled"
 
-    user.type(user.desk.top_bar.runs.number, "0.95")
+    user.type(user.session_view.top_bar.runs.number, "0.95")
     assert counts(user) == (0, 0, 2)
     assert panel.ap.text() == "AP 0.500"
 
@@ -82,7 +82,7 @@ def test_the_table_and_the_keys_select_too(user, scored):
     user.press("Tab", "Tab")
     assert [item.text(2) for item in table.selectedItems()] == ["false alarm"]
     user.press("Z")
-    middle = user.desk.canvas.rect().center()
+    middle = user.session_view.canvas.rect().center()
     assert (user.on_canvas(*centre(labels.STRAY)) - middle).manhattanLength() <= 3
     user.press("Esc")
     assert not table.selectedItems()
@@ -114,7 +114,7 @@ def test_each_run_keeps_its_own_cut_off_and_score(user, numbered_clip, tmp_path)
     assert (session.runs.cutoff, counts(user)) == (0.5, (1, 1, 1))
     user.menu("Remove this run")
     user.push("Remove")
-    assert user.desk.top_bar.runs.choice.currentText() == "det.txt 2"
+    assert user.session_view.top_bar.runs.choice.currentText() == "det.txt 2"
     assert session.score.evaluation(session.runs.shown).ap == pytest.approx(1 / 240)
 
 
@@ -125,9 +125,9 @@ def test_labels_of_other_footage_get_a_warning(user, numbered_clip, tmp_path):
 
 
 def test_hovering_labels_one_box(user, scored):
-    QTest.mouseMove(user.desk.canvas, QPoint(1, 1))
+    QTest.mouseMove(user.session_view.canvas, QPoint(1, 1))
     before = user.pixels()
-    QTest.mouseMove(user.desk.canvas, user.on_canvas(*centre(labels.STRAY)))
+    QTest.mouseMove(user.session_view.canvas, user.on_canvas(*centre(labels.STRAY)))
     user.wait(lambda: scored.view.hover)
     assert (
         scored.scene().outcome(scored.view.hover, scored.scene().row(scored.view.hover))

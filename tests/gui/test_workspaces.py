@@ -11,8 +11,8 @@ from crowdview.gui.actions import Action
 from crowdview.gui.canvas.tool import Tool
 from crowdview.gui.preferences import preferences
 from crowdview.gui.scoring.curve_panel import CurvePanel
+from crowdview.gui.shell.common_actions import common_actions
 from crowdview.gui.shell.crashes import log_path, report_exceptions
-from crowdview.gui.shell.desk_actions import desk_actions
 from crowdview.gui.shell.help import KeysDialog
 from crowdview.gui.timeline.lane import Lane
 from crowdview.gui.workspace import Panel, Workspace
@@ -64,8 +64,8 @@ def test_a_workspace_has_its_parts_only_while_it_is_in_front(heard, user, scored
     user.click(30, 40)
     assert (heard, playhead.frame) == (["panel", "key", (30, 40)], 3)
     assert user.pixels()[1, 1].tolist() == [255, 0, 0]
-    assert not user.desk.legend.isVisible()
-    timeline = user.desk.transport.timeline
+    assert not user.session_view.legend.isVisible()
+    timeline = user.session_view.transport.timeline
     place = timeline.rect().bottomRight()
     place.setX(round(timeline.axis().x(50.5)))
     place.setY(place.y() - 6)
@@ -89,12 +89,12 @@ def test_f1_lists_the_keys_of_every_workspace(heard, user, numbered_clip):
     }
     assert {("Extra", "Take F", "F"), ("Go", "Next frame", "F, Right")} <= rows
     assert ("Flags", "Next flag", "F8") in rows
-    assert tree.topLevelItem(0).text(0) == user.desk.workspace.name
+    assert tree.topLevelItem(0).text(0) == user.session_view.workspace.name
 
 
 def test_the_workspace_and_the_layout_are_remembered(heard, user, numbered_clip):
     def splitter():
-        return user.desk.canvas.parentWidget().parentWidget()
+        return user.session_view.canvas.parentWidget().parentWidget()
 
     user.open(numbered_clip)
     user.push("Extra")
@@ -103,14 +103,14 @@ def test_the_workspace_and_the_layout_are_remembered(heard, user, numbered_clip)
     sizes = splitter().sizes()
     assert sizes[1] > 360
     user.open(numbered_clip)
-    assert (user.desk.workspace.name, splitter().sizes()) == ("Extra", sizes)
+    assert (user.session_view.workspace.name, splitter().sizes()) == ("Extra", sizes)
 
 
 def test_labels_open_in_the_last_technical_workspace_even_after_a_crash(user, scored, tmp_path):
     user.press("Ctrl+3", "Ctrl+1")
     assert preferences().value("workspace") == "Annotate"
     user.open(scored.footage.path, tmp_path / "gt.txt")
-    assert user.desk.workspace.name == "Annotate"
+    assert user.session_view.workspace.name == "Annotate"
 
 
 def test_the_score_leaves_its_room_to_the_panels_until_there_is_truth(user, numbered_clip):
@@ -124,16 +124,16 @@ def test_the_score_leaves_its_room_to_the_panels_until_there_is_truth(user, numb
 
 def test_no_two_actions_that_go_together_share_a_key(user, numbered_clip):
     user.open(numbered_clip)
-    groups = [desk_actions(user.desk)]
-    companions = [*user.desk.scoring.actions, *user.desk.flags.actions]
-    groups += [[*w.actions, *companions] for w in user.desk.workspaces.values()]
+    groups = [common_actions(user.session_view)]
+    companions = [*user.session_view.scoring.actions, *user.session_view.flags.actions]
+    groups += [[*w.actions, *companions] for w in user.session_view.workspaces.values()]
     for actions in groups:
         keys = [key for action in actions for key in action.keys]
         assert len(keys) == len(set(keys))
 
 
 def test_every_workspace_fits_a_small_screen(user, scored):
-    for name in user.desk.workspaces:
+    for name in user.session_view.workspaces:
         user.push(name)
         needed = user.window.minimumSizeHint()
         assert needed.width() <= 1366

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from crowdview.gui.files.request import Request, open_request
+from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
 from crowdview.project.closing import own_claims_ended
@@ -33,16 +33,16 @@ class User:
         self.focus()
 
     @property
-    def desk(self):
-        return self.window.desk
+    def session_view(self):
+        return self.window.session_view
 
     @property
     def session(self):
-        return self.desk.session
+        return self.session_view.session
 
     def open(self, footage, truth=None, detections=(), settings=None, **options):
         """As from the command line, but detecting only if `settings` are given."""
-        request = Request(footage, truth, tuple(detections), settings=settings, **options)
+        request = OpenRequest(footage, truth, tuple(detections), settings=settings, **options)
         self.window.show_footage(open_request(request))
         self.settle()
         return self.session
@@ -112,12 +112,12 @@ class User:
         return self.session.camera.viewport().point(x, y).toPoint()
 
     def click(self, x, y, modifiers=NO_KEYS):
-        QTest.mouseClick(self.desk.canvas, LEFT, modifiers, self.on_canvas(x, y))
+        QTest.mouseClick(self.session_view.canvas, LEFT, modifiers, self.on_canvas(x, y))
 
     def drag(self, start, end, widget=None, button=LEFT):
         """On the canvas in the frame's pixels, or on another widget in its own."""
         start, end = (QPoint(*p) if widget else self.on_canvas(*p) for p in (start, end))
-        widget = widget or self.desk.canvas
+        widget = widget or self.session_view.canvas
         QTest.mousePress(widget, button, NO_KEYS, start)
         for share in np.linspace(0.1, 1, 10).tolist():
             QTest.mouseMove(widget, start + (end - start) * share)
@@ -163,6 +163,6 @@ class User:
 
     def pixels(self):
         """What the canvas shows, as red, green and blue."""
-        picture = self.desk.canvas.grab().toImage()
+        picture = self.session_view.canvas.grab().toImage()
         values = np.array(picture.constBits()).reshape(picture.height(), picture.width(), 4)
         return values[..., 2::-1]

@@ -63,7 +63,7 @@ def test_a_download_can_be_refused_or_cancelled(user, shapes, hub):
     QTest.mouseClick(next(each for each in buttons if each.text() == "Download"), LEFT)
     user.wait((hub / "requests").exists)
     assert session.detection.stage == DOWNLOADING
-    user.push("Cancel", user.desk.top_bar)
+    user.push("Cancel", user.session_view.top_bar)
     user.wait(lambda: not multiprocessing.active_children())
     assert not (session.detection.stage)
     assert not (session.runs.all)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crowdview.gui.review.model import Review
+from crowdview.gui.review.model import ReviewModel
 from crowdview.project import Project, commands
 from tests.stored.contents import contents
 
@@ -69,7 +69,7 @@ def test_the_window_shows_runs_of_every_method(user, release_0_2):
     }
     assert [10.5, 20.25, 30, 80] in session.scene_of(2).truth.box.tolist()
     user.press("Ctrl+1")
-    review = session.findChild(Review)
+    review = session.findChild(ReviewModel)
     assert [place.name for place in review.places.all()] == ["Tür", "queue", "poster"]
     assert list(review.bookmarks.values.values()) == [{"frame": 3, "note": "红色外套, by the door"}]
 
@@ -82,7 +82,7 @@ def test_the_window_shows_the_project(user, version_1):
     assert [10.5, 20.25, 30, 80] in session.scene_of(2).truth.box.tolist()
     assert session.project.redo_label == "Delete box"
     user.press("Ctrl+1")
-    review = session.findChild(Review)
+    review = session.findChild(ReviewModel)
     assert [place.name for place in review.places.all()] == ["Tür", "queue", "poster"]
     assert [rule.text for rule in review.rules.in_force()] == ["More than 1 person in queue"]
     assert list(review.bookmarks.values.values()) == [{"frame": 3, "note": "红色外套, by the door"}]

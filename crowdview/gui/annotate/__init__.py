@@ -7,20 +7,16 @@ from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import pop_up
 from crowdview.gui.annotate.audit import build_audit
-from crowdview.gui.annotate.bench import Bench
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.edits import menus
-from crowdview.gui.annotate.edits.boxes import BoxEdits
+from crowdview.gui.annotate.edits.operations import BoxEdits
 from crowdview.gui.annotate.edits.tool import EditTool
-from crowdview.gui.annotate.following.actions import following_actions
-from crowdview.gui.annotate.following.follower import Follower
-from crowdview.gui.annotate.following.overlay import paint_offer
+from crowdview.gui.annotate.following import Follower, following_actions, paint_offer
 from crowdview.gui.annotate.selection import WORKSPACE
+from crowdview.gui.annotate.strip import AnnotateStrip
 from crowdview.gui.annotate.views.box_panel import BoxPanel
-from crowdview.gui.annotate.views.lanes import CheckedLane, TrackLanes
-from crowdview.gui.annotate.views.look import Look
-from crowdview.gui.annotate.views.survey import Survey
-from crowdview.gui.annotate.views.tone import Tone, TonePanel
+from crowdview.gui.annotate.views.display import AdjustmentPanel, AnnotateDisplay, ImageAdjustment
+from crowdview.gui.annotate.views.lanes import CheckedLane, TrackLanes, TrackOverview
 from crowdview.gui.annotate.views.track_panel import TrackPanel
 from crowdview.gui.session import Session
 from crowdview.gui.workspace import Panel, Workspace
@@ -28,10 +24,21 @@ from crowdview.gui.workspace import Panel, Workspace
 
 def build(session: Session, parent: QWidget) -> Workspace:
     editor = Editor(session, parent)
-    tool, tone, survey = EditTool(editor), Tone(session, editor), Survey(editor)
-    boxes, follower, look = BoxEdits(editor, tool), Follower(editor), Look(editor, tone)
+    tool, adjustment, overview = (
+        EditTool(editor),
+        ImageAdjustment(session, editor),
+        TrackOverview(editor),
+    )
+    boxes, follower, display = (
+        BoxEdits(editor, tool),
+        Follower(editor),
+        AnnotateDisplay(editor, adjustment),
+    )
     audit = build_audit(editor, follower)
-    bench, lanes = Bench(editor, tool, tone, follower, audit), TrackLanes(editor, survey)
+    strip, lanes = (
+        AnnotateStrip(editor, tool, adjustment, follower, audit),
+        TrackLanes(editor, overview),
+    )
     tool.on_cancel = follower.drop
     edits = [
         *menus.edit_actions(editor, boxes),
@@ -45,14 +52,14 @@ def build(session: Session, parent: QWidget) -> Workspace:
     return Workspace(
         WORKSPACE,
         panels=[
-            Panel("Tracks", lambda: TrackPanel(editor, survey)),
+            Panel("Tracks", lambda: TrackPanel(editor, overview)),
             audit.panel,
             Panel("Box", lambda: BoxPanel(editor, boxes)),
-            Panel("Picture", lambda: TonePanel(tone)),
+            Panel("Picture", lambda: AdjustmentPanel(adjustment)),
         ],
-        overlays=[*look.overlays(), audit.overlay, partial(paint_offer, follower), tool.paint],
+        overlays=[*display.overlays(), audit.overlay, partial(paint_offer, follower), tool.paint],
         tool=tool,
-        actions=[*edits, *look.actions(lanes), *audit.actions],
+        actions=[*edits, *display.actions(lanes), *audit.actions],
         lanes=[CheckedLane(editor), lanes],
-        strip=bench,
+        strip=strip,
     )

@@ -34,6 +34,8 @@ class Scope(Enum):
 
 
 class Editor(QObject):
+    """Runs commands on the project's truth, as undo steps or as previews."""
+
     edited = Signal()
     """The saved truth has changed."""
 
@@ -53,7 +55,7 @@ class Editor(QObject):
 
     @property
     def truth(self) -> Truth | None:
-        """As saved, without any preview."""
+        """The truth as saved, without any preview."""
         return self.session.project.truth
 
     @property
@@ -61,12 +63,12 @@ class Editor(QObject):
         return self.session.playhead.frame
 
     def on_arrival(self, run: Callable[[], object]) -> None:
-        """A key that is pressed just after a step is meant for the frame that is on its way."""
+        """Call `run` once the frame that is being sought is in view, as a quick key press means."""
         self._waiting.append((self.session.playhead.wanted, run))
         self._catch_up()
 
     def do(self, command: Command, *, select_new: bool = False) -> bool:
-        """A refusal is told to the user."""
+        """Apply a command as one undo step. If it is refused, tell the user and return False."""
         if (truth := self.truth) is None:
             return False
         project = self.session.project
@@ -88,7 +90,7 @@ class Editor(QObject):
         return True
 
     def do_slowly(self, command: Command, then: Callable[[], object]) -> None:
-        """For a command over all tracks, which is worked out in the background."""
+        """Apply a command that is slow to work out, such as one over all tracks."""
         if (truth := self.truth) is not None:
             self._slow.submit(
                 lambda: command(truth),
@@ -100,6 +102,7 @@ class Editor(QObject):
         self.do(lambda truth: command(truth, self.in_scope(truth)))
 
     def in_scope(self, truth: Truth) -> BoxTable:
+        """Return the selected tracks' boxes on the frames that `scope` names."""
         rows, frame = self.selection.rows(), self.frame
         if self.scope is Scope.FRAME:
             return rows
@@ -120,7 +123,7 @@ class Editor(QObject):
         return chosen
 
     def preview(self, command: Command) -> None:
-        """The marks and the score follow, but nothing is saved."""
+        """Show a command's result on the canvas and in the score, without saving it."""
         if (truth := self.truth) is None:
             return
         try:
@@ -164,7 +167,7 @@ class Editor(QObject):
 def moved_to(
     truth: Truth, frame: int, rows: BoxTable, boxes: Boxes, *, adopt: bool = False
 ) -> Edit:
-    """Boxes of this frame move. A box from another frame gives its track a keyframe here."""
+    """Move `rows` to `boxes` (n, 4). A row from another frame gives its track a keyframe here."""
     here = rows.frame == frame
     move = commands.snap if adopt else commands.move
     add = commands.adopt if adopt else commands.add
@@ -178,5 +181,5 @@ def moved_to(
 
 
 def as_one(truth: Truth, label: str, steps: Sequence[Command]) -> Edit:
-    """A lone step keeps its own label."""
+    """Combine commands into one edit. A lone one keeps its own label."""
     return steps[0](truth) if len(steps) == 1 else commands.combine(truth, label, *steps)

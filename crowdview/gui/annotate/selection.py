@@ -18,6 +18,8 @@ _NO_TRUTH = Truth.of()
 
 
 class Selection(QObject):
+    """The selected boxes and tracks. Tracks stay selected from frame to frame."""
+
     changed = Signal()
     """Other tracks are selected."""
 
@@ -39,7 +41,7 @@ class Selection(QObject):
         return self._session.view.workspace == WORKSPACE
 
     def sheet(self) -> EditableTruth:
-        """The frame in view, with the preview of any drag."""
+        """Return the truth to paint on the frame in view, with the preview of any drag."""
         source = self._session.truth.source
         return self._sheet_of(source if isinstance(source, Truth) else _NO_TRUTH)
 
@@ -72,11 +74,11 @@ class Selection(QObject):
         return sheet.rows.take(sheet.selected)
 
     def movable(self) -> BoxTable:
-        """The same, and the ghosts of the tracks that have no box here."""
+        """Return the selected boxes in view, and the ghosts of selected tracks with no box here."""
         return joined([self.rows(), self._sheet_of(self._saved()).ghosts])
 
     def owners(self) -> BoxTable:
-        """A box of everything selected, even of tracks that are hidden or elsewhere."""
+        """Return one box of each thing selected, even of tracks that are hidden or elsewhere."""
         rows = self.rows()
         others = set(self.tracks) - set(rows.track.tolist())
         return joined([rows, _nearest(self._saved(), others, self._session.playhead.frame)])

@@ -1,4 +1,4 @@
-"""The widget that shows the frame. It owns no data."""
+"""The widgets that show a frame with overlays: the canvas, and small previews."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from crowdview.core.arrays import Boxes
 from crowdview.draw.overlays import Overlay, paint_overlays
+from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import draw_tag
 from crowdview.gui import theme
 from crowdview.gui.canvas.tool import Pointer, Tool
@@ -24,9 +26,12 @@ from crowdview.gui.session import Session
 
 _PIXELS_SHOW_FROM = 6
 _ZOOM_PER_NOTCH = 1.25
+_MARGIN = 0.1
 
 
 class Canvas(QWidget):
+    """Paints the frame in view with its overlays, and passes the mouse to a `Tool`."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.tool = Tool()
@@ -45,6 +50,7 @@ class Canvas(QWidget):
         session.camera.changed.connect(self.update)
 
     def equip(self, tool: Tool, overlays: Sequence[Overlay]) -> None:
+        """Switch to a workspace's tool and overlays."""
         self.tool.cancel()
         self.tool, self.overlays = tool, overlays
         self.setCursor(tool.cursor)
@@ -56,7 +62,7 @@ class Canvas(QWidget):
         scene, run = self._session.scene(), self._session.runs.shown
         smooth = viewport.scale < _PIXELS_SHOW_FROM
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._backdrop(picture, whole, smooth))
+            painter.drawPixmap(0, 0, self._scaled_frame(picture, whole, smooth))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             paint_overlays(painter, viewport, scene, self.overlays)
             if run and not scene.analysed:
@@ -103,7 +109,7 @@ class Canvas(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._session.view.set_hover(None)
 
-    def _backdrop(self, picture: QImage, whole: QRectF, smooth: bool) -> QPixmap:
+    def _scaled_frame(self, picture: QImage, whole: QRectF, smooth: bool) -> QPixmap:
         """The scaled frame is kept, since an edit or a hover changes only the overlays."""
         ratio = self.devicePixelRatioF()
         key = (picture.cacheKey(), whole, self.size(), ratio)
@@ -121,3 +127,33 @@ class Canvas(QWidget):
     def _pointer(self, event: QMouseEvent) -> Pointer:
         viewport, screen = self._session.camera.viewport(), event.position()
         return Pointer(viewport.to_frame(screen), screen, viewport.scale, event.modifiers())
+
+
+class Preview(QWidget):
+    """A small picture of a frame, or of part of it, with overlays."""
+
+    def __init__(self, *overlays: Overlay) -> None:
+        super().__init__()
+        self.scene = Scene(1)
+        self._overlays = overlays
+        self._picture = QImage()
+        self._part: Boxes | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def display(self, picture: QImage, scene: Scene, box: Boxes | None = None) -> None:
+        """Show the whole picture, or a box of it with a margin."""
+        self._picture, self.scene = picture, scene
+        self._part = None if box is None else box + _MARGIN * np.append(-box[2:], 2 * box[2:])
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        whole = np.array([0, 0, self._picture.width(), self._picture.height()], float)
+        part, size = whole if self._part is None else self._part, np.array(self.size().toTuple())
+        scale = float((size / np.maximum(part[2:], 1)).min())
+        left, top = size / 2 - (part[:2] + part[2:] / 2) * scale
+        viewport = Viewport(self.width(), self.height(), scale, left, top)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.STAGE))
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(viewport.rect(whole), self._picture)
+            paint_overlays(painter, viewport, self.scene, self._overlays)

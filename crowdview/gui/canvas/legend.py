@@ -20,7 +20,7 @@ _ROW = 24
 
 
 class Chip(QAbstractButton):
-    """With no `toggle` it only explains a line."""
+    """One entry of the legend, with a count. With `toggle`, a click hides what it stands for."""
 
     def __init__(
         self,
@@ -72,6 +72,8 @@ class Chip(QAbstractButton):
 
 
 class Legend(QWidget):
+    """The key to part types and outcomes, with the counts on the frame in view."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, view = session, session.view

@@ -13,6 +13,8 @@ _WIDEST = 620
 
 
 class Toast(QFrame):
+    """One message over the canvas. A warning stays until it is dismissed."""
+
     def __init__(self, canvas: QWidget, text: str, warning: bool) -> None:
         super().__init__(canvas)
         self.setObjectName("toast")
@@ -34,6 +36,8 @@ class Toast(QFrame):
 
 
 class Toasts(QObject):
+    """Stacks a session's messages over the top of a widget."""
+
     def __init__(self, canvas: QWidget, notes: Notes) -> None:
         super().__init__(canvas)
         self._canvas = canvas

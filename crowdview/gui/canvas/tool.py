@@ -13,6 +13,8 @@ _DRAG_DISTANCE = 4
 
 @dataclass(frozen=True)
 class Pointer:
+    """Where the mouse is, and which modifier keys are held."""
+
     at: tuple[float, float]
     """In the frame's pixels."""
     screen: QPointF
@@ -23,7 +25,7 @@ class Pointer:
 
 
 class Tool:
-    """Gets the left button. The canvas itself zooms with the wheel and pans with the middle one."""
+    """Handles the left and right buttons. The canvas itself handles the wheel and middle one."""
 
     cursor = Qt.CursorShape.ArrowCursor
     """Read after each event."""
@@ -32,13 +34,13 @@ class Tool:
         pass
 
     def move(self, pointer: Pointer) -> None:
-        """Whether or not the button is down."""
+        """Handle a movement, whether or not the button is down."""
 
     def release(self, pointer: Pointer) -> None:
         pass
 
     def double_click(self, pointer: Pointer) -> None:
-        """Comes in place of the second press."""
+        """Handle a double click, which comes in place of the second press."""
         self.press(pointer)
 
     def context_menu(self, pointer: Pointer) -> None:

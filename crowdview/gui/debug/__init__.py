@@ -13,7 +13,7 @@ from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper, StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
-from crowdview.gui.files.picture import save_picture
+from crowdview.gui.files.dialogs import save_picture
 from crowdview.gui.session import Session
 from crowdview.gui.workspace import Panel, Workspace
 

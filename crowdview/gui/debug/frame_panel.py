@@ -12,7 +12,7 @@ from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.overlays import paint_parts
 from crowdview.draw.scene import Pick, Scene
 from crowdview.evaluate import NO_MATCH
-from crowdview.gui.canvas.preview import Preview
+from crowdview.gui.canvas.canvas import Preview
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Throttle
 from crowdview.gui.widgets import STRETCH, column, hint, label, row, swatch

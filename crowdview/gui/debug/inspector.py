@@ -16,7 +16,7 @@ from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.steps import paint_moves
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
-from crowdview.gui.canvas.preview import Preview
+from crowdview.gui.canvas.canvas import Preview
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.outputs import filters_of, show_model
 from crowdview.gui.debug.stepper import Stepper

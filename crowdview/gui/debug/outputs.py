@@ -9,7 +9,7 @@ from crowdview.detectors.dpm.model import DpmModel
 from crowdview.diagnose.run_table import write_run_table
 from crowdview.draw.dpm_filters import model_picture
 from crowdview.gui.debug.controller import DebugController
-from crowdview.gui.files.writing import ask_and_write
+from crowdview.gui.files.dialogs import ask_and_write
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import column, label, open_dialog
 

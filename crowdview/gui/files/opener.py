@@ -14,20 +14,21 @@ from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.footage.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from crowdview.formats.registry import NotLabels, recognise
-from crowdview.gui.files.asking import Answers, ask
-from crowdview.gui.files.choosing import choose_file, choose_folder
-from crowdview.gui.files.request import Opened, Request, open_request
+from crowdview.gui.files.dialogs import choose_file, choose_folder
+from crowdview.gui.files.request import OpenedFootage, OpenRequest, open_request
 from crowdview.gui.tasks import Failed, Task
-from crowdview.gui.widgets import show_error
+from crowdview.gui.widgets import Answers, ask, show_error
 from crowdview.project import SUFFIX, FootageDiffers, FootageMissing
 from crowdview.project.exchange import means_project
 
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES | IMAGE_SUFFIXES))
 _FOOTAGE = f"Footage ({_PATTERNS})"
-_Result = Opened | Request | list[Path]
+_Result = OpenedFootage | OpenRequest | list[Path]
 
 
 class Opener(QObject):
+    """Opens footage and projects in the background, and asks where moved footage is."""
+
     opened = Signal(object)
     labels_dropped = Signal(list)
     progressed = Signal(str, int, int)
@@ -52,9 +53,9 @@ class Opener(QObject):
         choose_folder(self._window, "Open a folder of images or videos", self.open_path)
 
     def open_path(self, path: Path) -> None:
-        self.open(Request(path))
+        self.open(OpenRequest(path))
 
-    def open(self, request: Request) -> None:
+    def open(self, request: OpenRequest) -> None:
         if self._is_open(request.footage):
             self.refuse(f"{request.footage.name} is already open in this window.")
             return
@@ -66,7 +67,9 @@ class Opener(QObject):
             check_cancelled()
             self._progress = (stage, done, total)
 
-        self._start("Opening the demo", lambda: open_request(Request.for_demo(cached_demo(report))))
+        self._start(
+            "Opening the demo", lambda: open_request(OpenRequest.for_demo(cached_demo(report)))
+        )
 
     def open_dropped(self, paths: list[Path]) -> None:
         if paths:
@@ -76,7 +79,7 @@ class Opener(QObject):
         self._stop()
         show_error(self._window, error)
 
-    def _ask_why(self, request: Request, error: CrowdviewError) -> None:
+    def _ask_why(self, request: OpenRequest, error: CrowdviewError) -> None:
         if not isinstance(error, FootageMissing | FootageDiffers):
             self.refuse(error)
             return
@@ -102,10 +105,10 @@ class Opener(QObject):
 
     def _finish(self, result: _Result) -> None:
         self._stop()
-        if isinstance(result, Request):
+        if isinstance(result, OpenRequest):
             self.open(result)
         else:
-            (self.opened if isinstance(result, Opened) else self.labels_dropped).emit(result)
+            (self.opened if isinstance(result, OpenedFootage) else self.labels_dropped).emit(result)
 
     def _stop(self) -> None:
         self._timer.stop()
@@ -114,11 +117,11 @@ class Opener(QObject):
 
 
 def _close(result: _Result) -> None:
-    if isinstance(result, Opened):
+    if isinstance(result, OpenedFootage):
         result.close()
 
 
-def _sort(paths: list[Path]) -> Request | list[Path]:
+def _sort(paths: list[Path]) -> OpenRequest | list[Path]:
     """The footage among the paths, with the rest as its labels; or only the labels."""
     labels = [path for path in paths if _holds_labels(path)]
     footage = [path for path in paths if path not in labels]
@@ -127,7 +130,7 @@ def _sort(paths: list[Path]) -> Request | list[Path]:
             f"Neither {footage[0].name} nor {footage[1].name} holds labels, and one footage is "
             "open at a time. To open several files as one, drop their folder."
         )
-    return Request(footage[0], unsorted=tuple(labels)) if footage else labels
+    return OpenRequest(footage[0], unsorted=tuple(labels)) if footage else labels
 
 
 def _holds_labels(path: Path) -> bool:

@@ -25,7 +25,9 @@ def usual_settings() -> "Settings":
 
 
 @dataclass(frozen=True)
-class Request:
+class OpenRequest:
+    """The footage or project to open, with its labels and detector settings."""
+
     footage: Path
     """Or a project."""
     truth: Path | None = None
@@ -52,25 +54,27 @@ class Request:
         return bool(self.truth or self.detections) or self.settings not in (None, usual_settings)
 
     @classmethod
-    def for_demo(cls, files: DemoFiles) -> "Request":
+    def for_demo(cls, files: DemoFiles) -> "OpenRequest":
         return cls(files.video, files.truth, title=f"{files.video.name} (synthetic demo scene)")
 
 
 @dataclass(frozen=True)
-class Opened:
-    request: Request
+class OpenedFootage:
+    """Footage and its project, opened and ready to show."""
+
+    request: OpenRequest
     footage: Footage
     first: Image
     project: Project
 
     def close(self) -> None:
-        """If it is not shown after all."""
+        """Release the footage and project, if they are not shown after all."""
         self.footage.close()
         self.project.close(abandon_unsaved=True)
 
 
-def open_request(request: Request) -> Opened:
-    """The quick part: the project, the first frame, and a glance at each label file."""
+def open_request(request: OpenRequest) -> OpenedFootage:
+    """Open the project and footage, read the first frame and check each label file's format."""
     with ExitStack() as on_failure:
         if means_project(request.footage):
             project = Project.open(request.footage)
@@ -84,12 +88,12 @@ def open_request(request: Request) -> Opened:
             recognise(request.truth, "truth")
         for path in filterfalse(means_project, request.detections):
             recognise(path, "detections")
-        opened = Opened(request, footage, footage.read(1), project)
+        opened = OpenedFootage(request, footage, footage.read(1), project)
         on_failure.pop_all()
         return opened
 
 
-def _footage_of(project: Project, request: Request) -> Footage:
+def _footage_of(project: Project, request: OpenRequest) -> Footage:
     if request.relink is None:
         return project.open_footage()
     with open_footage(request.relink) as footage:

@@ -6,15 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from crowdview.gui.files.asking import Answers, ask
-from crowdview.gui.files.choosing import choose_output
-from crowdview.gui.files.writing import output_guard
+from crowdview.gui.files.dialogs import choose_output, output_guard
 from crowdview.gui.preferences import remember_footage
 from crowdview.gui.session import Session
+from crowdview.gui.widgets import Answers, ask
 from crowdview.project import SUFFIX
 
 
 class Saver(QObject):
+    """Saves and names the project, and asks the user what to do when saving fails."""
+
     named = Signal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -43,6 +44,8 @@ class Saver(QObject):
         return not (project.busy or (project.problem and (file.path or file.has_work)))
 
     def ask_to_leave(self, leave: Callable[[], object], stay: Callable[[], object]) -> None:
+        """Call `leave` once nothing would be lost or the user accepts the loss, or else `stay`."""
+
         def save_elsewhere() -> None:
             stay()
             self.save_as()

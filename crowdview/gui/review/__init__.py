@@ -3,21 +3,19 @@
 from PySide6.QtWidgets import QWidget
 
 from crowdview.gui import theme
-from crowdview.gui.review.actions import review_actions
-from crowdview.gui.review.commands import Commands
-from crowdview.gui.review.events_panel import EventsPanel
+from crowdview.gui.review.actions import ReviewCommands, review_actions
+from crowdview.gui.review.canvas import ReviewOverlay
 from crowdview.gui.review.lanes import EventLane, PresenceLane
-from crowdview.gui.review.model import NAME, Review
-from crowdview.gui.review.overlay import ReviewOverlay
-from crowdview.gui.review.record_panels import CountsPanel, NotesPanel
+from crowdview.gui.review.model import NAME, ReviewModel
+from crowdview.gui.review.panels import CountsPanel, EventsPanel, NotesPanel
 from crowdview.gui.session import Session
-from crowdview.gui.timeline.marks import MarkLane
+from crowdview.gui.timeline.lane import MarkLane
 from crowdview.gui.workspace import Panel, Workspace
 
 
 def build(session: Session, parent: QWidget) -> Workspace:
-    review = Review(session)
-    commands = Commands(review, parent)
+    review = ReviewModel(session)
+    commands = ReviewCommands(review, parent)
 
     def notes() -> list[tuple[int, str]]:
         return [(b["frame"], b["note"] or "Bookmark") for b in review.bookmarks.values.values()]

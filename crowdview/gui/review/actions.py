@@ -1,20 +1,114 @@
-"""Review's menus and keys."""
+"""Review's menus and keys, and the questions that they ask."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QSpinBox, QWidget
 
-from crowdview.analytics.places import Kind
+from crowdview.analytics.events import Rule, RuleKind
+from crowdview.analytics.places import Kind, of_kind
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.gui.actions import Action
-from crowdview.gui.review.asking import IntervalDialog, RuleDialog
-from crowdview.gui.review.commands import Commands
-from crowdview.gui.review.model import Review
-from crowdview.gui.review.sharing.clip_dialog import ClipDialog, toggle_preview
-from crowdview.gui.review.sharing.reports import Reports
-from crowdview.gui.widgets import open_dialog
+from crowdview.gui.review.canvas import ReviewTool
+from crowdview.gui.review.clips import ClipDialog, toggle_preview
+from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.review.records import RecordCache
+from crowdview.gui.review.reports import Reports
+from crowdview.gui.widgets import STRETCH, button, column, confirm, label, open_dialog, row
+
+_KINDS: dict[RuleKind, tuple[str, str, int]] = {
+    "enters": ("Someone enters", "", 0),
+    "more": ("More than", " people", 3),
+    "stays": ("Someone stays over", " seconds", 30),
+    "crosses": ("Someone crosses", "", 0),
+}
+_INTERVALS = {"10 seconds": 10, "minute": 60, "5 minutes": 300, "15 minutes": 900, "hour": 3600}
+_MOST_LETTERS = 1000
 
 
-def review_actions(review: Review, commands: Commands, parent: QWidget) -> list[Action]:
+class ReviewCommands:
+    """Review's commands that ask the user something first."""
+
+    def __init__(self, review: ReviewModel, parent: QWidget) -> None:
+        self.tool = ReviewTool(review)
+        self._review, self._parent, self._playhead = review, parent, review.session.playhead
+
+    def set_start(self) -> None:
+        question = "When did the recording start? For example 2026-03-14 09:30:00"
+        ask_text(
+            self._parent, question, str(self._playhead.clock.start or ""), self._review.set_start
+        )
+
+    def go_to_time(self) -> None:
+        now = self._review.time_text(self._playhead.frame)
+        ask_text(self._parent, "Go to which time?", now, self._review.go_to_time)
+
+    def bookmark(self) -> None:
+        """Bookmark the frame in view, or remove its bookmark."""
+        bookmarks, frame = self._review.bookmarks, self._playhead.frame
+        if keys := bookmarks.on_frame(frame):
+            self.remove_note(bookmarks, keys[0])
+        else:
+            bookmarks.add({"frame": frame, "note": ""})
+
+    def write_note(self) -> None:
+        """Write a note on this frame's flag or bookmark, or else as a new bookmark."""
+        review, frame = self._review, self._playhead.frame
+        self._playhead.pause()
+        for kept in (review.flags, review.bookmarks):
+            if keys := kept.on_frame(frame):
+                self.edit_note(kept, keys[-1])
+                return
+        ask_text(
+            self._parent,
+            "Note",
+            "",
+            lambda note: review.bookmarks.add({"frame": frame, "note": note}),
+        )
+
+    def edit_note(self, kept: RecordCache, key: int) -> None:
+        value = kept.values[key]
+        ask_text(
+            self._parent, "Note", value["note"], lambda note: kept.put(key, value | {"note": note})
+        )
+
+    def remove_note(self, kept: RecordCache, key: int) -> None:
+        if note := kept.values[key]["note"]:
+            confirm(self._parent, f"Remove the note '{note}'?", "Remove", partial(kept.remove, key))
+        else:
+            kept.remove(key)
+
+    def flag(self) -> None:
+        person = self._review.person
+        if person.box() is None and len(person.in_view()) == 1:
+            person.choose_next(1)
+        if (box := person.box()) is None:
+            self._review.session.notes.say("Choose the wrong box first: click it, or press Tab.")
+        else:
+            self._review.flags.toggle(self._playhead.frame, box)
+
+    def rename_place(self) -> None:
+        places, key = self._review.places, self._review.place_key
+        if key is None or key not in places.values:
+            return
+
+        def rename(name: str) -> None:
+            if name != old:
+                if not name or places.is_taken(name):
+                    raise CrowdviewError("Give it a name that no other line or zone has.")
+                places.rename(key, name)
+
+        old = places.values[key]["name"]
+        ask_text(self._parent, "Name", old, rename)
+
+    def remove_place(self) -> None:
+        places, key = self._review.places, self._review.place_key
+        if key is not None and key in places.values:
+            question = f"Remove '{places.values[key]['name']}', with any rules about it?"
+            confirm(self._parent, question, "Remove", partial(places.remove, key))
+
+
+def review_actions(review: ReviewModel, commands: ReviewCommands, parent: QWidget) -> list[Action]:
     reports = Reports(review, parent)
     return [
         *_watching(review, commands, parent),
@@ -23,7 +117,7 @@ def review_actions(review: Review, commands: Commands, parent: QWidget) -> list[
     ]
 
 
-def _watching(review: Review, commands: Commands, parent: QWidget) -> list[Action]:
+def _watching(review: ReviewModel, commands: ReviewCommands, parent: QWidget) -> list[Action]:
     go, act, person = partial(Action, "Go"), partial(Action, "Review"), review.person
     return [
         go("Go to a time…", commands.go_to_time, ("G",), starts_group=True),
@@ -62,7 +156,7 @@ def _watching(review: Review, commands: Commands, parent: QWidget) -> list[Actio
     ]
 
 
-def _counting(review: Review, commands: Commands, reports: Reports) -> list[Action]:
+def _counting(review: ReviewModel, commands: ReviewCommands, reports: Reports) -> list[Action]:
     act, tool = partial(Action, "Count"), commands.tool
     on_place = partial(act, enabled=lambda: review.place_key in review.places.values)
 
@@ -91,7 +185,7 @@ def _counting(review: Review, commands: Commands, reports: Reports) -> list[Acti
     ]
 
 
-def _handing_over(review: Review, reports: Reports, parent: QWidget) -> list[Action]:
+def _handing_over(review: ReviewModel, reports: Reports, parent: QWidget) -> list[Action]:
     act = partial(Action, "Share", enabled=lambda: review.session.playhead.is_indexed)
     report = partial(Action, "Share", enabled=lambda: review.tally.counts)
     return [
@@ -122,3 +216,89 @@ def _handing_over(review: Review, reports: Reports, parent: QWidget) -> list[Act
         report("Save the events as CSV…", reports.save_events),
         report("Save a summary page…", reports.save_summary),
     ]
+
+
+class TextDialog(QDialog):
+    """Asks for a line of text. It stays open, with the reason, if `then` refuses it."""
+
+    def __init__(
+        self, parent: QWidget, question: str, text: str, then: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("crowdview")
+        self.setMinimumWidth(400)
+        self._then = then
+        self.field, self.problem = QLineEdit(text, maxLength=_MOST_LETTERS), label(wrap=True)
+        self.field.selectAll()
+        done = button("OK", self._answer, "primary")
+        done.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), done)
+        self.setLayout(column(label(question), self.field, self.problem, buttons, margin=16))
+
+    def _answer(self) -> None:
+        try:
+            self._then(self.field.text().strip())
+        except CrowdviewError as error:
+            self.problem.setText(window_text(error))
+        else:
+            self.accept()
+
+
+def ask_text(parent: QWidget, question: str, text: str, then: Callable[[str], object]) -> None:
+    open_dialog(TextDialog(parent, question, text, then))
+
+
+class IntervalDialog(QDialog):
+    """Asks how many seconds each row of the counts covers."""
+
+    def __init__(self, parent: QWidget, then: Callable[[int], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Save the counts")
+        self.interval = QComboBox()
+        self.interval.addItems(list(_INTERVALS))
+        self.interval.setCurrentText("minute")
+        save = button("Save…", self.accept, "primary")
+        save.setDefault(True)
+        question = row(label("One row for every"), self.interval, STRETCH)
+        buttons = row(STRETCH, button("Cancel", self.reject), save)
+        self.setLayout(column(question, 8, buttons, margin=16))
+        self.accepted.connect(lambda: then(_INTERVALS[self.interval.currentText()]))
+
+
+class RuleDialog(QDialog):
+    """Asks for a rule that lists events."""
+
+    def __init__(self, review: ReviewModel, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Add a rule")
+        self._review = review
+        self.kind, self.amount, self.place = QComboBox(), QSpinBox(maximum=86_400), QComboBox()
+        for kind, (text, *_) in _KINDS.items():
+            if kind != "crosses" or of_kind(review.places.all(), "line"):
+                self.kind.addItem(text, kind)
+        self.place.setMinimumWidth(170)
+        add = button("Add", self._add, "primary")
+        add.setDefault(True)
+        sentence = row(self.kind, self.amount, self.place)
+        buttons = row(STRETCH, button("Cancel", self.reject), add)
+        self.setLayout(column(label("List an event when"), sentence, 8, buttons, margin=16))
+        self.kind.currentIndexChanged.connect(self._fit_kind)
+        self._fit_kind()
+
+    def _fit_kind(self) -> None:
+        kind = self.kind.currentData()
+        _, unit, usual = _KINDS[kind]
+        self.amount.setVisible(bool(unit))
+        self.amount.setSuffix(unit)
+        self.amount.setValue(usual)
+        self.place.clear()
+        within = "in " * bool(unit)
+        for place in of_kind(self._review.places.all(), "line" if kind == "crosses" else "zone"):
+            self.place.addItem(within + place.name, place.name)
+        if kind != "crosses":
+            self.place.addItem(within + "the picture", "")
+
+    def _add(self) -> None:
+        rule = Rule(self.kind.currentData(), self.place.currentData(), self.amount.value())
+        self._review.rules.adopt(rule)
+        self.accept()

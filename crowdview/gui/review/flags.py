@@ -12,17 +12,17 @@ from crowdview.draw.places import FLAG_COLOUR
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
 from crowdview.gui.actions import Action
-from crowdview.gui.review.kept import Kept
+from crowdview.gui.review.records import RecordCache
 from crowdview.gui.session import Session
-from crowdview.gui.timeline.marks import MarkLane
+from crowdview.gui.timeline.lane import MarkLane
 from crowdview.gui.workspace import Workspace
 
 _STROKE = Stroke(2, (4, 1, 1, 1), halo=0.6, fill=0.15)
 _SAME_BOX, _MOST_LETTERS = 0.9, 40
 
 
-class Flags(Kept):
-    """Each has a `frame`, a `box` and a `note`."""
+class Flags(RecordCache):
+    """The boxes flagged as wrong. Each record has a `frame`, a `box` and a `note`."""
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -55,7 +55,7 @@ class Flags(Kept):
 
 
 def companion(session: Session) -> Workspace:
-    """The overlay, lane and actions that go with every workspace."""
+    """Build the flags' overlay, lane and actions, which go with every workspace."""
     flags, playhead = Flags.of(session), session.playhead
     lane = MarkLane(session, "Flags", FLAG_COLOUR, flags.marks)
     flags.changed.connect(lane.refresh)

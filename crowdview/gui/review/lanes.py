@@ -8,24 +8,25 @@ from crowdview.analytics.events import Event
 from crowdview.draw.places import CHOSEN_COLOUR
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
-from crowdview.gui.review.model import Review
-from crowdview.gui.timeline.lane import Axis, Lane
-from crowdview.gui.timeline.people import UNKNOWN, paint_bars
+from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.timeline.lane import UNKNOWN, FrameAxis, Lane, paint_bars
 
 _LEAST_WIDTH = 4
 
 
 class PresenceLane(Lane):
+    """Shows how many people are in view on each frame, and the clip to export."""
+
     title = "People"
     height = 34
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: ReviewModel) -> None:
         super().__init__(review)
         self._review = review
         review.tally.changed.connect(self.changed)
         review.clip_changed.connect(self.changed)
 
-    def paint(self, painter: QPainter, area: QRectF, axis: Axis) -> None:
+    def paint(self, painter: QPainter, area: QRectF, axis: FrameAxis) -> None:
         people, counts = np.full(axis.last, UNKNOWN), self._review.tally.counts
         if counts:
             people = np.where(counts.analysed, counts.picture.present, UNKNOWN)
@@ -45,17 +46,17 @@ class PresenceLane(Lane):
 
 
 class EventLane(Lane):
-    """Reviewed events are low and grey."""
+    """Shows the events. Reviewed ones are low and grey."""
 
     title = "Events"
     height = 12
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: ReviewModel) -> None:
         super().__init__(review)
         self._review, self._reach = review, 0.0
         review.tally.changed.connect(self.changed)
 
-    def paint(self, painter: QPainter, area: QRectF, axis: Axis) -> None:
+    def paint(self, painter: QPainter, area: QRectF, axis: FrameAxis) -> None:
         tally, self._reach = self._review.tally, _LEAST_WIDTH / axis.frame_width
         for event in tally.reviewed:
             span = _span(area, axis, event.first, event.last).adjusted(0, 8, 0, -1)
@@ -69,7 +70,7 @@ class EventLane(Lane):
         event = self._at(frame)
         return event.rule.text if event else ""
 
-    def press(self, frame: int, place: QPointF) -> None:
+    def press(self, frame: int, position: QPointF) -> None:
         if event := self._at(frame):
             self._review.go_to(event)
 
@@ -81,6 +82,6 @@ class EventLane(Lane):
         )
 
 
-def _span(area: QRectF, axis: Axis, first: int, last: int) -> QRectF:
+def _span(area: QRectF, axis: FrameAxis, first: int, last: int) -> QRectF:
     left = axis.x(first)
     return QRectF(left, area.top(), max(axis.x(last + 1) - left, _LEAST_WIDTH), area.height())

@@ -1,4 +1,4 @@
-"""The state of the Review workspace."""
+"""The state of the Review workspace, and the person who is chosen in it."""
 
 from dataclasses import dataclass
 
@@ -7,22 +7,97 @@ from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.clock import Clock, parse_start
 from crowdview.analytics.events import Event
+from crowdview.analytics.found import Found
 from crowdview.analytics.people import LONGEST_GAP
 from crowdview.analytics.privacy import needed_frames
+from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
-from crowdview.gui.review.chosen import ChosenPerson
+from crowdview.core.table import NO_TRACK
 from crowdview.gui.review.flags import Flags
-from crowdview.gui.review.kept import Kept, Places, Rules
-from crowdview.gui.review.tally import Tally
+from crowdview.gui.review.live_counts import LiveCounts
+from crowdview.gui.review.records import PlaceRecords, RecordCache, RuleRecords
 from crowdview.gui.session import Session
 
+_SAME_PERSON, _SHARE_OF_VIEW, _STEADYING_SECONDS = 0.5, 0.35, 0.5
 NAME = "Review"
 _LEAD_IN = 1.0
 """Seconds around people that are not skipped, and around an event that its clip takes."""
 
 
+class ChosenPerson(QObject):
+    """The person whom the operator has chosen, and whom the view may follow.
+
+    They are remembered by one box, since people are numbered anew as analysis goes on.
+    """
+
+    def __init__(self, session: Session, tally: LiveCounts) -> None:
+        super().__init__(session)
+        self.path = Found.none()
+        """Their boxes, in frame order."""
+        self.following = False
+        self._session, self._tally = session, tally
+        self._anchor: tuple[int, Boxes] | None = None
+        tally.changed.connect(self._find_again)
+        session.playhead.moved.connect(self._keep_up)
+
+    def in_view(self) -> Found:
+        """Everyone on the frame in view."""
+        frame, counts = self._session.playhead.frame, self._tally.counts
+        return counts.people.everyone.between(frame, frame) if counts else Found.none()
+
+    def box(self) -> Boxes | None:
+        """Return their box on the frame in view, if they have one."""
+        frame = self._session.playhead.frame
+        return next(iter(self.path.between(frame, frame).box), None)
+
+    def choose(self, box: Boxes | None) -> None:
+        self._anchor = None if box is None else (self._session.playhead.frame, box)
+        self._find_again()
+        if box is None and self.following:
+            self.toggle_following()
+        self._session.changed.emit()
+
+    def choose_next(self, step: int, at: tuple[float, float] | None = None) -> None:
+        """Choose the next person from left to right, or the next of those at the point `at`."""
+        boxes, now = self.in_view().box, self.box()
+        if at:
+            boxes = boxes[((boxes[:, :2] <= at) & (at <= boxes[:, :2] + boxes[:, 2:])).all(axis=1)]
+        boxes = boxes[np.argsort(boxes[:, 3 if at else 0], kind="stable")]
+        indices = [] if now is None else np.flatnonzero((boxes == now).all(axis=1)).tolist()
+        index = indices[0] + step if indices else min(step, 0)
+        self.choose(boxes[index % len(boxes)] if len(boxes) else None)
+
+    def toggle_following(self) -> None:
+        if not self.following and self.box() is None:
+            self.choose_next(1)
+        self.following = not self.following and self.box() is not None
+        if self.following and (box := self.box()) is not None:
+            self._session.camera.look_at(box, _SHARE_OF_VIEW)
+        else:
+            self._session.camera.fit()
+
+    def _find_again(self) -> None:
+        self.path, counts = Found.none(), self._tally.counts
+        if not (self._anchor and counts):
+            return
+        frame, box = self._anchor
+        there = counts.people.everyone.between(frame, frame)
+        overlap = iou(there.box, box)
+        if len(there) and overlap.max() > _SAME_PERSON:
+            self.path = there.take(np.array([overlap.argmax()]))
+            if (person := int(self.path.track[0])) != NO_TRACK:
+                self.path = counts.people.paths.take(counts.people.rows_of(person))
+
+    def _keep_up(self) -> None:
+        playhead = self._session.playhead
+        reach = round(_STEADYING_SECONDS * playhead.fps)
+        near = self.path.between(playhead.frame - reach, playhead.frame + reach)
+        if self.following and len(near):
+            self._session.camera.look_at(near.box.mean(axis=0))
+
+
 @dataclass
-class Choices:
+class ClipOptions:
     """What an export shows."""
 
     boxes: bool = False
@@ -32,7 +107,9 @@ class Choices:
     """Whether the chosen person is left clear."""
 
 
-class Review(QObject):
+class ReviewModel(QObject):
+    """The state of the Review workspace: its records, counts, current event and clip."""
+
     picked = Signal()
     """Another event or place is the current one."""
     clip_changed = Signal()
@@ -40,18 +117,21 @@ class Review(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.session = session
-        self.rules, self._marks = Rules(session), Kept(session, "reviewed")
-        self.places = Places(session, self.rules, self._marks)
-        self.bookmarks, self.covers = Kept(session, "bookmark"), Kept(session, "cover")
+        self.rules, self._marks = RuleRecords(session), RecordCache(session, "reviewed")
+        self.places = PlaceRecords(session, self.rules, self._marks)
+        self.bookmarks, self.covers = (
+            RecordCache(session, "bookmark"),
+            RecordCache(session, "cover"),
+        )
         self.flags = Flags.of(session)
-        self.tally = Tally(session, self.places, self.rules, self._marks)
+        self.tally = LiveCounts(session, self.places, self.rules, self._marks)
         self.person = ChosenPerson(session, self.tally)
         self.current: Event | None = None
         self.place_key: int | None = None
         self.clip: range | None = None
-        self.choices = Choices(pixelate=bool(self.covers.values))
+        self.choices = ClipOptions(pixelate=bool(self.covers.values))
         self.skips = self.shows_heat = self.previews = False
-        self._start = Kept(session, "start")
+        self._start = RecordCache(session, "start")
         self._start.changed.connect(self._set_clock)
         self._set_clock()
         self.tally.changed.connect(self._follow_tally)
@@ -85,7 +165,7 @@ class Review(QObject):
         self.picked.emit()
 
     def step(self, way: int) -> None:
-        """To the next or previous event: from the current one, if the playhead is still in it."""
+        """Go to the next or previous event, from the current one if the playhead is still in it."""
         events, frame = self.tally.events, self.session.playhead.wanted
         if event := self._event_in_view():
             place = events.index(event) + way
@@ -95,7 +175,7 @@ class Review(QObject):
             self.go_to(events[place])
 
     def mark_and_go_on(self) -> None:
-        """With no current event, it goes to the first that waits and marks nothing."""
+        """Mark the current event as reviewed, if there is one, and go to the next that is not."""
         tally = self.tally
         if self.current and self.current not in tally.reviewed:
             self._marks.add(self.current.mark())

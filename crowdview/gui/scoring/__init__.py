@@ -5,15 +5,14 @@ from functools import cache, partial
 from PySide6.QtWidgets import QWidget
 
 from crowdview.gui.actions import Action
-from crowdview.gui.scoring.curve_panel import CurvePanel
-from crowdview.gui.scoring.curves import go_to_best_f1
+from crowdview.gui.scoring.curve_panel import CurvePanel, go_to_best_f1
 from crowdview.gui.scoring.error_lane import ErrorLane
 from crowdview.gui.session import Session
 from crowdview.gui.workspace import Panel, Workspace
 
 
 def build(session: Session, parent: QWidget) -> Workspace:
-    """Of this record, the panels, actions and lanes are used."""
+    """Build the Score panel, error lane and actions, which accompany technical workspaces."""
     score, errors = session.score, ErrorLane(session)
     session.detection.finished.connect(score.changed)  # Its figures are no longer provisional.
 

@@ -15,7 +15,7 @@ from crowdview.draw.plots import curve_axes, curve_points
 from crowdview.draw.strokes import faded
 from crowdview.evaluate import Curve, OperatingPoint
 from crowdview.gui import theme
-from crowdview.gui.scoring.curves import NamedCurve, headline
+from crowdview.gui.scoring.curve_panel import NamedCurve, headline
 from crowdview.gui.widgets import column
 
 _BESIDE_NAME = 16
@@ -23,7 +23,10 @@ _BESIDE_NAME = 16
 
 
 class CurvePlot(QWidget):
-    """Both axes run from 0 to 1 inside pyqtgraph: `Axis.share` does the scaling, as in print."""
+    """Plots precision-recall or miss-rate curves, and the operating point.
+
+    Both axes run from 0 to 1 inside pyqtgraph. The chart's own axes do the scaling, as in print.
+    """
 
     dragged = Signal(float)
     """The cut-off of the point on the shown run's curve that is nearest the pointer."""
@@ -51,7 +54,7 @@ class CurvePlot(QWidget):
             item.setZValue(2)
             view.addItem(item)
         self.setLayout(column(view))
-        self._dress()
+        self._apply_theme()
 
     def show_curves(self, curves: Sequence[NamedCurve], miss_rate: bool) -> None:
         thinned = [each.evaluation.thinned_curve(self._points) for each in curves]
@@ -59,7 +62,7 @@ class CurvePlot(QWidget):
         self._miss_rate = miss_rate
         if (axes := curve_axes(thinned, miss_rate)) != self._axes:
             self._axes = axes
-            self._dress()
+            self._apply_theme()
         while len(self.lines) > len(curves):
             self.view.removeItem(self.lines.pop())
         while len(self.lines) < len(curves):
@@ -101,18 +104,18 @@ class CurvePlot(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.layout():
-            self._dress()
+            self._apply_theme()
 
     def _placed(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
         return self._axes[0].share(xs).clip(min=0), self._axes[1].share(ys).clip(0, 1)
 
-    def _dress(self) -> None:
+    def _apply_theme(self) -> None:
         colours = theme.current()
         self.view.setBackground(colours.panel)
         for side, scale in zip(("bottom", "left"), self._axes, strict=True):
             axis = self.view.getAxis(side)
             ticks = zip(scale.share(scale.ticks).tolist(), scale.ticks, strict=True)
-            axis.setTicks([[(place, f"{tick:g}") for place, tick in ticks], []])
+            axis.setTicks([[(position, f"{tick:g}") for position, tick in ticks], []])
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.enableAutoSIPrefix(False)

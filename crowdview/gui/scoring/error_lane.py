@@ -11,13 +11,13 @@ from crowdview.draw.scene import Pick, Scene
 from crowdview.gui import theme
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task, Throttle
-from crowdview.gui.timeline.lane import Axis, Lane
+from crowdview.gui.timeline.lane import FrameAxis, Lane
 
 _FALSE_ALARM_COLOUR = "#D55E00"
 
 
 class ErrorLane(Lane):
-    """False alarms rise from the middle, and misses hang from it."""
+    """Errors per frame: false alarms rise from the middle, and misses hang from it."""
 
     title = "Errors"
     height = 22
@@ -32,7 +32,7 @@ class ErrorLane(Lane):
         for signal in (session.score.changed, runs.shown_changed, runs.cutoff_changed):
             signal.connect(self._update.ask)
 
-    def paint(self, painter: QPainter, area: QRectF, axis: Axis) -> None:
+    def paint(self, painter: QPainter, area: QRectF, axis: FrameAxis) -> None:
         if self.counts.shape[1] < axis.last:
             return
         middle, unit = round(area.center().y()), (area.height() / 2 - 1) / max(self.counts.max(), 1)
@@ -55,7 +55,7 @@ class ErrorLane(Lane):
         """Select the next error on this frame, or else the first on the next frame that has one."""
         session, frame = self._session, self._session.playhead.wanted
         picks = _error_picks(session.scene_of(frame))[::way]
-        chosen = [place for place, pick in enumerate(picks) if pick in session.view.selection]
+        chosen = [index for index, pick in enumerate(picks) if pick in session.view.selection]
         picks = picks[chosen[0] + 1 :] if chosen else picks
         if not picks:
             frames = np.flatnonzero(self.counts.any(axis=0))[::way] + 1

@@ -28,8 +28,8 @@ COMPILING = "Compiling, on this first run only"
 DETECTING = "Detecting"
 
 
-class Detection(QObject):
-    """One run is worked on at a time."""
+class DetectionController(QObject):
+    """Starts, follows, cancels and resumes detection, for one run at a time."""
 
     changed = Signal()
     finished = Signal()
@@ -55,7 +55,7 @@ class Detection(QObject):
         runs.listed.connect(self._forget_removed)
 
     def start(self, settings: "Callable[[], Settings]", failed: Failed | None = None) -> None:
-        """As a new run, unless one that would be the same is there to show or resume.
+        """Start a new run, or show or resume an existing one with the same settings.
 
         `settings` is called in the background, as its imports are slow.
         """
@@ -89,6 +89,7 @@ class Detection(QObject):
         return run if isinstance(run, DetectedRun) and not (run.finished or self.stage) else None
 
     def resume(self, run: DetectedRun) -> None:
+        """Detect on the frames that a run lacks, starting at the frame in view."""
         self.cancel()
         done = run.frames().tolist()
         order = Order(self._path, run.settings, self._in_view(), done, run.recipe["model"])
@@ -97,7 +98,7 @@ class Detection(QObject):
         self._set_stage(STARTING)
 
     def cancel(self) -> None:
-        """What has been found stays."""
+        """Stop detecting. What has been found stays."""
         self._preparation.cancel()
         self._timer.stop()
         if self._worker:

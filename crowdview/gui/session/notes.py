@@ -6,6 +6,8 @@ from crowdview.core.errors import window_text
 
 
 class Notes(QObject):
+    """Passes messages to the user, and keeps them all for View > Messages."""
+
     told = Signal(str, bool)
     """The text, and whether it is a warning."""
     failed = Signal(str)
@@ -15,7 +17,7 @@ class Notes(QObject):
         self.all: list[str] = []
 
     def say(self, text: str) -> None:
-        """Shown over the canvas for a few seconds."""
+        """Show a message over the canvas for a few seconds."""
         self.told.emit(self._keep(text), False)
 
     def warn(self, text: str) -> None:
@@ -24,11 +26,11 @@ class Notes(QObject):
             self.caution(text)
 
     def caution(self, text: str) -> None:
-        """Shown over the canvas until it is dismissed."""
+        """Show a warning over the canvas until it is dismissed."""
         self.told.emit(self._keep(text), True)
 
     def fail(self, error: Exception | str) -> None:
-        """Shown in a dialog."""
+        """Show an error in a dialog."""
         self.failed.emit(self._keep(error))
 
     def _keep(self, text: Exception | str) -> str:

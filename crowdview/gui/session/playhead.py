@@ -22,18 +22,24 @@ _LONGEST_WAIT = 1.0
 
 
 @dataclass(frozen=True)
-class Still:
+class DecodedFrame:
+    """A frame's number and its pixels, as an array and as a `QImage`."""
+
     frame: int
     image: Image
     picture: QImage
 
     @classmethod
-    def of(cls, frame: int, image: Image) -> "Still":
+    def of(cls, frame: int, image: Image) -> "DecodedFrame":
         return cls(frame, image, to_qimage(image))
 
 
 class Playhead(QObject):
-    """`frame` changes only together with its pixels, so boxes never lead or lag the picture."""
+    """Seeks, steps and plays, decoding in the background.
+
+    `frame` changes only together with its pixels, so boxes never lead or lag the picture. `wanted`
+    is the frame on its way.
+    """
 
     moved = Signal()
     """Another frame is in view."""
@@ -48,7 +54,7 @@ class Playhead(QObject):
 
     def __init__(self, parent: QObject, footage: Footage, first: Image) -> None:
         super().__init__(parent)
-        self.still = Still.of(1, first)
+        self.still = DecodedFrame.of(1, first)
         self.wanted = 1
         self.is_indexed = False
         self.fps = DEFAULT_FPS
@@ -64,7 +70,7 @@ class Playhead(QObject):
         self._decoder = Task(self)
         self._notes: tuple[str, ...] = ()
         self._due = 0.0
-        self._early: Still | None = None
+        self._early: DecodedFrame | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._show_early)
         self._decoder.submit(self._index, self._set_index)
@@ -81,7 +87,10 @@ class Playhead(QObject):
         return np.arange(1, self.frame_count + 1)
 
     def seek(self, frame: int) -> None:
-        """Pauses. Of the requests made while a frame is decoded, only the last is served."""
+        """Pause and go to a frame.
+
+        Of the seeks made while one is decoded, only the last is served.
+        """
         self.pause()
         self.wanted = max(1, min(frame, self.frame_count) if self.is_indexed else frame)
         self.sought.emit()
@@ -157,15 +166,15 @@ class Playhead(QObject):
         ahead = self.skipped[frame - 1 :: way]
         return self._end() if ahead.all() else frame + way * int(ahead.argmin())
 
-    def _decode(self, frame: int) -> tuple[Still, tuple[str, ...]]:
-        return Still.of(frame, self._cache.read(frame)), self._cache.footage.notes
+    def _decode(self, frame: int) -> tuple[DecodedFrame, tuple[str, ...]]:
+        return DecodedFrame.of(frame, self._cache.read(frame)), self._cache.footage.notes
 
-    def _show_sought(self, decoded: tuple[Still, tuple[str, ...]]) -> None:
+    def _show_sought(self, decoded: tuple[DecodedFrame, tuple[str, ...]]) -> None:
         self._pass_on(decoded[1])
         self._due = time.monotonic()
         self._show(decoded[0])
 
-    def _hold(self, decoded: tuple[Still, tuple[str, ...]]) -> None:
+    def _hold(self, decoded: tuple[DecodedFrame, tuple[str, ...]]) -> None:
         """Keep the next frame until it is due. A late one is shown at once, never skipped."""
         still, notes = decoded
         self._pass_on(notes)
@@ -182,7 +191,7 @@ class Playhead(QObject):
             self._early, self.wanted = None, still.frame
             self._show(still)
 
-    def _show(self, still: Still) -> None:
+    def _show(self, still: DecodedFrame) -> None:
         self.still = still
         self._fetch()
         self.moved.emit()

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class Runs(QObject):
+    """The list of runs, the one shown, and each one's cut-off and what-if."""
+
     listed = Signal()
     """A run was added or removed."""
     renamed = Signal(object)
@@ -29,7 +31,7 @@ class Runs(QObject):
 
     @property
     def cutoff(self) -> float:
-        """That of the run shown. Each run has its own, since their scores differ in kind."""
+        """The cut-off of the run shown. Each run has its own, since their scores differ in kind."""
         return self.cutoff_of(self.shown) if self.shown else 0.0
 
     def cutoff_of(self, run: Run) -> float:
@@ -51,11 +53,11 @@ class Runs(QObject):
         self.what_if_changed.emit()
 
     def fitting(self) -> list[Run]:
-        """Those that were made on the footage that is open."""
+        """Return the runs that were made on the footage that is open."""
         return [run for run in self.all if not run.of_other_footage]
 
     def add(self, run: Run, cutoff: float | None = None) -> None:
-        """And show it, unless it is of other footage."""
+        """Add a run under a unique name, and show it unless it is of other footage."""
         self._name(run, run.name)
         self.all.append(run)
         self._cutoffs[run] = run.scores.cutoff if cutoff is None else cutoff

@@ -15,10 +15,10 @@ from crowdview.evaluate.matching import match
 from crowdview.evaluate.protocols import choose_protocol
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
-from crowdview.gui.session.truth import Truth, TruthSource, people_on
+from crowdview.gui.session.truth import ShownTruth, TruthSource, people_on
 from crowdview.gui.tasks import Backlog, retire
 from crowdview.pipeline.runs import Run
-from crowdview.project.truth import Truth as EditedTruth
+from crowdview.project.truth import Truth
 
 _NO_FRAMES = np.zeros(0, np.int64)
 
@@ -30,14 +30,14 @@ class _Entry(NamedTuple):
 
 
 class Score(QObject):
-    """Only the frames that change are matched again, in the background."""
+    """Scores every run against the truth in the background, matching only frames that change."""
 
     changed = Signal()
     """Some run's evaluation has changed."""
     rules_changed = Signal()
     """The protocol or IoU has changed, or has become ready for `matches`."""
 
-    def __init__(self, parent: QObject, playhead: Playhead, truth: Truth, runs: Runs) -> None:
+    def __init__(self, parent: QObject, playhead: Playhead, truth: ShownTruth, runs: Runs) -> None:
         super().__init__(parent)
         self.rules = choose_protocol("paper")
         self.by_miss_rate = False
@@ -68,7 +68,7 @@ class Score(QObject):
         self.changed.emit()
 
     def evaluation(self, run: Run | None, *, original: bool = False) -> Evaluation | None:
-        """None without truth, and for a moment after a fresh start.
+        """Return a run's evaluation: None without truth, and for a moment after a fresh start.
 
         With `original`, it is against the truth as imported, and None until that is edited.
         """
@@ -81,10 +81,13 @@ class Score(QObject):
     @property
     def adopted_count(self) -> int:
         source = self._truth.source
-        return source.adopted_count if isinstance(source, EditedTruth) else 0
+        return source.adopted_count if isinstance(source, Truth) else 0
 
     def matches(self, frame: int, truth: BoxTable, detections: BoxTable) -> Matches | None:
-        """One frame, matched at once, so that the marks on the canvas never lag an edit."""
+        """Match one frame at once, so that the marks on the canvas never lag an edit.
+
+        Returns None until the background scoring has loaded the matcher.
+        """
         if not self._kernels_loaded:
             return None
         return match(truth, detections, np.array([frame]), self.rules, self._classes)
@@ -101,7 +104,7 @@ class Score(QObject):
     def _original(self) -> TruthSource | None:
         """The truth as it was imported, once there is an edited one to tell it from."""
         source = self._truth.source
-        original = source.imported if isinstance(source, EditedTruth) else None
+        original = source.imported if isinstance(source, Truth) else None
         return original if original and not original.is_blank else None
 
     def _follow_runs(self) -> None:

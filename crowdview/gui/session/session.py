@@ -13,16 +13,14 @@ from crowdview.core.table import BoxTable
 from crowdview.draw.scene import Scene
 from crowdview.evaluate.notices import mismatch
 from crowdview.footage import Footage
-from crowdview.gui.session.camera import Camera
-from crowdview.gui.session.detection import Detection
-from crowdview.gui.session.kept_runs import KeptRuns
+from crowdview.gui.session.detection import DetectionController
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
-from crowdview.gui.session.project import OpenProject
+from crowdview.gui.session.run_saver import RunSaver
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.score import Score
-from crowdview.gui.session.truth import Truth, people_on
-from crowdview.gui.session.view import View
+from crowdview.gui.session.truth import OpenProject, ShownTruth, people_on
+from crowdview.gui.session.view import Camera, ViewState
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import DetectedRun, FrameByFrameRun, Run
 from crowdview.project import Project
@@ -32,7 +30,7 @@ _LONGEST_CHECKED = 10_000
 
 
 class Session(QObject):
-    """Opening other footage makes a new session, and new panels with it."""
+    """All that is open on one footage. Other footage gets a new session and new panels."""
 
     changed = Signal()
     """The scene may have changed. Emit it to repaint the canvas and refresh the actions."""
@@ -48,24 +46,24 @@ class Session(QObject):
         """The files that were read, which no output may replace, each with its kind."""
         self.notes = Notes(self)
         self.playhead = Playhead(self, footage, first)
-        self.truth = Truth(self)
+        self.truth = ShownTruth(self)
         self.project = OpenProject(
             self, file or Project.new(footage), self.playhead, self.truth, self.notes
         )
         self.runs = Runs(self)
-        self.view = View(self)
+        self.view = ViewState(self)
         self.camera = Camera(self, self.playhead)
         self.score = Score(self, self.playhead, self.truth, self.runs)
-        self.detection = Detection(
+        self.detection = DetectionController(
             self, footage.path, self.project.file.fingerprint, self.playhead, self.runs
         )
-        self.kept_runs = KeptRuns(self, self.project.file, self.runs, self.score, self.notes)
+        self.run_saver = RunSaver(self, self.project.file, self.runs, self.score, self.notes)
         self._scene: Scene | None = None
         self._fit_check = Task(self)
 
         self.playhead.noted.connect(self.notes.warn)
         self.detection.failed.connect(self.notes.fail)
-        self.detection.finished.connect(self.kept_runs.save_soon)
+        self.detection.finished.connect(self.run_saver.save_soon)
         self.truth.edited.connect(self._frames_changed)
         self.runs.filled.connect(self._run_filled)
         for signal in (
@@ -83,11 +81,12 @@ class Session(QObject):
             signal.connect(self._check_fit)
 
     def scene(self) -> Scene:
-        """The frame in view, as overlays and panels see it."""
+        """Return the frame in view with its boxes and matches, cached until something changes."""
         self._scene = self._scene or self.scene_of(self.playhead.frame)
         return self._scene
 
     def scene_of(self, frame: int) -> Scene:
+        """Build the scene of any frame."""
         run, view, frames = self.runs.shown, self.view, np.array([frame])
         truth, labelled = people_on(self.truth.source, frames)
         detections = run.on_frame(frame) if run else BoxTable.build()
@@ -121,7 +120,7 @@ class Session(QObject):
     def _close_project(self) -> None:
         file = self.project.file
         try:
-            self.kept_runs.save()
+            self.run_saver.save()
             if not (file.path or file.has_work):
                 file.discard()
         finally:

@@ -1,13 +1,22 @@
-"""What the user has chosen to look at."""
+"""What the user is looking at: the selection, the workspace, and the zoom and pan."""
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QObject, Signal
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, Signal
 
-from crowdview.draw.scene import Pick
+from crowdview.core.arrays import Boxes, Floats
+from crowdview.draw.scene import Pick, Viewport
+from crowdview.gui.session.playhead import Playhead
+
+_LEAST_ZOOM = 0.5
+"""Smaller than the fit, to reach boxes that lie past the frame's edge."""
+_LARGEST_SCALE = 32
 
 
-class View(QObject):
+class ViewState(QObject):
+    """The selection, hover, hidden part types and workspace in front."""
+
     filtered = Signal()
     """`hidden_types` or `shows_truth` has changed."""
     selected = Signal()
@@ -39,10 +48,10 @@ class View(QObject):
             self.selected.emit()
 
     def select_next(self, picks: list[Pick], step: int = 1) -> None:
-        """The one after the selected one among `picks`, going round. None if there are none."""
-        places = [place for place, pick in enumerate(picks) if pick in self.selection]
-        place = places[0] + step if places else min(step, 0)
-        self.select([picks[place % len(picks)]] if picks else [])
+        """Select the pick after the selected one, wrapping round, or nothing if there are none."""
+        indices = [index for index, pick in enumerate(picks) if pick in self.selection]
+        index = indices[0] + step if indices else min(step, 0)
+        self.select([picks[index % len(picks)]] if picks else [])
 
     def set_hover(self, pick: Pick | None) -> None:
         if pick != self.hover:
@@ -53,3 +62,76 @@ class View(QObject):
         if workspace != self.workspace:
             self.workspace = workspace
             self.workspace_changed.emit()
+
+
+class Camera(QObject):
+    """The canvas's zoom and pan.
+
+    They are relative to the fitted frame, so they survive resizing and frames of other sizes.
+    """
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, playhead: Playhead) -> None:
+        super().__init__(parent)
+        self.zoom = 1.0
+        self._playhead = playhead
+        self._centre: Floats = np.full(2, 0.5)
+        self._view: Floats = np.ones(2)
+
+    def set_view_size(self, width: int, height: int) -> None:
+        self._view = np.maximum([width, height], 1.0)
+        self.changed.emit()
+
+    def viewport(self) -> Viewport:
+        """Return the mapping between the frame's pixels and the canvas."""
+        scale = self._fit() * self.zoom
+        left, top = (self._view / 2 - self._centre * self._frame() * scale).tolist()
+        width, height = self._view.tolist()
+        return Viewport(width, height, scale, left, top)
+
+    def fit(self) -> None:
+        self._set_view(1.0, np.full(2, 0.5))
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Multiply the zoom, keeping the canvas point `about` where it is."""
+        zoom = self._allowed(self.zoom * factor)
+        if self.zoom > 1 >= zoom:
+            self.fit()
+            return
+        offset = np.zeros(2) if about is None else (about.x(), about.y()) - self._view / 2
+        shift = offset / (self._frame() * self._fit()) * (1 / self.zoom - 1 / zoom)
+        self._set_view(zoom, self._centre + shift)
+
+    def pan_by(self, move: QPointF) -> None:
+        shown = self._frame() * self._fit() * self.zoom
+        self._set_view(self.zoom, self._centre - (move.x(), move.y()) / shown)
+
+    def look_at(self, box: Boxes, share: float | None = None) -> None:
+        """Centre a box and, given `share`, zoom until it fills that much of the view."""
+        zoom = self.zoom
+        if share is not None:
+            zoom = self._allowed(share * (self._view / np.maximum(box[2:], 1)).min() / self._fit())
+        self._set_view(zoom, (box[:2] + box[2:] / 2) / self._frame())
+
+    def close_in_on(self, box: Boxes, share: float) -> None:
+        """As `look_at`, but off centre where that keeps the view filled with the picture."""
+        self.look_at(box, share)
+        zoom = max(self.zoom, 1)
+        half = np.minimum(self._view / (2 * self._frame() * self._fit() * zoom), 0.5)
+        low = np.minimum(box[:2] / self._frame(), 0)
+        high = np.maximum((box[:2] + box[2:]) / self._frame(), 1)
+        self._set_view(zoom, self._centre.clip(low + half, high - half))
+
+    def _frame(self) -> Floats:
+        return np.array(self._playhead.still.image.shape[1::-1], float)
+
+    def _fit(self) -> float:
+        return float((self._view / self._frame()).min())
+
+    def _allowed(self, zoom: float) -> float:
+        return max(_LEAST_ZOOM, min(zoom, max(1.0, _LARGEST_SCALE / self._fit())))
+
+    def _set_view(self, zoom: float, centre: Floats) -> None:
+        self.zoom, self._centre = float(zoom), centre.clip(0, 1)
+        self.changed.emit()

@@ -28,7 +28,7 @@ def log_path() -> Path:
 
 
 def log(details: str) -> str:
-    """Returns a sentence that says where they went."""
+    """Append details to the error log, and return a sentence that says where they went."""
     when = datetime.now().isoformat(timespec="seconds")
     try:
         with _open_log() as file:
@@ -40,7 +40,7 @@ def log(details: str) -> str:
 
 @contextmanager
 def report_exceptions(window: QWidget) -> Iterator[None]:
-    """Those of every thread. One that ends the block is logged on its way out."""
+    """Show and log every thread's unhandled exceptions. One that ends the block is logged."""
     reporter, earlier = _Reporter(window), (sys.excepthook, threading.excepthook)
     sys.excepthook = lambda _, error, __: reporter.report(error)
     threading.excepthook = reporter.report_from_thread
@@ -55,7 +55,7 @@ def report_exceptions(window: QWidget) -> Iterator[None]:
 
 @contextmanager
 def log_hard_crashes() -> Iterator[None]:
-    """A fault in compiled code ends the process, so it can have a log entry but no dialog."""
+    """Log faults in compiled code, which end the process and so can have no dialog."""
     with ExitStack() as stack:
         with suppress(OSError):
             faulthandler.enable(stack.enter_context(_open_log()))
@@ -91,9 +91,9 @@ class _Reporter(QObject):
 
     def _is_news(self, error: BaseException) -> bool:
         """A fault in a timer comes back at every tick, and one in painting as its dialog closes."""
-        place, now = "".join(traceback.format_tb(error.__traceback__)), time.monotonic()
-        is_news = now >= self._quiet_until.get(place, 0)
-        self._quiet_until[place] = math.inf if ", in paint" in place else now + _QUIET_SECONDS
+        location, now = "".join(traceback.format_tb(error.__traceback__)), time.monotonic()
+        is_news = now >= self._quiet_until.get(location, 0)
+        self._quiet_until[location] = math.inf if ", in paint" in location else now + _QUIET_SECONDS
         return is_news
 
     def _show(self, text: str) -> None:

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from crowdview.detectors.heights import Heights
 from crowdview.diagnose.differences import differences
-from crowdview.gui.files.choosing import choose_file, choose_folder
+from crowdview.gui.files.dialogs import choose_file, choose_folder
 from crowdview.gui.files.request import usual_settings
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task

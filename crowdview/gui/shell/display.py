@@ -12,7 +12,7 @@ _WITHOUT_A_WINDOW = "The other commands, such as 'crowdview detect', need no dis
 
 
 def prepare_display() -> None:
-    """Raises a `CrowdviewError` that names the missing display or system library."""
+    """Check that a window can open, or raise an error that names what is missing."""
     prepare_drawing()
     if sys.platform != "linux":
         return
@@ -33,7 +33,7 @@ def prepare_display() -> None:
 
 
 def prepare_drawing() -> None:
-    """The part that Qt needs even with no display."""
+    """Check that Qt can load, which it must even to draw with no display."""
     _forget_opencvs_qt()
     _load("lib/libQt6Gui.so.6")
 

@@ -1,23 +1,34 @@
-"""The list of keys, and the list of notes."""
+"""The dialogs of keys, of messages, and about the program."""
 
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
     QKeySequenceEdit,
     QLineEdit,
+    QMessageBox,
     QPlainTextEdit,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
-from crowdview.gui.actions import Action, ActionTable
-from crowdview.gui.keys import Chosen, choose_keys, chosen_keys, keys_text
-from crowdview.gui.widgets import button, column, label, row
+from crowdview.gui.actions import (
+    Action,
+    ActionTable,
+    KeyBindings,
+    choose_keys,
+    chosen_keys,
+    keys_text,
+)
+from crowdview.gui.shell.crashes import log_path
+from crowdview.gui.widgets import button, column, label, open_dialog, row
 
 _MOUSE = (
     ("Select a box; again for the one beneath", "Click"),
@@ -121,7 +132,7 @@ class KeysDialog(QDialog):
         self._store(chosen)
         self.message.setText(f"The key was taken from {', '.join(losers)}." if losers else "Saved.")
 
-    def _store(self, chosen: Chosen) -> None:
+    def _store(self, chosen: KeyBindings) -> None:
         choose_keys(chosen)
         self._show_keys()
         for table in self._tables:
@@ -141,6 +152,8 @@ class KeysDialog(QDialog):
 
 
 class NotesDialog(QDialog):
+    """Lists every message of the session."""
+
     def __init__(self, notes: Sequence[str], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Messages")
@@ -148,3 +161,21 @@ class NotesDialog(QDialog):
         text = QPlainTextEdit(readOnly=True, placeholderText="Nothing to report.")
         text.setPlainText("\n\n".join(notes))
         self.setLayout(column(text, margin=8))
+
+
+def show_about(parent: QWidget) -> None:
+    paragraphs = [
+        f"crowdview {version('crowdview')}",
+        f"Its code is under the MIT licence. It uses Qt {qVersion()}, under the LGPL, version 3.",
+        f"Unexpected errors are logged in {log_path()}.",
+    ]
+    if getattr(sys, "frozen", False):
+        notices = Path(sys.executable).with_name("NOTICES.txt")
+        paragraphs.insert(2, f"This bundle also holds code under the GPL. See {notices}.")
+    text = "\n\n".join(paragraphs)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "About crowdview", text, parent=parent)
+    box.setIconPixmap(parent.windowIcon().pixmap(64, 64))
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.addButton(QMessageBox.StandardButton.Ok)
+    open_dialog(box)

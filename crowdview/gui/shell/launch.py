@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from crowdview.gui.files.request import Opened, Request, open_request
+from crowdview.gui.files.request import OpenedFootage, OpenRequest, open_request
 from crowdview.gui.shell.display import prepare_display
 from crowdview.project import FootageDiffers, FootageMissing
 
-__all__ = ["Request", "launch", "launch_with_dropped"]
+__all__ = ["OpenRequest", "launch", "launch_with_dropped"]
 
 
-def launch(request: Request | None = None) -> None:
-    """Returns when the window is closed. A file of the request that cannot be used is raised."""
-    opened: Opened | Request | None
+def launch(request: OpenRequest | None = None) -> None:
+    """Show the window until it is closed. Raises if a file of the request cannot be used."""
+    opened: OpenedFootage | OpenRequest | None
     try:
         opened = open_request(request) if request else None
     except (FootageMissing, FootageDiffers):
@@ -20,11 +20,11 @@ def launch(request: Request | None = None) -> None:
 
 
 def launch_with_dropped(paths: list[Path]) -> None:
-    """Where there is no terminal to read an error in."""
+    """Show the window on files dropped onto the program, with any error in a dialog."""
     _show(paths)
 
 
-def _show(opened: Opened | Request | list[Path] | None) -> None:
+def _show(opened: OpenedFootage | OpenRequest | list[Path] | None) -> None:
     prepare_display()
 
     from crowdview.gui.shell.application import run_window

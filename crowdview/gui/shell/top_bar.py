@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from crowdview.diagnose.differences import differences
 from crowdview.gui.session import Session
 from crowdview.gui.session.detection import DETECTING
-from crowdview.gui.session.view import View
+from crowdview.gui.session.view import ViewState
 from crowdview.gui.shell.detect_dialog import ask_to_detect
 from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row, tooltip
 from crowdview.pipeline.runs import DetectedRun, Run
@@ -26,8 +26,10 @@ from crowdview.pipeline.runs import DetectedRun, Run
 _SLIDER_STEPS = 200
 
 
-class Switcher(QFrame):
-    def __init__(self, view: View, names: Sequence[str]) -> None:
+class WorkspaceSwitcher(QFrame):
+    """The buttons that switch between workspaces."""
+
+    def __init__(self, view: ViewState, names: Sequence[str]) -> None:
         super().__init__()
         self.setObjectName("switcher")
         self._view = view
@@ -46,6 +48,8 @@ class Switcher(QFrame):
 
 
 class RunControls(QWidget):
+    """Chooses the run shown and its cut-off."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._runs = runs = session.runs
@@ -114,7 +118,7 @@ def _about(run: Run) -> str:
 
 
 class DetectionStatus(QWidget):
-    """Its one button cancels, resumes or starts, whichever applies."""
+    """Shows detection's progress, with one button that cancels, resumes or starts it."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -161,7 +165,7 @@ class TopBar(QFrame):
     def __init__(self, session: Session, workspaces: Sequence[str]) -> None:
         super().__init__()
         self.setObjectName("topBar")
-        self.switcher = Switcher(session.view, workspaces)
+        self.switcher = WorkspaceSwitcher(session.view, workspaces)
         self.buttons = QToolBar()
         self.buttons.setIconSize(QSize(20, 20))
         self.runs = RunControls(session)

@@ -11,16 +11,13 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 from crowdview.gui import theme
 from crowdview.gui.actions import Action, ActionTable
 from crowdview.gui.files.opener import Opener
-from crowdview.gui.files.recovery import offer_back
-from crowdview.gui.files.request import Opened, usual_settings
+from crowdview.gui.files.request import OpenedFootage, usual_settings
 from crowdview.gui.preferences import preferences, recent_footage, remember_footage
-from crowdview.gui.shell.about import show_about
+from crowdview.gui.shell.common_actions import common_actions
 from crowdview.gui.shell.crashes import log
-from crowdview.gui.shell.desk import Desk
-from crowdview.gui.shell.desk_actions import desk_actions
-from crowdview.gui.shell.help import KeysDialog
-from crowdview.gui.shell.last_seen import keep_last_seen, return_to_last_seen
-from crowdview.gui.shell.welcome import Welcome
+from crowdview.gui.shell.help import KeysDialog, show_about
+from crowdview.gui.shell.session_view import SessionView, keep_last_seen, return_to_last_seen
+from crowdview.gui.shell.welcome import WelcomePage, offer_unnamed_work
 from crowdview.gui.tasks import Failed, retire
 from crowdview.gui.widgets import open_dialog
 
@@ -30,9 +27,11 @@ _ROOM_FOR_FRAME = QSize(40, 80)
 
 
 class MainWindow(QMainWindow):
+    """Holds the welcome page or one open session, and the menus."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.desk: Desk | None = None
+        self.session_view: SessionView | None = None
         self.opener = Opener(self, self._is_open)
         self._table = ActionTable(self)
         self.opener.opened.connect(self._switch_to)
@@ -45,20 +44,23 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def show_welcome(self) -> None:
-        self.shut_desk()
-        self._fill(Welcome(self.opener), "crowdview")
+        self.close_session()
+        self._fill(WelcomePage(self.opener), "crowdview")
 
-    def show_footage(self, opened: Opened, failed: Failed | None = None) -> None:
-        """`failed` is told, in place of the user, if a file of the request cannot be used."""
-        self.shut_desk()
+    def show_footage(self, opened: OpenedFootage, failed: Failed | None = None) -> None:
+        """Replace what is open with this footage, then import its labels and start detecting.
+
+        `failed` is told, in place of the user, if a file of the request cannot be used.
+        """
+        self.close_session()
         request = opened.request
-        self.desk = desk = Desk(
+        self.session_view = session_view = SessionView(
             self, opened.footage, opened.first, opened.project, technical=request.is_technical
         )
-        session, is_project = desk.session, opened.project.location is not None
+        session, is_project = session_view.session, opened.project.location is not None
         if opened.project.path or not is_project:
             remember_footage(request.footage)
-        desk.switched.connect(self._show_actions)
+        session_view.switched.connect(self._show_actions)
         for signal in (
             session.changed,
             session.project.changed,
@@ -67,17 +69,17 @@ class MainWindow(QMainWindow):
         ):
             signal.connect(self._table.refresh)
         name = request.title or opened.footage.name
-        session.project.changed.connect(lambda: self.setWindowTitle(desk.saver.title(name)))
-        desk.saver.named.connect(self._show_actions)
-        self._fill(desk, desk.saver.title(name))
-        desk.canvas.setFocus()
+        session.project.changed.connect(lambda: self.setWindowTitle(session_view.saver.title(name)))
+        session_view.saver.named.connect(self._show_actions)
+        self._fill(session_view, session_view.saver.title(name))
+        session_view.canvas.setFocus()
         session.project.show_stored_truth()
-        return_to_last_seen(desk, technical=request.is_technical)
-        keep_last_seen(desk)
+        return_to_last_seen(session_view, technical=request.is_technical)
+        keep_last_seen(session_view)
         session.detection.failed.connect(log)
 
         def begin() -> None:
-            desk.importer.read_request(request, failed)
+            session_view.importer.read_request(request, failed)
             is_fresh = not (opened.project.path or len(opened.project.runs))
             if request.settings is usual_settings and not is_fresh:
                 if run := session.detection.resumable():
@@ -85,15 +87,15 @@ class MainWindow(QMainWindow):
             elif request.settings:
                 session.detection.start(request.settings, failed)
 
-        session.kept_runs.restore(begin)
+        session.run_saver.restore(begin)
         if not is_project:
-            offer_back(desk, opened, self.opener)
+            offer_unnamed_work(session_view, opened, self.opener)
 
-    def shut_desk(self) -> None:
-        """Without asking."""
-        if self.desk:
-            self.desk.shut()
-            self.desk = None
+    def close_session(self) -> None:
+        """Close the open session, without asking about unsaved changes."""
+        if self.session_view:
+            self.session_view.shut()
+            self.session_view = None
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -104,12 +106,12 @@ class MainWindow(QMainWindow):
         self.opener.open_dropped([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.desk and not self.desk.saver.may_leave:
+        if self.session_view and not self.session_view.saver.may_leave:
             event.ignore()
             self._leave(lambda: QTimer.singleShot(0, self, self.close))
             return
         preferences().setValue("geometry", self.saveGeometry())
-        self.shut_desk()
+        self.close_session()
         self._table.show([], {})
         retire(self.opener)
 
@@ -124,35 +126,36 @@ class MainWindow(QMainWindow):
     def _leave(
         self, then: Callable[[], object], otherwise: Callable[[], object] = lambda: None
     ) -> None:
-        """Shut the desk, unless that would lose changes which the user wants."""
+        """Close the session, unless that would lose changes which the user wants."""
 
         def go() -> None:
-            self.shut_desk()
+            self.close_session()
             then()
 
-        if self.desk:
-            self.desk.saver.ask_to_leave(go, otherwise)
+        if self.session_view:
+            self.session_view.saver.ask_to_leave(go, otherwise)
         else:
             then()
 
-    def _switch_to(self, opened: Opened) -> None:
+    def _switch_to(self, opened: OpenedFootage) -> None:
         self._leave(partial(self.show_footage, opened), opened.close)
 
     def _is_open(self, path: Path) -> bool:
-        location = self.desk and self.desk.session.project.file.location
+        location = self.session_view and self.session_view.session.project.file.location
         return isinstance(location, Path) and location.resolve() == path.resolve()
 
     def _import_dropped(self, paths: list[Path]) -> None:
-        if self.desk:
-            self.desk.importer.offer(paths)
+        if self.session_view:
+            self.session_view.importer.offer(paths)
         else:
             self.opener.refuse(f"{paths[0].name} holds labels. Open their footage first.")
 
     def _show_actions(self) -> None:
-        desk = self.desk
-        own = desk.workspace_actions() if desk else []
+        session_view = self.session_view
+        own = session_view.workspace_actions() if session_view else []
         self._table.show(
-            [*self._common_actions(), *own, *self._last_actions()], desk.bars() if desk else {}
+            [*self._common_actions(), *own, *self._last_actions()],
+            session_view.bars() if session_view else {},
         )
 
     def _common_actions(self) -> list[Action]:
@@ -173,11 +176,11 @@ class MainWindow(QMainWindow):
                 for path in recent_footage()
             ),
             Action("File", "Open the demo", opener.open_demo),
-            *(desk_actions(self.desk) if self.desk else []),
+            *(common_actions(self.session_view) if self.session_view else []),
         ]
 
     def _last_actions(self) -> list[Action]:
-        def look(name: str) -> Action:
+        def theme_action(name: str) -> Action:
             choose = partial(theme.choose, name)
             return Action("View/Theme", name, choose, checked=lambda: theme.chosen() == name)
 
@@ -187,21 +190,25 @@ class MainWindow(QMainWindow):
                 "Close",
                 partial(self._leave, self.show_welcome),
                 ("Ctrl+W",),
-                enabled=lambda: self.desk,
+                enabled=lambda: self.session_view,
                 starts_group=True,
             ),
             Action("File", "Quit", self.close, ("Ctrl+Q",)),
-            *map(look, theme.CHOICES),
+            *map(theme_action, theme.CHOICES),
             Action("Help", "Keys", self._show_keys, ("F1",)),
             Action("Help", "About crowdview", partial(show_about, self)),
         ]
 
     def _show_keys(self) -> None:
-        desk = self.desk
-        groups: dict[str, list[Action]] = {desk.workspace.name: []} if desk else {}
+        session_view = self.session_view
+        groups: dict[str, list[Action]] = {session_view.workspace.name: []} if session_view else {}
         for action in [*self._common_actions(), *self._last_actions()]:
             groups.setdefault(action.menu, []).append(action)
-        if desk:
-            for workspace in (desk.scoring, desk.flags, *desk.workspaces.values()):
+        if session_view:
+            for workspace in (
+                session_view.scoring,
+                session_view.flags,
+                *session_view.workspaces.values(),
+            ):
                 groups.setdefault(workspace.name, []).extend(workspace.actions)
-        open_dialog(KeysDialog(groups, desk.workspaces if desk else (), self))
+        open_dialog(KeysDialog(groups, session_view.workspaces if session_view else (), self))

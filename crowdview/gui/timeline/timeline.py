@@ -1,5 +1,6 @@
-"""A ruler and lanes. A drag scrubs, the wheel zooms, and Shift with the wheel scrolls."""
+"""The timeline: a ruler of frames or times, above lanes."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -17,14 +18,44 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from crowdview.gui import theme
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.tasks import Throttle
-from crowdview.gui.timeline.lane import Axis, Lane
-from crowdview.gui.timeline.ruler import clock_ticks, frame_ticks
+from crowdview.gui.timeline.lane import FrameAxis, Lane
 
+_FRAME_STEPS = [base * 10**power for power in range(9) for base in (1, 2, 5)]
+_SECOND_STEPS = [base * unit for unit in (1, 60) for base in (1, 2, 5, 10, 15, 30)]
+_FRAME_ROOM, _TIME_ROOM = 60, 80
 _RULER, _TITLES, _GAP, _RIGHT_MARGIN = 16, 58, 2, 8
 _FEWEST_FRAMES = 20
+_SPOILS_PICTURE = (
+    QEvent.Type.Resize,
+    QEvent.Type.PaletteChange,
+    QEvent.Type.DevicePixelRatioChange,
+)
+
+
+def frame_ticks(axis: FrameAxis) -> list[tuple[int, str]]:
+    """Return the ruler's marks at round frame numbers, as frames and texts."""
+    step = next(step for step in _FRAME_STEPS if step * axis.frame_width >= _FRAME_ROOM)
+    return [(f, str(f)) for f in range(-(-axis.first // step) * step, axis.last + 1, step)]
+
+
+def clock_ticks(axis: FrameAxis, playhead: Playhead) -> list[tuple[int, str]]:
+    """Return the ruler's marks at round times, less any that would overlap after a pause."""
+    clock, times = playhead.clock, playhead.times
+    first, last = times[axis.first - 1], times[axis.last - 1]
+    least = (last - first) * _TIME_ROOM / axis.width
+    step = next((step for step in _SECOND_STEPS if step >= least), 3600 * math.ceil(least / 3600))
+    past_hour = clock.start.minute * 60 + clock.start.second if clock.start else 0
+    ticks: list[tuple[int, str]] = []
+    for number in range(math.ceil((first + past_hour) / step), int((last + past_hour) / step) + 1):
+        frame = playhead.frame_at(number * step - past_hour)
+        if not ticks or axis.x(frame) - axis.x(ticks[-1][0]) >= _FRAME_ROOM:
+            ticks.append((frame, clock.text(times[frame - 1])))
+    return ticks
 
 
 class Timeline(QWidget):
+    """A ruler and lanes. A drag scrubs, the wheel zooms, and Shift with the wheel scrolls."""
+
     pointed_at = Signal(int)
     """The frame under the pointer, or 0 once it has left or is dragging."""
 
@@ -47,7 +78,7 @@ class Timeline(QWidget):
         playhead.sought.connect(self._keep_up)
 
     def set_lanes(self, lanes: Sequence[Lane], *, shows_clock: bool = False) -> None:
-        """The ruler has frame numbers, or times."""
+        """Show these lanes, under a ruler of frame numbers or of times."""
         for lane in self._lanes:
             lane.changed.disconnect(self._redraw.ask)
         self._lanes, self._shows_clock = lanes, shows_clock
@@ -55,9 +86,9 @@ class Timeline(QWidget):
             lane.changed.connect(self._redraw.ask)
         self._drop_picture()
 
-    def axis(self) -> Axis:
+    def axis(self) -> FrameAxis:
         width = self.width() - _TITLES - _RIGHT_MARGIN
-        return Axis(self._first, self._first + self._span - 1, _TITLES, width)
+        return FrameAxis(self._first, self._first + self._span - 1, _TITLES, width)
 
     def describe(self, frame: int) -> str:
         time = self._playhead.clock.text(self._playhead.times[frame - 1])
@@ -145,8 +176,8 @@ class Timeline(QWidget):
                 x = axis.x(frame + 0.5)
                 painter.drawLine(QPointF(x, _RULER - 3), QPointF(x, _RULER))
                 if x + painter.fontMetrics().horizontalAdvance(text) / 2 < self.width():
-                    place = QRectF(x - 40, 0, 80, _RULER - 3)
-                    painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+                    rect = QRectF(x - 40, 0, 80, _RULER - 3)
+                    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
             for lane, area in self._areas():
                 title = QRectF(0, area.top(), _TITLES - 6, area.height())
                 align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -157,10 +188,3 @@ class Timeline(QWidget):
                 lane.paint(painter, area, axis)
                 painter.restore()
         return picture
-
-
-_SPOILS_PICTURE = (
-    QEvent.Type.Resize,
-    QEvent.Type.PaletteChange,
-    QEvent.Type.DevicePixelRatioChange,
-)

@@ -1,15 +1,66 @@
-"""The bar under the canvas: play controls, frame and clock, and the timeline."""
+"""The bar under the canvas, and the preview that floats over its timeline."""
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QSpinBox, QToolBar
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QLabel, QSpinBox, QToolBar
 
+from crowdview.draw.pictures import to_qimage
 from crowdview.gui.session import Session
-from crowdview.gui.timeline.glimpse import Glimpse
+from crowdview.gui.thumbnails import Thumbnails
 from crowdview.gui.timeline.timeline import Timeline
 from crowdview.gui.widgets import column, give_back_keys, label, row
 
+_LONGER_SIDE = 200
+
+
+class HoverPreview(QFrame):
+    """The thumbnail and text that float over the timeline at the pointer."""
+
+    def __init__(self, session: Session, timeline: Timeline) -> None:
+        super().__init__(timeline)
+        self.setObjectName("toast")
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        sides = session.footage.width, session.footage.height
+        width, height = (max(1, round(_LONGER_SIDE * side / max(sides))) for side in sides)
+        self.picture, self.text = QLabel(), label(wrap=True)
+        self.picture.setFixedSize(width, height)
+        self.picture.setScaledContents(True)
+        self.text.setFixedWidth(_LONGER_SIDE)
+        self.setLayout(column(self.picture, self.text, margin=6, spacing=4))
+        self.hide()
+        self._timeline, self._frame = timeline, 0
+        self._thumbnails = Thumbnails(self, session, (width, height), 1)
+        self._thumbnails.arrived.connect(self._show_picture)
+        timeline.pointed_at.connect(self._point_at)
+
+    def _point_at(self, frame: int) -> None:
+        self._frame = frame
+        bar = self._timeline.parentWidget()
+        if not (frame and bar and (session_view := bar.parentWidget())):
+            self.hide()
+            self.picture.clear()
+            return
+        if self.parent() is not session_view:
+            self.setParent(session_view)
+        self.text.setText(self._timeline.describe(frame))
+        self._show_picture()
+        self.adjustSize()
+        foot = self._timeline.mapTo(
+            session_view, QPoint(int(self._timeline.axis().x(frame + 0.5)), -8)
+        )
+        left = max(0, min(foot.x() - self.width() // 2, session_view.width() - self.width()))
+        self.move(left, foot.y() - self.height())
+        self.show()
+        self.raise_()
+
+    def _show_picture(self) -> None:
+        if self._frame and (image := self._thumbnails.get(self._frame)) is not None:
+            self.picture.setPixmap(QPixmap.fromImage(to_qimage(image)))
+
 
 class Transport(QFrame):
+    """The bar under the canvas: play controls, frame and clock, and the timeline."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("bottomBar")
@@ -17,7 +68,7 @@ class Transport(QFrame):
         self.buttons = QToolBar()
         self.buttons.setIconSize(QSize(22, 22))
         self.timeline = Timeline(playhead)
-        self.glimpse = Glimpse(session, self.timeline)
+        self.hover_preview = HoverPreview(session, self.timeline)
         self.frame_box = QSpinBox(minimum=1, maximum=1)
         self.frame_box.setAccessibleName("Frame")
         self.frame_box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)

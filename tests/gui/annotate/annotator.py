@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox
 
-from crowdview.gui.annotate.edits.asking import Question
+from crowdview.gui.annotate.edits.operations import NumberDialog
 from tests.gui.labels import centre, write_detections, write_mot
 from tests.gui.user import LEFT, NO_KEYS
 
@@ -53,20 +53,20 @@ class Annotator:
         self.wait(lambda: self.session.playhead.frame == frame)
 
     def point_at(self, x, y):
-        QTest.mouseMove(self.desk.canvas, self.on_canvas(x, y))
+        QTest.mouseMove(self.session_view.canvas, self.on_canvas(x, y))
 
     def hold(self, start, end, modifiers=NO_KEYS):
         """A drag that has not been let go."""
-        QTest.mousePress(self.desk.canvas, LEFT, modifiers, self.on_canvas(*start))
+        QTest.mousePress(self.session_view.canvas, LEFT, modifiers, self.on_canvas(*start))
         self.point_at(*end)
         self.settle()
 
     def let_go(self, end):
-        QTest.mouseRelease(self.desk.canvas, LEFT, NO_KEYS, self.on_canvas(*end))
+        QTest.mouseRelease(self.session_view.canvas, LEFT, NO_KEYS, self.on_canvas(*end))
         self.settle()
 
     def answer(self, *values):
-        question = self.shown(Question)
+        question = self.shown(NumberDialog)
         for box, value in zip(question.findChildren(QAbstractSpinBox), values, strict=False):
             self.type(box, str(value))
         QTest.keyClick(question, Qt.Key.Key_Return)

@@ -10,10 +10,9 @@ from PySide6.QtTest import QTest
 
 from crowdview.audit import ranking
 from crowdview.formats import read_labels, write_labels
-from crowdview.gui.annotate.audit.card import Card
-from crowdview.gui.annotate.audit.overlay import AFTER
+from crowdview.gui.annotate.audit.card import AFTER, FindingCard
 from crowdview.gui.annotate.audit.panel import QueuePanel
-from crowdview.gui.annotate.audit.queue import Queue
+from crowdview.gui.annotate.audit.queue import AuditQueue
 from crowdview.gui.annotate.views.crops import CropStrip
 from tests.gui.labels import centre, write_mot
 from tests.gui.user import LEFT, NO_KEYS
@@ -44,7 +43,7 @@ def start(annotator, numbered_clip, tmp_path):
 
 
 def at_rest(annotator):
-    queue = annotator.window.desk.findChild(Queue)
+    queue = annotator.window.session_view.findChild(AuditQueue)
     annotator.wait(lambda: not queue.auditor.busy)
     annotator.settle()
     return queue
@@ -67,10 +66,10 @@ def test_a_fix_is_shown_then_applied_as_one_undo_step(annotator, start):
     start(GAP | SHIFT)
     assert sorted(listed(annotator)) == ["Gap", "Off person"]
     click_row(annotator, "Gap")
-    card, spoilt = annotator.shown(Card), annotator.ap()
+    card, spoilt = annotator.shown(FindingCard), annotator.ap()
     assert annotator.session.playhead.frame in STRETCH
     assert "Track 1 has no box here" in card.reason.text()
-    assert [(len(look.before), len(look.after)) for look in card.comparison.looks] == [(0, 1)] * 3
+    assert [(len(look.before), len(look.after)) for look in card.comparison.crops] == [(0, 1)] * 3
     assert (annotator.pixels() == tuple(bytes.fromhex(AFTER[0][1:]))).all(axis=2).sum() > 200
     assert annotator.session.project.undo_label is None
     QTest.mouseClick(card.comparison, LEFT, NO_KEYS, card.comparison.tile(1, 0).center().toPoint())
@@ -119,7 +118,7 @@ def test_a_stale_fix_is_not_applied_while_the_others_still_are(annotator, start,
 
     try:
         press("Ctrl+Left")
-        assert "has changed" in annotator.shown(Card).fix.text()
+        assert "has changed" in annotator.shown(FindingCard).fix.text()
         press("Return")
         assert annotator.session.project.undo_label == "Move box"
         press("Up" if titles[0] == "Gap" else "Down")
@@ -152,7 +151,7 @@ def test_flags_come_first_and_borrow_a_fix(annotator, start):
 
 def test_nothing_is_applied_unasked_or_to_a_locked_track(annotator, start):
     start(SHIFT)
-    field = annotator.desk.transport.frame_box
+    field = annotator.session_view.transport.frame_box
     field.setFocus()
     QTest.keyClick(annotator.window.windowHandle(), Qt.Key.Key_Return)
     annotator.session.view.panel_wanted.emit("Tracks")
@@ -162,7 +161,7 @@ def test_nothing_is_applied_unasked_or_to_a_locked_track(annotator, start):
     annotator.press("L")
     assert listed(annotator) == ["Off person"]
     annotator.press("Return")
-    assert "locked" in annotator.shown(Card).fix.text()
+    assert "locked" in annotator.shown(FindingCard).fix.text()
     assert np.allclose(annotator.box(2, 45), SHIFT[2][45])
 
 

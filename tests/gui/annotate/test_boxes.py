@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit
 
 from crowdview.core.table import Origin
 from crowdview.gui.annotate.views.box_panel import BoxPanel
-from crowdview.gui.annotate.views.tone import TonePanel
+from crowdview.gui.annotate.views.display import AdjustmentPanel
 from tests.gui.annotate.annotator import SHIFT, still
 from tests.gui.labels import FOUND, MISSED, STRAY, centre
 from tests.gui.user import NO_KEYS
@@ -55,10 +55,10 @@ def test_a_box_is_resized_from_every_edge_and_corner_and_moved_past_the_image(an
 
 def test_a_drag_lands_where_the_pointer_does(annotator):
     annotator.start({1: still(BOX, [1, 2])})
-    annotator.wheel(annotator.desk.canvas, annotator.on_canvas(55, 45), 1)
+    annotator.wheel(annotator.session_view.canvas, annotator.on_canvas(55, 45), 1)
     annotator.drag((55, 45), (75, 50))
     annotator.drag((90, 75), (95, 80))
-    assert annotator.desk.devicePixelRatioF() == float(os.environ.get("QT_SCALE_FACTOR", 1))
+    assert annotator.session_view.devicePixelRatioF() == float(os.environ.get("QT_SCALE_FACTOR", 1))
     assert np.allclose(annotator.box(1), (60, 25, 35, 55), atol=0.25)
 
 
@@ -178,7 +178,7 @@ def test_fields_are_set_over_a_range_of_frames(annotator):
     annotator.focus()
     annotator.type(panel.last, "5")
     annotator.type(panel.visibility, "40")
-    annotator.desk.canvas.setFocus()
+    annotator.session_view.canvas.setFocus()
     annotator.press("Q", "I", "B")
     annotator.drag((42, 20), (72, 45))
     QTest.keyClick(panel.kind, Qt.Key.Key_Down)
@@ -209,7 +209,7 @@ def test_an_area_to_ignore_absorbs_a_false_alarm(annotator):
 def test_the_right_button_offers_what_can_be_done(annotator):
     annotator.start({1: still(BOX)})
     place = annotator.on_canvas(*centre(BOX))
-    QTest.mouseClick(annotator.desk.canvas, Qt.MouseButton.RightButton, NO_KEYS, place)
+    QTest.mouseClick(annotator.session_view.canvas, Qt.MouseButton.RightButton, NO_KEYS, place)
     menu = QApplication.activePopupWidget()
     (item,) = [item for item in menu.actions() if item.text().startswith("Delete the whole")]
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, NO_KEYS, menu.actionGeometry(item).center())
@@ -223,6 +223,6 @@ def test_brightness_changes_only_the_picture(annotator):
     assert annotator.pixels().mean() > before + 2
     assert (annotator.session.playhead.still.image == image).all()
     annotator.session.view.panel_wanted.emit("Picture")
-    assert annotator.shown(TonePanel).brightness.value() == 50
+    assert annotator.shown(AdjustmentPanel).brightness.value() == 50
     annotator.push("Reset")
     assert annotator.pixels().mean() == before

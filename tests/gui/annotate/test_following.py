@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from crowdview.core.boxes import iou
-from crowdview.gui.annotate.following.card import FollowingCard
+from crowdview.gui.annotate.following import FollowingCard
 from crowdview.gui.annotate.views.crops import CropStrip
 from crowdview.pipeline import following
 from tests.footage.clips import write_clip

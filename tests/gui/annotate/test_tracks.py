@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from crowdview.gui.annotate.bench import Bench
+from crowdview.gui.annotate.strip import AnnotateStrip
 from crowdview.gui.annotate.views import track_panel
 from crowdview.gui.annotate.views.crops import GAP, WIDTH, CropStrip
 from crowdview.gui.annotate.views.track_panel import TrackPanel
@@ -91,7 +91,7 @@ def test_a_straight_track_thins_to_two_keys_in_one_step(annotator):
 
 def test_only_labelled_frames_are_scored(annotator):
     annotator.start(detections=True)
-    status = annotator.shown(Bench).status
+    status = annotator.shown(AnnotateStrip).status
     annotator.press("N")
     annotator.drag((10, 50), (30, 90))
     annotator.press("Y", "Esc")
@@ -128,7 +128,7 @@ def test_the_list_the_lanes_and_the_crops_lead_to_a_track(annotator):
     click_cell(1, track_panel.LOCK)
     assert annotator.truth.state.locked == {2}
 
-    timeline = annotator.desk.transport.timeline
+    timeline = annotator.session_view.transport.timeline
     first_lane = QPoint(round(timeline.axis().x(100.5)), timeline.height() - 32)
     QTest.mouseClick(timeline, LEFT, NO_KEYS, first_lane)
     annotator.settle()

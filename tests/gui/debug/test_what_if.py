@@ -78,7 +78,7 @@ def test_the_size_prior_is_corrected_by_dragging(user, debugging):
     panel, plain = user.shown(WhatIfPanel), user.pixels()
     user.press("P")
     assert not np.array_equal(user.pixels(), plain)
-    prior, handles = user.desk.canvas.tool.prior()
+    prior, handles = user.session_view.canvas.tool.prior()
     heights = prior.height_at(*handles.T)
     (x, y), tall = handles[1], heights[1]
     user.drag((x, y - tall), (x, y - tall - 60))

@@ -1,6 +1,6 @@
 import pytest
 
-from crowdview.gui.review.model import Review
+from crowdview.gui.review.model import ReviewModel
 from tests.gui.labels import write_mot
 
 
@@ -11,6 +11,6 @@ def review(user, numbered_clip, tmp_path):
     rows += [(100 + f, 2, (170 - 8 * f, 54, 16, 36), 0.8) for f in range(1, 21)]
     session = user.open(numbered_clip, detections=[write_mot(tmp_path / "det.txt", rows)])
     user.press("Ctrl+1")
-    review = session.findChild(Review)
+    review = session.findChild(ReviewModel)
     user.wait(lambda: review.tally.events)
     return review

@@ -3,8 +3,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
-from crowdview.gui.review.sharing.clip_dialog import ClipDialog
-from crowdview.gui.review.sharing.exporting import Exporting
+from crowdview.gui.review.clips import ClipDialog, ClipProgressDialog
 from crowdview.pipeline.runs import DetectedRun
 from tests.footage.clips import number_of
 
@@ -47,7 +46,7 @@ def test_no_file_is_written_if_detection_stops_first(user, review, tmp_path):
     user.press("P", "E")
     user.push("Save the clip…")
     save_as(user, tmp_path / "clip.mp4")
-    user.shown(Exporting)
+    user.shown(ClipProgressDialog)
     user.session.detection.changed.connect(
         lambda: user.session.detection.run and user.session.detection.cancel()
     )

@@ -2,10 +2,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from crowdview.gui.review.asking import RuleDialog, TextDialog
-from crowdview.gui.review.events_panel import EventsPanel
-from crowdview.gui.review.model import Review
-from crowdview.gui.review.source import Source
+from crowdview.gui.review.actions import RuleDialog, TextDialog
+from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.review.panels import EventsPanel, RunChooser
 from tests.gui.labels import write_mot, write_truth
 
 
@@ -22,7 +21,7 @@ def line_counts(review):
 
 def test_review_opens_unless_there_is_truth(user, numbered_clip, tmp_path):
     assert user.open(numbered_clip).view.workspace == "Review"
-    assert user.desk.transport.timeline.describe(5).endswith("Not analysed yet")
+    assert user.session_view.transport.timeline.describe(5).endswith("Not analysed yet")
     assert user.open(numbered_clip, write_truth(tmp_path / "gt.txt")).view.workspace == "Debug"
 
 
@@ -50,17 +49,17 @@ def test_an_excluded_area_hides_people(user, review):
         user.click(*corner)
     user.press("Return")
     assert review.tally.events == []
-    assert "Nobody" in user.desk.transport.timeline.describe(1)
+    assert "Nobody" in user.session_view.transport.timeline.describe(1)
     assert not len(review.person.in_view())
 
 
 def test_review_names_its_run_only_where_there_is_a_choice(user, review, numbered_clip, tmp_path):
-    assert not user.shown(EventsPanel).findChild(Source).choice.isVisible()
+    assert not user.shown(EventsPanel).findChild(RunChooser).choice.isVisible()
     other = write_mot(tmp_path / "other.txt", [(f, 1, (9, 9, 16, 36), 0.9) for f in range(50, 70)])
     session = user.open(numbered_clip, detections=[tmp_path / "det.txt", other])
-    review = session.findChild(Review)
+    review = session.findChild(ReviewModel)
     user.press("Ctrl+1")
-    choice = user.shown(Source).choice
+    choice = user.shown(RunChooser).choice
     user.pick(choice, "other")
     user.wait(lambda: [event.first for event in review.tally.events] == [50])
     user.press("Ctrl+Tab")
@@ -86,14 +85,14 @@ def test_everything_is_there_on_reopening(user, review, tmp_path):
     user.settle()
     user.window.show_welcome()
 
-    again = user.open(tmp_path / "kept.crowdview").findChild(Review)
+    again = user.open(tmp_path / "kept.crowdview").findChild(ReviewModel)
     user.wait(lambda: again.tally.events)
     events = [(e.rule.text, e in again.tally.reviewed) for e in again.tally.events]
     assert events == [("Someone enters <b>till</b>", True), ("Someone enters <b>till</b>", False)]
     assert list(again.bookmarks.values.values()) == [{"frame": 51, "note": "a dog"}]
     assert again.flags.marks() == [(101, "Flagged as wrong")]
     user.press("Home")
-    assert user.desk.transport.clock.text() == "09:30:00"
+    assert user.session_view.transport.clock.text() == "09:30:00"
 
 
 def test_a_flag_shows_in_the_other_workspaces(user, review):
@@ -121,12 +120,15 @@ def test_playing_skips_empty_stretches_both_ways(user, review):
 
 def test_the_view_keeps_up_with_the_person_followed(user, review):
     user.press("W", "V")
-    centre = user.on_canvas(96, 72) - user.desk.canvas.rect().center()
+    centre = user.on_canvas(96, 72) - user.session_view.canvas.rect().center()
     assert centre.manhattanLength() < 40
 
 
 def test_pointing_at_the_timeline_shows_that_frame(user, review):
-    timeline, glimpse = user.desk.transport.timeline, user.desk.transport.glimpse
+    timeline, hover_preview = (
+        user.session_view.transport.timeline,
+        user.session_view.transport.hover_preview,
+    )
     QTest.mouseMove(timeline, QPoint(int(timeline.axis().x(60.5)), 25))
-    user.wait(lambda: glimpse.isVisible() and not glimpse.picture.pixmap().isNull())
-    assert glimpse.text.text() == "0:00:02 · frame 60\nNobody"
+    user.wait(lambda: hover_preview.isVisible() and not hover_preview.picture.pixmap().isNull())
+    assert hover_preview.text.text() == "0:00:02 · frame 60\nNobody"

@@ -5,26 +5,27 @@ from functools import partial
 
 from crowdview.draw.overlays import Overlay
 from crowdview.gui.actions import Action
-from crowdview.gui.annotate.audit.card import Card
-from crowdview.gui.annotate.audit.overlay import paint_proposal
+from crowdview.gui.annotate.audit.card import FindingCard, paint_proposal
 from crowdview.gui.annotate.audit.panel import QueuePanel
-from crowdview.gui.annotate.audit.queue import TITLE, Queue
+from crowdview.gui.annotate.audit.queue import TITLE, AuditQueue
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.following.follower import Follower
+from crowdview.gui.annotate.following import Follower
 from crowdview.gui.workspace import Panel
 
 
 @dataclass(frozen=True)
 class Audit:
-    queue: Queue
+    """The audit's parts, for the Annotate workspace to lay out."""
+
+    queue: AuditQueue
     panel: Panel
-    card: Card
+    card: FindingCard
     overlay: Overlay
     actions: list[Action]
 
 
 def build_audit(editor: Editor, follower: Follower) -> Audit:
-    queue, action = Queue(editor, follower), partial(Action, TITLE)
+    queue, action = AuditQueue(editor, follower), partial(Action, TITLE)
     step = partial(action, enabled=lambda: queue.auditor.is_watched)
     steps = [
         action("Work through the queue", partial(queue.step, 0), ("F7",)),
@@ -33,7 +34,7 @@ def build_audit(editor: Editor, follower: Follower) -> Audit:
     ]
     verdict = partial(action, repeats=False)
     verdicts = [
-        # The bench shows one proposal at a time, and this key takes whichever it is.
+        # The strip shows one proposal at a time, and this key takes whichever it is.
         verdict(
             "Apply the fix",
             lambda: follower.accept() if follower.offer else queue.apply(),
@@ -51,4 +52,4 @@ def build_audit(editor: Editor, follower: Follower) -> Audit:
     ]
     panel = Panel(TITLE, lambda: QueuePanel(queue))
     overlay = partial(paint_proposal, queue)
-    return Audit(queue, panel, Card(queue, *verdicts), overlay, [*steps, *verdicts])
+    return Audit(queue, panel, FindingCard(queue, *verdicts), overlay, [*steps, *verdicts])

@@ -1,26 +1,44 @@
-"""The entry in hand: its reason, its crops, and what can be done about it."""
+"""How the current finding is shown: its card, its crops and its overlay."""
 
-from PySide6.QtCore import Qt
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from crowdview.audit.fixes import describe
-from crowdview.gui.actions import Action
-from crowdview.gui.annotate.audit.comparison import Comparison
-from crowdview.gui.annotate.audit.entries import Entry
-from crowdview.gui.annotate.audit.queue import Queue
-from crowdview.gui.keys import chosen_keys, keys_text
+from crowdview.audit.fixes import describe, tracks_of
+from crowdview.core.arrays import Boxes
+from crowdview.core.boxes import iou
+from crowdview.draw.colours import TRUTH_COLOUR
+from crowdview.draw.pictures import to_qimage
+from crowdview.draw.scene import Scene, Viewport
+from crowdview.draw.strokes import TRUTH, Stroke, draw_boxes, draw_tag
+from crowdview.gui import theme
+from crowdview.gui.actions import Action, chosen_keys, keys_text
+from crowdview.gui.annotate.audit.entries import FixCrop, QueueEntry, with_surroundings
+from crowdview.gui.annotate.audit.queue import AuditQueue
+from crowdview.gui.session import Session
+from crowdview.gui.thumbnails import Thumbnails, view_around
 from crowdview.gui.widgets import STRETCH, button, column, label, row, tooltip
 
 _MOST_LETTERS = 240
+_COLUMNS, _GAP, _HEADING = 3, 3, 18
+_WIDTH, _HEIGHT = _SIZE = 92, 128
+_SHARE_FILLED = 0.72
+BEFORE = "#FF6B8B", Stroke(2, (3, 2), halo=0.6)
+AFTER = "#5CF2A5", Stroke(2, halo=0.6)
 
 
-class Card(QWidget):
-    def __init__(self, queue: Queue, apply: Action, dismiss: Action, bring_back: Action) -> None:
+class FindingCard(QWidget):
+    """Shows the current finding: its reason, its crops, and buttons to apply or dismiss it."""
+
+    def __init__(
+        self, queue: AuditQueue, apply: Action, dismiss: Action, bring_back: Action
+    ) -> None:
         super().__init__()
         self._queue = queue
         self.title, self.reason = label(role="strong"), label(wrap=True)
         self.fix = label(role="strong", wrap=True)
-        self.comparison = Comparison(queue.session)
+        self.comparison = BeforeAfterCrops(queue.session)
         self._apply, self._dismiss, self._back = buttons = [
             _button("Apply", apply, "primary"),
             _button("Dismiss", dismiss),
@@ -33,12 +51,12 @@ class Card(QWidget):
         foot = column(self.fix, row(*buttons), self._keys, spacing=4)
         self.setLayout(column(texts, self.comparison, STRETCH, foot, margin=4, spacing=4))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._shown: Entry | None = None
+        self._shown: QueueEntry | None = None
         queue.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         queue, proposal = self._queue, self._queue.proposal
-        if not (entry := queue.in_hand):
+        if not (entry := queue.active_entry):
             return
         fix, reason = entry.finding.fix, entry.reason
         self.title.setText(entry.title)
@@ -47,9 +65,9 @@ class Card(QWidget):
         by_hand = "" if queue.shows_dismissed else "Correct it by hand if need be, then dismiss it."
         self.fix.setText((proposal and proposal.obstacle) or (describe(fix) if fix else by_hand))
         if proposal:
-            self.comparison.show_looks(proposal.looks, fix is not None)
+            self.comparison.show_crops(proposal.crops, fix is not None)
         elif not (self._shown and self._shown.again_in([entry])):
-            self.comparison.show_looks([], fix is not None)
+            self.comparison.show_crops([], fix is not None)
         self._shown = entry
         self._apply.setVisible(fix is not None)
         self._apply.setEnabled(queue.can_apply())
@@ -65,3 +83,111 @@ def _button(text: str, action: Action, role: str = "") -> QPushButton:
     widget = button(text, action.run, role)
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return widget
+
+
+class BeforeAfterCrops(QWidget):
+    """Crops of a finding above those of its fix. A click goes to a crop's frame."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.crops: list[FixCrop] = []
+        self._has_fix, self._playhead = False, session.playhead
+        self._picture_height = session.footage.height
+        self._thumbnails = Thumbnails(self, session, _SIZE, 2 * _COLUMNS)
+        self._thumbnails.arrived.connect(self.update)
+        self.setAccessibleName("Crops before and after the fix")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_crops(self, crops: list[FixCrop], has_fix: bool) -> None:
+        self.crops, self._has_fix = crops, has_fix
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 2 * (_HEADING + _HEIGHT))
+
+    def tile(self, line: int, index: int) -> QRectF:
+        widest = (self.width() + _GAP) / _COLUMNS - _GAP
+        scale = min(widest / _WIDTH, (self.height() / 2 - _HEADING) / _HEIGHT)
+        width, height = _WIDTH * scale, _HEIGHT * scale
+        return QRectF(index * (width + _GAP), line * (height + _HEADING) + _HEADING, width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            for line, heading in enumerate(("Now", "With the fix")[: 1 + self._has_fix]):
+                painter.setPen(QColor(theme.current().muted))
+                painter.drawText(0, round(self.tile(line, 0).top()) - 4, heading)
+                for index, crop in enumerate(self.crops):
+                    self._paint_tile(painter, self.tile(line, index), crop, bool(line))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for index, crop in enumerate(self.crops):
+            for line, frame in enumerate((crop.frame, crop.after_frame)):
+                if self.tile(line, index).contains(event.position()):
+                    self._playhead.seek(frame)
+
+    def _paint_tile(self, painter: QPainter, tile: QRectF, crop: FixCrop, is_after: bool) -> None:
+        frame, boxes = (crop.after_frame, crop.after) if is_after else (crop.frame, crop.before)
+        shown = with_surroundings(
+            _shown(boxes, np.r_[crop.before, crop.after]), self._picture_height
+        )
+        view = view_around(shown, _SIZE, _SHARE_FILLED)
+        painter.save()
+        painter.setClipRect(tile)
+        painter.fillRect(tile, QColor(theme.STAGE))
+        if (image := self._thumbnails.get(frame, view)) is not None:
+            painter.drawImage(tile, to_qimage(image))
+        scale = tile.width() / view[2]
+        left, top = tile.topLeft().toTuple() - view[:2] * scale
+        viewport = Viewport(self.width(), self.height(), scale, left, top)
+        if frame == crop.frame:
+            draw_boxes(painter, viewport.boxes(crop.neighbours), TRUTH_COLOUR, TRUTH)
+        draw_boxes(painter, viewport.boxes(boxes), *(AFTER if is_after else BEFORE))
+        font = painter.font()
+        font.setPointSizeF(font.pointSizeF() * 0.8)
+        painter.setFont(font)
+        corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+        painter.fillRect(painter.boundingRect(tile, corner, f" {frame} "), QColor(theme.STAGE))
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(tile, corner, f" {frame} ")
+        painter.restore()
+
+
+def _shown(own: Boxes, both: Boxes) -> Boxes:
+    """Before and after share one view, unless they lie apart."""
+    return own if len(own) and not iou(both[0], both[-1]) else both
+
+
+def paint_proposal(queue: AuditQueue, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+    """Paint the current finding, and its fix, on the canvas."""
+    if not (entry := queue.active_entry):
+        return
+    finding, proposal = entry.finding, queue.proposal
+
+    def tag(box: Boxes, text: str, colour: str) -> None:
+        below = viewport.rect(box)
+        below.moveTop(below.bottom() + painter.fontMetrics().height() + 12)
+        if viewport.shows(box):
+            draw_tag(painter, viewport, below, text, colour)
+
+    if not (proposal and proposal.edit):
+        if entry.flag is None:
+            here = finding.boxes[finding.frames == scene.frame]
+            draw_boxes(painter, viewport.boxes(here), *BEFORE)
+        return
+    old, new = (
+        rows.on_frame(scene.frame) for rows in (proposal.visible.removed, proposal.visible.added)
+    )
+    if tracks_of(finding.fix):
+        was = dict(zip(old.id.tolist(), old.track.tolist(), strict=True))
+        draw_boxes(painter, viewport.boxes(new.box), *AFTER)
+        moves = zip(new.id.tolist(), new.track.tolist(), strict=True)
+        if text := ", ".join(f"{was[id]} becomes {track}" for id, track in moves):
+            tag(new.box[(new.box[:, 1] + new.box[:, 3]).argmax()], text, AFTER[0])
+        return
+    draw_boxes(painter, viewport.boxes(old.box), *BEFORE)
+    draw_boxes(painter, viewport.boxes(new.box), *AFTER)
+    if len(new) == 1:
+        tag(new.box[0], "Move here" if len(old) else "Add", AFTER[0])
+    elif len(old) == 1 and not len(new):
+        tag(old.box[0], "Delete", BEFORE[0])

@@ -6,15 +6,17 @@ from PySide6.QtWidgets import QHeaderView, QToolButton, QTreeWidget, QTreeWidget
 
 from crowdview.core.table import NO_TRACK
 from crowdview.formats.values import counted
-from crowdview.gui.annotate.audit.entries import MOST_LISTED, Entry
-from crowdview.gui.annotate.audit.queue import Queue
+from crowdview.gui.annotate.audit.entries import MOST_LISTED, QueueEntry
+from crowdview.gui.annotate.audit.queue import AuditQueue
 from crowdview.gui.widgets import STRETCH, column, hint, label, row
 
 _WIDTHS = {"Finding": 0, "Track": 48, "Frames": 90, "Score": 48}
 
 
 class QueuePanel(QWidget):
-    def __init__(self, queue: Queue) -> None:
+    """Lists the queue's entries. The audit runs only while this is in view."""
+
+    def __init__(self, queue: AuditQueue) -> None:
         super().__init__()
         self._queue = queue
         self.list = QTreeWidget()
@@ -67,15 +69,15 @@ class QueuePanel(QWidget):
 
     def _mark(self) -> None:
         entries, current = self._queue.entries, self._queue.current
-        place = entries.index(current) if current in entries else -1
-        self.list.setCurrentIndex(self.list.model().index(place, 0))
+        index = entries.index(current) if current in entries else -1
+        self.list.setCurrentIndex(self.list.model().index(index, 0))
         self.status.setText(self._status() if entries else "")
 
     def _status(self) -> str:
         queue, count = self._queue, len(self._queue.entries)
         if queue.shows_dismissed:
             return f"{count} dismissed"
-        if not queue.in_hand:
+        if not queue.active_entry:
             return f"{count} to look at: press F7"
         if queue.auditor.busy:
             return f"{count} to look at, checking…"
@@ -110,7 +112,7 @@ class QueuePanel(QWidget):
         )
 
 
-def _cells(entry: Entry) -> list[str]:
+def _cells(entry: QueueEntry) -> list[str]:
     finding = entry.finding
     first, last = finding.frames[[0, -1]].tolist()
     frames = str(first) if first == last else f"{first}-{last}"

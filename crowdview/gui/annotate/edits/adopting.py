@@ -19,19 +19,23 @@ _LEAST_OVERLAP = 0.2
 _SAME_PERSON = 0.5
 
 
-class Adopting:
+class AdoptionEdits:
+    """Turns detections into truth boxes."""
+
     def __init__(self, editor: Editor, tool: EditTool) -> None:
         self._editor, self._tool, self._session = editor, tool, editor.session
         self._gathering = Task(editor)
 
     def adopt(self) -> None:
-        """The detections that are selected or pointed at. With none, the selection snaps."""
+        """Adopt the detections selected or pointed at. With none, snap the selection."""
         self._editor.do(self._adopted, select_new=True)
 
     def snap(self) -> None:
+        """Move the selected boxes onto the detections that overlap them most."""
         self._editor.do(self._snapped)
 
     def start_from_run(self) -> None:
+        """Replace the truth with the shown run's detections at the cut-off."""
         session, run, truth = self._session, self._session.runs.shown, self._editor.truth
         if run is None or truth is None:
             return

@@ -6,11 +6,9 @@ from typing import Any
 
 from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.edits.adopting import Adopting
-from crowdview.gui.annotate.edits.boxes import BoxEdits, SetFlag
-from crowdview.gui.annotate.edits.frames import FrameEdits
+from crowdview.gui.annotate.edits.adopting import AdoptionEdits
+from crowdview.gui.annotate.edits.operations import BoxEdits, FrameEdits, SetFlag, TrackEdits
 from crowdview.gui.annotate.edits.tool import EditTool
-from crowdview.gui.annotate.edits.tracks import TrackEdits
 from crowdview.project import commands
 
 AT_POINTER = {
@@ -81,7 +79,7 @@ def edit_actions(editor: Editor, boxes: BoxEdits) -> list[Action]:
 
 
 def box_actions(editor: Editor, tool: EditTool, boxes: BoxEdits) -> list[Action]:
-    selection, runs, adopting = editor.selection, editor.session.runs, Adopting(editor, tool)
+    selection, runs, adopting = editor.selection, editor.session.runs, AdoptionEdits(editor, tool)
     always, on_any = _maker("Box", lambda: editor.truth), _maker("Box", selection.has_any)
     on_boxes = _maker("Box", selection.has_boxes)
     with_run = _maker("Box", lambda: editor.truth and runs.shown)
@@ -101,7 +99,7 @@ def box_actions(editor: Editor, tool: EditTool, boxes: BoxEdits) -> list[Action]
             boxes.draw_person,
             "N",
             icon="vector-rectangle",
-            checked=lambda: bool(tool.pen),
+            checked=lambda: bool(tool.draw_mode),
         ),
         on_any("Draw the selected box anew", boxes.redraw, "Shift+N"),
         always("Draw an area to ignore…", boxes.draw_region, "Shift+I", icon="texture-box"),

@@ -1,4 +1,4 @@
-"""The mouse: select, move, resize and draw."""
+"""The mouse in Annotate: selecting, moving, resizing and drawing boxes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,17 +7,19 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 
-from crowdview.core.arrays import Boxes, Ints
-from crowdview.core.boxes import area, from_corners, share_inside
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.boxes import area, from_corners, share_inside, to_corners
 from crowdview.core.table import BoxTable
 from crowdview.draw.editing import paint_crosshair, paint_rubber_band
 from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.gui.annotate.editor import Command, Editor, moved_to
-from crowdview.gui.annotate.edits.grips import WHOLE, Grip, cursor_for, dragged, grip_at, within
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.project import Edit, Truth
 from crowdview.project.blocks import joined
 
+Grip = tuple[bool, bool, bool, bool]
+"""Whether the left, top, right and bottom edges follow the pointer."""
+WHOLE: Grip = (True, True, True, True)
 _REACH = 5
 _DRAG_DISTANCE = 3
 _SMALLEST_SIDE = 3
@@ -25,8 +27,39 @@ _SMALLEST_SIDE = 3
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
+def within(boxes: Boxes, at: tuple[float, float], reach: float) -> Flags:
+    """Return whether each box (n, 4) contains the point, or is within `reach` pixels of it."""
+    corners = to_corners(boxes)
+    return np.all((corners[:, :2] - reach <= at) & (at <= corners[:, 2:] + reach), axis=1)
+
+
+def grip_at(box: Boxes, at: tuple[float, float], reach: float) -> Grip:
+    """Return the edges that a point near a box takes hold of. Even a tiny box has a middle."""
+    corners, inward = to_corners(box), np.minimum(reach, box[2:] / 4)
+    left, top = (at <= corners[:2] + inward).tolist()
+    right, bottom = (at >= corners[2:] - inward).tolist()
+    return (left, top, right, bottom) if left or top or right or bottom else WHOLE
+
+
+def dragged(boxes: Boxes, grip: Grip, shift: Floats) -> Boxes:
+    """Return boxes (n, 4) with the gripped edges moved by `shift`, an x and a y."""
+    if grip == WHOLE:
+        return boxes + np.append(shift, [0, 0])
+    return from_corners(to_corners(boxes) + np.tile(shift, 2) * grip)
+
+
+def cursor_for(grip: Grip) -> Qt.CursorShape:
+    left, top, right, bottom = grip
+    shape = Qt.CursorShape
+    if grip == WHOLE:
+        return shape.SizeAllCursor
+    if (left or right) and (top or bottom):
+        return shape.SizeFDiagCursor if left == top else shape.SizeBDiagCursor
+    return shape.SizeHorCursor if left or right else shape.SizeVerCursor
+
+
 @dataclass(frozen=True)
-class Pen:
+class DrawMode:
     """What the next box that is drawn will become."""
 
     prompt: str
@@ -44,9 +77,11 @@ class _Hold:
 
 
 class EditTool(SelectTool):
+    """Selects, moves, resizes and draws truth boxes with the mouse."""
+
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor.session)
-        self.pen: Pen | None = None
+        self.draw_mode: DrawMode | None = None
         self.pointer: Pointer | None = None
         self.show_menu: Callable[[], object] = lambda: None
         self.on_cancel: Callable[[], object] = lambda: None
@@ -58,17 +93,18 @@ class EditTool(SelectTool):
         self.session.playhead.moved.connect(self._let_go)
         editor.edited.connect(self._let_go)
 
-    def take_pen(self, pen: Pen | None) -> None:
+    def set_draw_mode(self, draw_mode: DrawMode | None) -> None:
+        """Start drawing a box, or with None stop."""
         self._let_go()
-        self.pen = pen
+        self.draw_mode = draw_mode
         self.session.playhead.pause()
         self.session.view.set_hover(None)
-        if pen and not self.session.view.shows_truth:
+        if draw_mode and not self.session.view.shows_truth:
             self.session.view.toggle_truth()
         self.session.changed.emit()
 
     def paint(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
-        if self.pointer and self.pen:
+        if self.pointer and self.draw_mode:
             paint_crosshair(painter, viewport, self.pointer.at)
         if self.pointer and self._start and not self._hold:
             paint_rubber_band(painter, viewport, _between(self._start, self.pointer))
@@ -92,7 +128,7 @@ class EditTool(SelectTool):
 
     def press(self, pointer: Pointer) -> None:
         self.pointer = pointer
-        if self.pen or pointer.modifiers & _ADDING:
+        if self.draw_mode or pointer.modifiers & _ADDING:
             self._start = self._start or pointer
         elif hold := self._hold_at(pointer):
             self.session.playhead.pause()
@@ -102,10 +138,10 @@ class EditTool(SelectTool):
 
     def move(self, pointer: Pointer) -> None:
         self.pointer = pointer
-        if self.pen:
+        if self.draw_mode:
             self.cursor = Qt.CursorShape.CrossCursor
-            if self._start and self.pen.previews:
-                self._editor.preview(self._drawing(self.pen, self._start, pointer))
+            if self._start and self.draw_mode.previews:
+                self._editor.preview(self._drawing(self.draw_mode, self._start, pointer))
             self.session.changed.emit()
         elif self._start:
             self._drag(self._start, pointer)
@@ -120,8 +156,8 @@ class EditTool(SelectTool):
             if self._held_at is not None and not self._panning:
                 self.click(pointer)
             super().cancel()
-        elif self.pen:
-            self._finish_drawing(self.pen, start, pointer)
+        elif self.draw_mode:
+            self._finish_drawing(self.draw_mode, start, pointer)
         else:
             self._start, self._hold, self._dragging = None, None, False
             if hold and dragging:
@@ -135,11 +171,11 @@ class EditTool(SelectTool):
             self._hover(pointer)
 
     def double_click(self, pointer: Pointer) -> None:
-        (self.press if self.pen else super().double_click)(pointer)
+        (self.press if self.draw_mode else super().double_click)(pointer)
 
     def context_menu(self, pointer: Pointer) -> None:
-        if self.pen or self._start:
-            self.take_pen(None)
+        if self.draw_mode or self._start:
+            self.set_draw_mode(None)
             return
         picks = self.picks_at(pointer)
         if picks and not set(picks) & set(self.session.view.selection):
@@ -149,7 +185,7 @@ class EditTool(SelectTool):
     def cancel(self) -> None:
         super().cancel()
         self._let_go()
-        self.pen = None
+        self.draw_mode = None
         self.on_cancel()
         self._selection.clear()
 
@@ -191,14 +227,14 @@ class EditTool(SelectTool):
         boxes = dragged(hold.rows.box, hold.grip, np.subtract(end.at, start.at).round(2))
         return lambda truth: moved_to(truth, self._editor.frame, hold.rows, boxes)
 
-    def _drawing(self, pen: Pen, start: Pointer, end: Pointer) -> Command:
-        return lambda truth: pen.command(truth, _between(start, end))
+    def _drawing(self, draw_mode: DrawMode, start: Pointer, end: Pointer) -> Command:
+        return lambda truth: draw_mode.command(truth, _between(start, end))
 
-    def _finish_drawing(self, pen: Pen, start: Pointer, end: Pointer) -> None:
+    def _finish_drawing(self, draw_mode: DrawMode, start: Pointer, end: Pointer) -> None:
         """A mere click sets the first corner, and the next click the second."""
         if _between(start, end)[2:].min() * end.scale >= _SMALLEST_SIDE:
-            self.pen, self._start = None, None
-            self._editor.do(self._drawing(pen, start, end), select_new=pen.selects)
+            self.draw_mode, self._start = None, None
+            self._editor.do(self._drawing(draw_mode, start, end), select_new=draw_mode.selects)
             self._hover(end)
             self.session.changed.emit()
 

@@ -20,8 +20,7 @@ from PySide6.QtWidgets import (
 from crowdview.core.table import BoxTable, Origin
 from crowdview.formats.values import MAX_PIXELS
 from crowdview.gui.annotate.editor import Editor, Scope
-from crowdview.gui.annotate.edits.asking import frame_box, frames_between
-from crowdview.gui.annotate.edits.boxes import BoxEdits
+from crowdview.gui.annotate.edits.operations import BoxEdits, frame_box, frames_between
 from crowdview.gui.tasks import Throttle
 from crowdview.gui.widgets import STRETCH, column, give_back_keys, hint, label, open_dialog, row
 from crowdview.project import commands
@@ -31,6 +30,8 @@ _MOST_TEXT = 600
 
 
 class BoxPanel(QScrollArea):
+    """Edits the position, class, visibility and flags of the selected boxes."""
+
     def __init__(self, editor: Editor, edits: BoxEdits) -> None:
         super().__init__(widgetResizable=True)
         self._editor = editor

@@ -12,8 +12,8 @@ from crowdview.draw.pictures import to_qimage
 from crowdview.draw.strokes import TRUTH, draw_boxes
 from crowdview.gui import theme
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.following.follower import Follower
-from crowdview.gui.annotate.views.tone import Tone
+from crowdview.gui.annotate.following import Follower
+from crowdview.gui.annotate.views.display import ImageAdjustment
 from crowdview.gui.tasks import Task
 from crowdview.gui.thumbnails import Thumbnails, view_around
 
@@ -26,12 +26,12 @@ _MOST_CROPS = 120
 
 
 class CropStrip(QWidget):
-    """A click goes to a crop's frame. The wheel narrows the strip to the frames around it."""
+    """Crops along the selected track. A click goes to one, and the wheel zooms in time."""
 
-    def __init__(self, editor: Editor, tone: Tone, follower: Follower) -> None:
+    def __init__(self, editor: Editor, adjustment: ImageAdjustment, follower: Follower) -> None:
         super().__init__()
         self.crops = BoxTable.build()
-        self._editor, self._tone, self._follower = editor, tone, follower
+        self._editor, self._adjustment, self._follower = editor, adjustment, follower
         self._frames = ALL_FRAMES
         self._task = Task(self)
         self._thumbnails = Thumbnails(self, editor.session, (WIDTH, HEIGHT), _MOST_CROPS)
@@ -43,7 +43,7 @@ class CropStrip(QWidget):
         editor.edited.connect(self._soon.start)
         follower.offered.connect(self._start_over)
         editor.session.playhead.moved.connect(self.update)
-        tone.changed.connect(self.update)
+        adjustment.changed.connect(self.update)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Resize):
@@ -64,15 +64,15 @@ class CropStrip(QWidget):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             nearest = abs(self.crops.frame - self._editor.frame).argmin()
             for index, is_key in enumerate(self.crops.keyframe.tolist()):
-                place = self._place(index)
-                self._paint_crop(painter, place, index)
+                rect = self._rect(index)
+                self._paint_crop(painter, rect, index)
                 if index == nearest:
                     painter.setPen(QPen(QColor(colours.accent), 3))
-                    painter.drawRect(place)
+                    painter.drawRect(rect)
                 font.setBold(is_key)
                 painter.setFont(font)
                 painter.setPen(QColor(colours.text if is_key else colours.muted))
-                caption = QRectF(place.left() - 1, place.bottom(), WIDTH + 2, _CAPTION)
+                caption = QRectF(rect.left() - 1, rect.bottom(), WIDTH + 2, _CAPTION)
                 painter.drawText(caption, centre, str(self.crops.frame[index]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -86,22 +86,22 @@ class CropStrip(QWidget):
             self._frames = range(max(1, frame - reach), frame + reach + 1)
             self._gather()
 
-    def _paint_crop(self, painter: QPainter, place: QRectF, index: int) -> None:
+    def _paint_crop(self, painter: QPainter, rect: QRectF, index: int) -> None:
         box = self.crops.box[index]
         view = view_around(box, (WIDTH, HEIGHT), _SHARE_FILLED)
         if (image := self._thumbnails.get(int(self.crops.frame[index]), view)) is None:
-            painter.fillRect(place, QColor(theme.current().raised))
+            painter.fillRect(rect, QColor(theme.current().raised))
             return
-        painter.drawImage(place, to_qimage(self._tone.applied(image)))
+        painter.drawImage(rect, to_qimage(self._adjustment.applied(image)))
         size = box[2:] * WIDTH / view[2]
-        corner = place.center().toTuple() - size / 2
+        corner = rect.center().toTuple() - size / 2
         draw_boxes(painter, np.array([[*corner, *size]]), TRUTH_COLOUR, TRUTH)
 
     def _frame_at(self, point: QPointF) -> int | None:
         frames = enumerate(self.crops.frame.tolist())
-        return next((frame for index, frame in frames if self._place(index).contains(point)), None)
+        return next((frame for index, frame in frames if self._rect(index).contains(point)), None)
 
-    def _place(self, index: int) -> QRectF:
+    def _rect(self, index: int) -> QRectF:
         line, column = divmod(index, self._columns())
         return QRectF(GAP + column * _CELL[0], GAP + line * _CELL[1], WIDTH, HEIGHT)
 

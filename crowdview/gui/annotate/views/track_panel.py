@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
 from crowdview.formats.values import counted
 from crowdview.gui import theme
 from crowdview.gui.annotate.editor import Editor
-from crowdview.gui.annotate.views.survey import Survey
-from crowdview.gui.timeline.lane import Axis
+from crowdview.gui.annotate.views.lanes import TrackOverview
+from crowdview.gui.timeline.lane import FrameAxis
 from crowdview.gui.widgets import column, hint, label, row
 from crowdview.project import commands
 
@@ -36,21 +36,21 @@ _ROOT = QModelIndex()
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, editor: Editor, survey: Survey, parent: QWidget) -> None:
+    def __init__(self, editor: Editor, overview: TrackOverview, parent: QWidget) -> None:
         super().__init__(parent)
-        self.listed = survey.tracks
-        self._editor, self._survey = editor, survey
+        self.listed = overview.tracks
+        self._editor, self._overview = editor, overview
         self._icons = {
             LOCK: (theme.icon("lock-open-variant-outline", "#8892A0"), theme.icon("lock")),
             HIDE: (theme.icon("eye-outline", "#8892A0"), theme.icon("eye-off")),
         }
 
     def renew(self) -> None:
-        if np.array_equal(self.listed.track, self._survey.tracks.track):
-            self.listed = self._survey.tracks
+        if np.array_equal(self.listed.track, self._overview.tracks.track):
+            self.listed = self._overview.tracks
         else:
             self.beginResetModel()
-            self.listed = self._survey.tracks
+            self.listed = self._overview.tracks
             self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -85,28 +85,30 @@ class _Model(QAbstractTableModel):
 
 
 class _LaneDelegate(QStyledItemDelegate):
-    def __init__(self, editor: Editor, survey: Survey, model: _Model) -> None:
+    def __init__(self, editor: Editor, overview: TrackOverview, model: _Model) -> None:
         super().__init__(model)
-        self._playhead, self._survey, self._model = editor.session.playhead, survey, model
+        self._playhead, self._overview, self._model = editor.session.playhead, overview, model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if outline := self._survey.outline(int(self._model.listed.track[index.row()])):
+        if outline := self._overview.outline(int(self._model.listed.track[index.row()])):
             area = QRectF(option.rect).adjusted(6, 0, -6, 0)
-            axis = Axis(1, self._playhead.frame_count, area.left(), max(area.width(), 1))
+            axis = FrameAxis(1, self._playhead.frame_count, area.left(), max(area.width(), 1))
             painter.save()
             outline.paint(painter, area, axis, theme.current().muted)
             painter.restore()
 
 
 class TrackPanel(QWidget):
-    def __init__(self, editor: Editor, survey: Survey) -> None:
+    """Lists the tracks, each with a small lane and switches to lock and hide it."""
+
+    def __init__(self, editor: Editor, overview: TrackOverview) -> None:
         super().__init__()
         self._editor = editor
-        self._model = _Model(editor, survey, self)
+        self._model = _Model(editor, overview, self)
         self.table = table = QTableView(showGrid=False, wordWrap=False)
         table.setModel(self._model)
-        table.setItemDelegateForColumn(LANE, _LaneDelegate(editor, survey, self._model))
+        table.setItemDelegateForColumn(LANE, _LaneDelegate(editor, overview, self._model))
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         table.verticalHeader().hide()
@@ -126,7 +128,7 @@ class TrackPanel(QWidget):
         table.selectionModel().selectionChanged.connect(self._select)
         table.clicked.connect(self._switch)
         table.doubleClicked.connect(self._visit)
-        survey.changed.connect(self._renew)
+        overview.changed.connect(self._renew)
         editor.selection.changed.connect(self._follow)
         self._renew()
 

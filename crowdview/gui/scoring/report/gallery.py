@@ -40,6 +40,8 @@ class Crop(NamedTuple):
 
 
 class Gallery(QListView):
+    """A grid of crops, any of which opens its frame."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -61,7 +63,7 @@ class Gallery(QListView):
         self.clicked.connect(self._open)
 
     def exhibit(self, kind: Kind, exhibits: Stretches) -> None:
-        """The place in the list is kept, so that work on one error does not lose the next."""
+        """Show these boxes, keeping the scroll position."""
         self._kind, self._exhibits = kind, exhibits
         self._model.setRowCount(len(exhibits.boxes))
         self.viewport().update()
@@ -85,7 +87,7 @@ class Gallery(QListView):
         return self._thumbnails.get(crop.frame, crop.view)
 
     def colour(self, crop: Crop) -> str:
-        """As on the canvas."""
+        """Return the colour that the box has on the canvas."""
         if crop.pick.kind == "truth":
             return TRUTH_COLOUR
         run = self._session.runs.shown
@@ -110,9 +112,9 @@ class Gallery(QListView):
         reveal(session, crop.frame, crop.pick)
         if explained:
             session.view.panel_wanted.emit("Why")
-        if desk := self.window().parentWidget():
-            desk.window().raise_()
-            desk.activateWindow()
+        if session_view := self.window().parentWidget():
+            session_view.window().raise_()
+            session_view.activateWindow()
 
 
 class _Tile(QStyledItemDelegate):

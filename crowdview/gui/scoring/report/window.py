@@ -1,29 +1,33 @@
-"""The report's own window, which leaves the main one free to be used."""
+"""The report's window, and its export of plots and tables."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from crowdview.draw.charts import SUFFIXES
+from crowdview.draw.plots import save_curves
+from crowdview.evaluate import writers
+from crowdview.evaluate.report import comparison_row
 from crowdview.gui.canvas.toasts import Toasts
-from crowdview.gui.scoring.curves import adoption_note, go_to_best_f1
-from crowdview.gui.scoring.report.breakdown_page import BreakdownPage
-from crowdview.gui.scoring.report.compare_page import ComparePage
-from crowdview.gui.scoring.report.curves_page import CurvesPage
-from crowdview.gui.scoring.report.errors_page import ErrorsPage
-from crowdview.gui.scoring.report.export import export_plot, export_tables
-from crowdview.gui.scoring.rules_bar import RulesBar
+from crowdview.gui.files.dialogs import ask_and_write
+from crowdview.gui.scoring.curve_panel import RulesBar, adoption_note, go_to_best_f1, session_curves
+from crowdview.gui.scoring.report.page import ScoreSnapshot
+from crowdview.gui.scoring.report.pages import BreakdownPage, ComparePage, CurvesPage, ErrorsPage
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.shell.top_bar import RunControls
 from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
+from crowdview.pipeline.runs import Run
 
 _USUAL_SIZE = QSize(940, 660)
 
 
 class ReportWindow(QWidget):
+    """The report's own window, which leaves the main one free to be used."""
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self._session = session
@@ -73,3 +77,44 @@ class ReportWindow(QWidget):
         parts = [evaluation.description, adoption_note(self._session)] if evaluation else []
         self.scope.setText(". ".join(filter(None, parts)))
         self.export.setEnabled(evaluation is not None and len(evaluation.frames) > 0)
+
+
+def export_plot(session: Session, parent: QWidget, notes: Notes, suffix: str) -> None:
+    curves = [(curve.name, curve.evaluation) for curve in session_curves(session)]
+    miss_rate, note = session.score.by_miss_rate, adoption_note(session)
+    write = partial(save_curves, curves=curves, miss_rate=miss_rate, note=note)
+    ask_and_write(parent, session, "Save the plot", _name(session, f"curves{suffix}"), write, notes)
+
+
+def export_tables(
+    session: Session, parent: QWidget, notes: Notes, suffix: str, baseline: Run | None
+) -> None:
+    """Save the figures of the run shown, as `crowdview eval` writes them."""
+    snapshot, other = (
+        ScoreSnapshot.of(session, session.runs.shown),
+        ScoreSnapshot.of(session, baseline),
+    )
+    if snapshot is None:
+        return
+    original = session.score.evaluation(snapshot.run, original=True)
+    adopted = session.score.adopted_count
+
+    def write(path: Path) -> None:
+        report = snapshot.report(complete=True)
+        if original or adopted:
+            report |= {"original_truth_ap": original and original.ap, "adopted_boxes": adopted}
+        if other and set(other.matches.frames) & set(snapshot.matches.frames):
+            compared = comparison_row(snapshot.against(other))
+            report["comparison"] = {"baseline": other.run.name} | compared
+        if {".csv": True, ".json": False}.get(path.suffix.lower(), suffix == ".csv"):
+            writers.write_csv(path, report)
+        else:
+            path.write_text(writers.as_json(report) + "\n", "utf-8")
+
+    ask_and_write(
+        parent, session, "Save the tables", _name(session, f"figures{suffix}"), write, notes
+    )
+
+
+def _name(session: Session, ending: str) -> str:
+    return f"{session.footage.path.resolve().stem}-{ending}"

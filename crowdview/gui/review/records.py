@@ -1,0 +1,108 @@
+"""What an operator has drawn, marked and written. It lives in the project's records."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import count
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from crowdview.analytics.events import ANYONE, Rule
+from crowdview.analytics.places import Kind, Place
+from crowdview.gui.session import Session
+
+
+class RecordCache(QObject):
+    """The project's records of one kind, cached in `values`. Each change is saved at once."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, kind: str) -> None:
+        super().__init__(session)
+        self._project, self._kind = session.project, kind
+        self.values: dict[int, Any] = session.project.records(kind).all()
+        self.changed.connect(session.changed)
+
+    def add(self, value: Any) -> int:
+        key = max(self.values, default=0) + 1
+        self.put(key, value)
+        return key
+
+    def put(self, key: int, value: Any) -> None:
+        self._project.records(self._kind).put(key, value)
+        self.values = self.values | {key: value}
+        self.changed.emit()
+
+    def remove(self, key: int) -> None:
+        self._project.records(self._kind).remove(key)
+        self.values = {other: value for other, value in self.values.items() if other != key}
+        self.changed.emit()
+
+    def on_frame(self, frame: int) -> list[int]:
+        """The keys of the values with this `frame`."""
+        return [key for key, value in self.values.items() if value["frame"] == frame]
+
+
+class RuleRecords(RecordCache):
+    """The rules that list events."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "rule")
+
+    def by_key(self) -> dict[int, Rule]:
+        return {key: Rule(**value) for key, value in self.values.items()}
+
+    def in_force(self) -> list[Rule]:
+        """Return the rules or, if there are none, one that lists anyone in view."""
+        return list(self.by_key().values()) or [ANYONE]
+
+    def adopt(self, rule: Rule) -> None:
+        if rule not in self.by_key().values():
+            self.add(asdict(rule))
+
+
+class PlaceRecords(RecordCache):
+    """The lines and zones. Rules and reviewed marks follow a change of name."""
+
+    def __init__(self, session: Session, rules: RuleRecords, marks: RecordCache) -> None:
+        super().__init__(session, "place")
+        self._rules, self._marks = rules, marks
+
+    def by_key(self) -> dict[int, Place]:
+        return {
+            key: Place(value["kind"], value["name"], tuple(map(tuple, value["points"])))
+            for key, value in self.values.items()
+        }
+
+    def all(self) -> list[Place]:
+        return list(self.by_key().values())
+
+    def free_name(self, kind: Kind) -> str:
+        names = (f"{kind.capitalize()} {number}" for number in count(1))
+        return next(name for name in names if not self.is_taken(name))
+
+    def is_taken(self, name: str) -> bool:
+        return any(value["name"] == name for value in self.values.values())
+
+    def adopt(self, places: Sequence[Place]) -> None:
+        """Add places that are not here yet, renaming any whose name is taken."""
+        for place in places:
+            if place not in self.all():
+                name = self.free_name(place.kind) if self.is_taken(place.name) else place.name
+                self.add(asdict(replace(place, name=name)))
+
+    def rename(self, key: int, name: str) -> None:
+        old = self.values[key]["name"]
+        for rule_key, rule in self._rules.values.items():
+            if rule["place"] == old:
+                self._rules.put(rule_key, rule | {"place": name})
+        for mark_key, mark in self._marks.values.items():
+            if mark["rule"]["place"] == old:
+                self._marks.put(mark_key, mark | {"rule": mark["rule"] | {"place": name}})
+        self.put(key, self.values[key] | {"name": name})
+
+    def remove(self, key: int) -> None:
+        for rule_key, rule in self._rules.values.items():
+            if rule["place"] == self.values[key]["name"]:
+                self._rules.remove(rule_key)
+        super().remove(key)

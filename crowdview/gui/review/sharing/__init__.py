@@ -1,1 +1,0 @@
-"""What leaves Review: clips, stills and reports."""

@@ -1,0 +1,269 @@
+"""The report's pages: curves, errors, breakdown and comparison."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from crowdview.core.errors import window_text
+from crowdview.diagnose.stretches import best_score_first, frame_by_frame, longest_first
+from crowdview.evaluate.comparison import CONFIDENCE, RunComparison
+from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind, Errors
+from crowdview.evaluate.notices import caveats
+from crowdview.evaluate.report import Row, summary_row
+from crowdview.gui.scoring.curve_panel import LivePlot, choice, run_title
+from crowdview.gui.scoring.report.gallery import Gallery
+from crowdview.gui.scoring.report.page import CardButtons, FigureTable, ReportPage, ScoreSnapshot
+from crowdview.gui.session import Session
+from crowdview.gui.widgets import STRETCH, column, label, row
+from crowdview.pipeline.runs import DetectedRun, Run
+
+_RUN_COLUMNS = {
+    "run": "Run",
+    "ap": "AP",
+    "log_average_miss_rate": "Log-avg miss",
+    "best_f1": "Best F1",
+    "cutoff": "Cut-off",
+    "mota": "MOTA",
+    "idf1": "IDF1",
+    "identity_switches": "Switches",
+    "hota": "HOTA",
+    "deta": "DetA",
+    "assa": "AssA",
+    "frames": "Frames",
+}
+_OF_TRACKS = range(4, 11)
+_MOST_ROWS_IN_VIEW = 4
+_MEANINGS = {
+    ErrorKind.MISSED: "People whom no detection hits.",
+    ErrorKind.BACKGROUND: "False alarms away from any labelled person.",
+    ErrorKind.DUPLICATE: "False alarms on a person who is already found.",
+    ErrorKind.BADLY_PLACED: "False alarms that overlap a person, but not enough.",
+}
+_Result = tuple[ScoreSnapshot, Errors, dict[ErrorKind, float]]
+_GROUP_COLUMNS = {
+    "group": "Group",
+    "people": "People",
+    "true_positives": "Hits",
+    "false_positives": "False alarms",
+    "recall": "Recall",
+    "precision": "Precision",
+    "ap": "AP",
+}
+
+
+class CurvesPage(ReportPage):
+    """Every run on one plot, above a table of their figures."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.kind = choice("Kind of curve", "Precision and recall", "Miss rate")
+        self.curves, self.table = LivePlot(session, 2000), FigureTable(_RUN_COLUMNS)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.notices = label(wrap=True)
+        tip = label("Drag along the curve to set the cut-off.", "muted")
+        body = column(
+            row(self.kind, STRETCH, tip), self.curves, self.table, self.notices, margin=12
+        )
+        body.setStretchFactor(self.curves, 1)
+        self.set_body(body)
+        self.kind.activated.connect(lambda index: session.score.show_miss_rate(bool(index)))
+
+    def prepare(self, snapshot: ScoreSnapshot) -> Callable[[], tuple[list[Row], list[str]]]:
+        session = self.session
+        self.kind.setCurrentIndex(int(session.score.by_miss_rate))
+        others = {run: ScoreSnapshot.of(session, run) for run in session.runs.all}
+        snapshots = (others | {snapshot.run: snapshot}).values()
+
+        def work() -> tuple[list[Row], list[str]]:
+            rows = [
+                {"run": run_title(each.run)}
+                | summary_row(each.matches, each.truth.classes, each.cutoff)
+                for each in snapshots
+                if each
+            ]
+            return rows, [text for text in (snapshot.doubt(), *caveats(snapshot.matches)) if text]
+
+        return work
+
+    def present(self, result: tuple[list[Row], list[str]]) -> None:
+        rows, notices = result
+        table = self.table
+        table.fill(rows)
+        for index in _OF_TRACKS:
+            table.setColumnHidden(index, not any("mota" in each for each in rows))
+        height = table.sizeHintForRow(0) * min(len(rows), _MOST_ROWS_IN_VIEW)
+        table.setFixedHeight(table.header().sizeHint().height() + height + 2)
+        self.notices.setText("\n".join(map(window_text, notices)))
+        self.notices.setVisible(bool(notices))
+
+
+class ErrorsPage(ReportPage):
+    """The four kinds of error, what each costs in AP, and a crop of every one."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._result: _Result | None = None
+        self.kinds, self.gallery = CardButtons(len(ErrorKind)), Gallery(session)
+        self.order = choice("Order", "Worst first", "Every frame")
+        self.order.setToolTip(
+            "Worst first has one crop for each stretch: the longest misses, and the surest false "
+            "alarms"
+        )
+        self.meaning = label(role="muted", wrap=True)
+        heading = row(self.meaning, self.order)
+        heading.setStretchFactor(self.meaning, 1)
+        self.set_body(column(self.kinds, heading, self.gallery, margin=12, spacing=8))
+        for signal in (self.kinds.group.idClicked, self.order.activated):
+            signal.connect(self.gallery.rewind)
+            signal.connect(self._show_kind)
+
+    def prepare(self, snapshot: ScoreSnapshot) -> Callable[[], _Result]:
+        def work() -> _Result:
+            analysis = ErrorAnalysis(snapshot.matches)
+            return snapshot, analysis.at(snapshot.cutoff), analysis.ap_costs()
+
+        return work
+
+    def present(self, result: _Result) -> None:
+        self._result = _, errors, costs = result
+        counts = np.bincount(errors.kind, minlength=len(ErrorKind))
+        for kind, card in zip(ErrorKind, self.kinds.buttons, strict=True):
+            cost = f"\ncosts {costs[kind]:.3f} AP" if costs else ""
+            card.setText(f"{counts[kind]:,} {kind.label}{cost}")
+            card.setToolTip("The cost is the AP gained by mending this kind alone, at every score")
+        self._show_kind()
+
+    def _show_kind(self) -> None:
+        if self._result is None:
+            return
+        snapshot, errors, _ = self._result
+        kind = ErrorKind(self.kinds.chosen)
+        matches, missed = snapshot.matches, kind is ErrorKind.MISSED
+        boxes = matches.truth if missed else matches.detections
+        boxes = boxes.take(np.isin(boxes.id, errors.id[errors.kind == kind]))
+        if self.order.currentIndex() == 0:
+            exhibits = (longest_first if missed else best_score_first)(boxes, matches.frames)
+        else:
+            exhibits = frame_by_frame(boxes)
+        self.gallery.exhibit("truth" if missed else "detection", exhibits)
+        iou, cutoff = snapshot.rules.ious[0], snapshot.cutoff
+        scope = f"At IoU {iou:g}, counts are for the cut-off of {cutoff:.3g}"
+        ending = "Click one to open it." if len(boxes) else "There are none."
+        self.meaning.setText(f"{_MEANINGS[kind]} {ending}\n{scope}, and costs for the whole curve.")
+
+
+class BreakdownPage(ReportPage):
+    """Results by visibility, height, crowding and part type."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.table, self.notices = FigureTable(_GROUP_COLUMNS), label(role="muted", wrap=True)
+        self.set_body(column(self.table, self.notices, margin=12))
+
+    def prepare(self, snapshot: ScoreSnapshot) -> Callable[[], Row]:
+        return snapshot.report
+
+    def present(self, result: Row) -> None:
+        lines: list[Row | str] = []
+        for (by, estimated), groups in groupby(result["breakdown"], itemgetter("by", "estimated")):
+            lines += [f"By {by}" + " (estimated)" * estimated, *groups]
+        self.table.fill(lines)
+        scope = (
+            f"At IoU {result['iou']:g}, with counts at the cut-off of {result['cutoff']:.3g}. "
+            "Compare groups by recall: a small group gets a lower AP."
+        )
+        self.notices.setText("\n".join([scope, *map(window_text, result["notices"])]))
+
+
+class ComparePage(ReportPage):
+    """The run shown against another: the difference in AP, and the people gained and lost."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._chosen: Run | None = None
+        self._comparison: RunComparison | None = None
+        self._unfinished = False
+        self.baselines, self.cards, self.gallery = (
+            choice("Baseline"),
+            CardButtons(2),
+            Gallery(session),
+        )
+        self.difference, self.verdict = label(role="figure"), label(wrap=True)
+        self.scope = label(role="muted", wrap=True)
+        heading = row(self.difference, STRETCH, label("Against", "muted"), self.baselines)
+        self.set_body(
+            column(heading, self.verdict, self.scope, self.cards, self.gallery, margin=12)
+        )
+        self.baselines.activated.connect(self._choose)
+        self.cards.group.idClicked.connect(self.gallery.rewind)
+        self.cards.group.idClicked.connect(self._show_people)
+
+    def baseline(self) -> Run | None:
+        """Return the run chosen, or else the first other one, of the same method if possible."""
+        others, method = self._others(), _method(self.session.runs.shown)
+        if self._chosen in others:
+            return self._chosen
+        return min(others, key=lambda run: _method(run) != method, default=None)
+
+    def prepare(self, snapshot: ScoreSnapshot) -> Callable[[], RunComparison] | str:
+        baseline = ScoreSnapshot.of(self.session, self.baseline())
+        if baseline is None:
+            return "To compare, add a second run: New run in the Detect menu, or Import detections."
+        names, box = [run.name for run in self._others()], self.baselines
+        if names != [box.itemText(index) for index in range(box.count())]:
+            box.clear()
+            box.addItems(names)
+        box.setCurrentText(baseline.run.name)
+        self._unfinished = not (snapshot.run.finished and baseline.run.finished)
+        return partial(snapshot.against, baseline)
+
+    def present(self, result: RunComparison) -> None:
+        self._comparison = result
+        scored = result.difference is not None
+        self.difference.setText(f"AP {result.difference:+.3f}" if scored else "No truth")
+        self.verdict.setText(_verdict(result, self._unfinished) if scored else "")
+        ours, theirs = result.cutoffs
+        self.scope.setText(
+            f"{result.run.description}. At their cut-offs, {ours:.3g} and {theirs:.3g}, the runs "
+            f"have {result.run.at(ours).false_positives:,} and "
+            f"{result.baseline.at(theirs).false_positives:,} false alarms."
+        )
+        gained, lost = self.cards.buttons
+        gained.setText(f"{len(result.gained):,} gained\nboxes found only by this run")
+        lost.setText(f"{len(result.lost):,} lost\nboxes found only by the other")
+        self._show_people()
+
+    def _others(self) -> list[Run]:
+        return [run for run in self.session.runs.all if run is not self.session.runs.shown]
+
+    def _choose(self, index: int) -> None:
+        name = self.baselines.itemText(index)
+        self._chosen = next((run for run in self._others() if run.name == name), None)
+        self.refresh()
+
+    def _show_people(self) -> None:
+        if comparison := self._comparison:
+            people = (comparison.gained, comparison.lost)[self.cards.chosen]
+            self.gallery.exhibit("truth", longest_first(people, comparison.run.frames))
+
+
+def _method(run: Run | None) -> str:
+    return run.settings.method_name if isinstance(run, DetectedRun) else ""
+
+
+def _verdict(comparison: RunComparison, unfinished: bool) -> str:
+    aps = f"{comparison.run.ap:.3f} against {comparison.baseline.ap:.3f}"
+    if unfinished:
+        return f"{aps} so far. A run is unfinished, and its boxes may still improve."
+    if comparison.interval is None:
+        return f"{aps}. There are too few frames for an interval."
+    low, high = comparison.interval
+    meaning = "could be chance" if low <= 0 <= high else "is clear on this footage"
+    return (
+        f"{aps}. The {CONFIDENCE:.0%} interval, from {comparison.block_frames}-frame blocks, is "
+        f"{low:+.3f} to {high:+.3f}: the difference {meaning}."
+    )
