@@ -19,11 +19,11 @@ from crowdview.detectors.heights import Heights
 from crowdview.footage import open_footage
 from crowdview.train.dpm.data import TrainingData
 from crowdview.train.dpm.recipe import Recipe
-from crowdview.train.dpm.trainer import Trainer
+from crowdview.train.dpm.trainer import DpmTrainer
 
 
 def bias_split(model, data):
-    (component,) = Trainer(data, Recipe(), lambda *_: None).with_bias_split(model).components
+    (component,) = DpmTrainer(data, Recipe(), lambda *_: None).with_bias_split(model).components
     shares = component.bias_split.round(6).tolist()
     return {"bias_split": dict(zip(component.layout.block_names, shares, strict=True))}
 

@@ -68,7 +68,7 @@ class DetectorOptions:
     def ready(self) -> "Settings":
         """As `read`, and it downloads a model if the options, and not a file, asked for it."""
         from crowdview.neural import hub
-        from crowdview.neural.names import is_hub_name
+        from crowdview.neural.hub import is_hub_name
 
         settings = self.read()
         name, is_asked_for = settings.source, self.model or (self.method and not settings.model)

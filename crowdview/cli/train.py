@@ -67,7 +67,7 @@ def train(
     from crowdview.methods.base import needs_one_component
     from crowdview.train.dpm.data import TrainingData
     from crowdview.train.dpm.recipe import Recipe
-    from crowdview.train.dpm.trainer import Trainer
+    from crowdview.train.dpm.trainer import DpmTrainer
 
     if len(images or []) != len(labels or []):
         raise CrowdviewError("Give one --labels for each --images.")
@@ -100,7 +100,7 @@ def train(
 
         recipe = Recipe(seed=seed, part_rounds=rounds or Recipe.part_rounds)
         with progress_bar() as report:
-            trainer = Trainer(data, recipe, report, workers)
+            trainer = DpmTrainer(data, recipe, report, workers)
             model = (
                 trainer.with_bias_split(first)
                 if first and split_only

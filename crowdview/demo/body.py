@@ -1,18 +1,49 @@
-"""A dressed body at rest, and how each of its points follows the bones."""
+"""The people's looks, and their bodies as meshes that follow a skeleton (linear blend skinning)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from crowdview.core.arrays import Floats
 from crowdview.demo import gait
 from crowdview.demo.gait import Bone
-from crowdview.demo.mesh import Mesh, ball, block, join, loft, unit
-from crowdview.demo.wardrobe import Look
+from crowdview.demo.mesh import Mesh, ball, block, from_hex, join, loft, unit
+
+Top = Literal["tee", "jumper", "jacket", "coat"]
+Bottom = Literal["trousers", "shorts", "skirt"]
+Hair = Literal["short", "long", "bun", "curly", "cap"]
+Bag = Literal["backpack", "satchel", "case"] | None
+
+_SKINS = ("e9bd9c", "8a5a3c", "d9a47c", "f0c8ac", "b67d55", "63402c", "dfae88")
+_HAIRS = ("1d1714", "3b2619", "15120f", "6b4424", "2a1c14", "a8814a", "201a18", "8b8885", "713218")
+_TOPS = (
+    "b5312c", "24406e", "d89a26", "2c6b55", "2b2d33", "2f78b3", "7a2d4b", "b8657a", "5a6336",
+    "cf5f2a", "3d3566", "1f7f86", "8c5f3a",
+)  # fmt: skip
+_BOTTOMS = ("263652", "1f2026", "3b5578", "45464d", "2a2f3d", "6b5b45", "1c2740")
+_SHIRTS = ("f1eee6", "b9d0e6", "e8dcc0")
+_SHOES = ("1b1a1c", "3d281c", "e9e7e2", "22232a", "2a211c")
+_BAGS = ("25262b", "7a4a28", "a3382c", "2d4a63", "3d2a20")
+
+_OUTFITS: tuple[tuple[bool, Top, Bottom, Hair, Bag], ...] = (
+    (False, "jacket", "trousers", "short", None),
+    (True, "coat", "trousers", "long", "satchel"),
+    (False, "jumper", "trousers", "curly", "backpack"),
+    (True, "jumper", "trousers", "bun", None),
+    (False, "jacket", "trousers", "short", "case"),
+    (False, "tee", "trousers", "cap", None),
+    (True, "jacket", "skirt", "long", None),
+    (False, "coat", "trousers", "short", None),
+    (True, "tee", "trousers", "long", "backpack"),
+    (False, "tee", "shorts", "short", "backpack"),
+    (True, "jacket", "trousers", "curly", "case"),
+    (False, "jumper", "trousers", "short", "satchel"),
+)
 
 Piece = tuple[Mesh, Floats]
-"""A mesh, and each bone's pull on its points, shape (bones, n)."""
+"""A mesh, and each bone's skinning weight on its points, shape (bones, n)."""
 
 _CLOTHED_DEPTH = 1.08
 """Girth deepens the body here and not in the bones, where it would lengthen the stride."""
@@ -39,33 +70,70 @@ _ARM = np.array([
 
 
 @dataclass(frozen=True, eq=False)
+class PersonLook:
+    height: float
+    girth: float
+    """1 is an average build."""
+    feminine: bool
+    top: Top
+    bottom: Bottom
+    hair: Hair
+    bag: Bag
+    colours: dict[str, Floats]
+
+
+def look_of(number: int, random: np.random.Generator) -> PersonLook:
+    """The lists differ in length, so that going round them gives nobody the same look twice."""
+    feminine, top, bottom, hair, bag = _OUTFITS[number % len(_OUTFITS)]
+    palettes = {
+        "skin": _SKINS,
+        "hair": _HAIRS,
+        "top": _TOPS,
+        "bottom": _BOTTOMS,
+        "shirt": _SHIRTS,
+        "shoes": _SHOES,
+        "bag": _BAGS,
+    }
+    return PersonLook(
+        height=random.uniform(1.62, 1.75) if feminine else random.uniform(1.72, 1.88),
+        girth=random.uniform(0.98, 1.1) if feminine else random.uniform(1.0, 1.14),
+        feminine=feminine,
+        top=top,
+        bottom=bottom,
+        hair=hair,
+        bag=bag,
+        colours={name: from_hex(codes[number % len(codes)]) for name, codes in palettes.items()},
+    )
+
+
+@dataclass(frozen=True, eq=False)
 class Body:
     rest: Mesh
-    pulled_points: Floats
+    weighted_points: Floats
     """Each bone's share of each rest point, so that posing is one matrix product."""
-    pulled_normals: Floats
+    weighted_normals: Floats
 
     def posed(self, bones: Floats) -> Mesh:
-        points = np.hstack(list(bones[:, :3])) @ self.pulled_points
-        normals = np.hstack(list(bones[:, :3, :3])) @ self.pulled_normals
+        points = np.hstack(list(bones[:, :3])) @ self.weighted_points
+        normals = np.hstack(list(bones[:, :3, :3])) @ self.weighted_normals
         return replace(self.rest, points=points, normals=unit(normals))
 
 
-def build_body(look: Look, random: np.random.Generator) -> Body:
+def build_body(look: PersonLook, random: np.random.Generator) -> Body:
     clothes = [*_trunk(look), *(p for side in (-1, 1) for p in _limbs(look, side))]
-    creased = [(_creased(mesh, random), pull) for mesh, pull in clothes]
+    creased = [(_creased(mesh, random), weights) for mesh, weights in clothes]
     head = join(list(_head(look)))
     # A little larger than life, which reads better from this far away.
     head = replace(head, points=head.points * [[1.1], [0.96], [1]])
     pieces = [*creased, _rigid(head, Bone.HEAD), *_bag(look)]
     rest = join([mesh for mesh, _ in pieces])
     rest.points[1] *= _CLOTHED_DEPTH * look.girth
-    pull = np.hstack([pull for _, pull in pieces], dtype=np.float32)[:, None]
+    weights = np.hstack([weights for _, weights in pieces], dtype=np.float32)[:, None]
     points = np.vstack([rest.points, np.ones_like(rest.points[:1])])
-    return Body(rest, np.vstack(list(pull * points)), np.vstack(list(pull * rest.normals)))
+    return Body(rest, np.vstack(list(weights * points)), np.vstack(list(weights * rest.normals)))
 
 
-def _trunk(look: Look) -> Iterator[Piece]:
+def _trunk(look: PersonLook) -> Iterator[Piece]:
     shape = _TORSO.copy()
     if look.feminine:
         shape[:, 2] *= _FEMININE_WIDTH
@@ -82,7 +150,7 @@ def _trunk(look: Look) -> Iterator[Piece]:
     yield _draped(_tube(seat * [1, 1, 0.9, 0.86], 0, look.colours["bottom"], 12))
 
 
-def _limbs(look: Look, side: int) -> Iterator[Piece]:
+def _limbs(look: PersonLook, side: int) -> Iterator[Piece]:
     skin, hip, shoulder = look.colours["skin"], side * gait.HIP_SPAN, side * gait.SHOULDER_SPAN
     slim = 0.92 if look.feminine else 1
     bare_leg = {"shorts": 0.55, "skirt": 0.6}.get(look.bottom, 0)
@@ -98,7 +166,7 @@ def _limbs(look: Look, side: int) -> Iterator[Piece]:
     yield _hinged(arm, Bone.FOREARM.on_side(side), gait.ELBOW, Bone.ARM.on_side(side))
 
 
-def _head(look: Look) -> Iterator[Mesh]:
+def _head(look: PersonLook) -> Iterator[Mesh]:
     skin, hair = look.colours["skin"], look.colours["hair"]
     yield loft([(1.47, 0, -0.005, 0.05, 0.052), (1.6, 0, 0.005, 0.046, 0.05)], skin * 0.82, 8)
     face = ball((0, 0.02, 1.628), (0.074, 0.092, 0.112), skin, 16)
@@ -119,7 +187,7 @@ def _head(look: Look) -> Iterator[Mesh]:
         yield ball((0, 0.11, 1.682), (0.068, 0.075, 0.01), look.colours["bag"])
 
 
-def _bag(look: Look) -> Iterator[Piece]:
+def _bag(look: PersonLook) -> Iterator[Piece]:
     colour = look.colours["bag"]
     if look.bag == "backpack":
         pack = block((0, -0.17, 1.22), (0.135, 0.075, 0.19), colour, 0.4)
@@ -157,24 +225,24 @@ def _creased(mesh: Mesh, random: np.random.Generator) -> Mesh:
 
 
 def _rigid(mesh: Mesh, bone: int) -> Piece:
-    pull = np.zeros((gait.BONE_COUNT, mesh.points.shape[1]))
-    pull[bone] = 1
-    return mesh, pull
+    weights = np.zeros((gait.BONE_COUNT, mesh.points.shape[1]))
+    weights[bone] = 1
+    return mesh, weights
 
 
 def _hinged(mesh: Mesh, lower: int, height: float, upper: int, span: float = 0.06) -> Piece:
-    _, pull = _rigid(mesh, lower)
-    pull[upper] = np.interp(mesh.points[2], (height - span, height + span), (0, 1))
-    pull[lower] -= pull[upper]
-    return mesh, pull
+    _, weights = _rigid(mesh, lower)
+    weights[upper] = np.interp(mesh.points[2], (height - span, height + span), (0, 1))
+    weights[lower] -= weights[upper]
+    return mesh, weights
 
 
 def _draped(mesh: Mesh) -> Piece:
     """Cloth on the trunk. Below the hips each side follows its thigh, so that hems swing."""
-    _, pull = _hinged(mesh, Bone.PELVIS, gait.WAIST, Bone.CHEST, 0.15)
+    _, weights = _hinged(mesh, Bone.PELVIS, gait.WAIST, Bone.CHEST, 0.15)
     hanging = np.interp(mesh.points[2], (0.78, gait.HIP), (1, 0))
     for side in (-1, 1):
         share = np.interp(side * mesh.points[0], (-0.04, 0.04), (0, 1))
-        pull[Bone.THIGH.on_side(side)] = hanging * share
-    pull[Bone.PELVIS] -= hanging
-    return mesh, pull
+        weights[Bone.THIGH.on_side(side)] = hanging * share
+    weights[Bone.PELVIS] -= hanging
+    return mesh, weights

@@ -6,10 +6,9 @@ import numpy as np
 
 from crowdview.core.arrays import Floats
 from crowdview.demo import camera, gait
-from crowdview.demo.body import Body, build_body
-from crowdview.demo.garden import PLANTER_CENTRE, PLANTER_RADIUS
+from crowdview.demo.body import Body, build_body, look_of
 from crowdview.demo.mesh import rotation
-from crowdview.demo.wardrobe import look_of
+from crowdview.demo.scenery import PLANTER_CENTRE, PLANTER_RADIUS
 
 # Each party's size, the pixel where it stands in the first frame, and the one that it heads for.
 _PARTIES = (

@@ -52,11 +52,11 @@ def _render(files: DemoFiles, report: Report) -> None:
     from crowdview.demo.camera import FPS, FRAME_COUNT, HEIGHT, WIDTH
 
     report(_STAGE, 0, FRAME_COUNT)
-    from crowdview.demo.scene import Scene
+    from crowdview.demo.scene import DemoScene
     from crowdview.footage import VideoWriter
     from crowdview.formats import write_labels
 
-    scene, tables = Scene(), []
+    scene, tables = DemoScene(), []
     with VideoWriter(files.video, WIDTH, HEIGHT, FPS) as writer:
         for frame in range(1, FRAME_COUNT + 1):
             image, truth = scene.render(frame)

@@ -30,7 +30,7 @@ class Mesh:
         return replace(self, points=turn @ self.points, normals=turn @ self.normals)
 
 
-def paint(code: str) -> Floats:
+def from_hex(code: str) -> Floats:
     """Blue, green and red from 0 to 1, for a web colour such as `ff8800`."""
     return np.array(list(bytes.fromhex(code))[::-1]) / 255
 

@@ -8,10 +8,10 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.boxes import from_corners, share_inside
 from crowdview.core.table import BoxTable
-from crowdview.demo import camera, light
-from crowdview.demo.backdrop import add_caption, paint_backdrop
+from crowdview.demo import camera
 from crowdview.demo.crowd import Walker, gather_crowd
-from crowdview.demo.raster import Window
+from crowdview.demo.rendering import Window, render_lit, render_shadow
+from crowdview.demo.scenery import add_caption, paint_scenery
 
 _SEED = 7
 _FRAME = np.array([0, 0, camera.WIDTH, camera.HEIGHT], float)
@@ -30,9 +30,9 @@ class _Figure:
     """What the frame's border and the scenery leave of it; opacity runs from 0 to 255."""
 
 
-class Scene:
+class DemoScene:
     def __init__(self) -> None:
-        self.backdrop = paint_backdrop(np.random.default_rng(_SEED))
+        self.scenery = paint_scenery(np.random.default_rng(_SEED))
         self.walkers = gather_crowd(np.random.default_rng(_SEED))
 
     def render(self, frame: int) -> tuple[Image, BoxTable]:
@@ -40,7 +40,7 @@ class Scene:
         tracks = sorted(enumerate(self.walkers, 1), key=lambda t: -t[1].positions[frame - 1, 1])
         drawn = [self._draw(track, walker, frame, shade) for track, walker in tracks]
         far_to_near = [figure for figure in drawn if figure]
-        blend = cv2.blendLinear(self.backdrop.shaded, self.backdrop.sunny, shade, 1 - shade)
+        blend = cv2.blendLinear(self.scenery.shaded, self.scenery.sunny, shade, 1 - shade)
         image = np.asarray(blend, np.uint8)
         for figure in far_to_near:
             behind = image[figure.window] * (1 - figure.pixels[..., 3:] / 255)
@@ -51,16 +51,16 @@ class Scene:
     def _draw(self, track: int, walker: Walker, frame: int, shade: Floats) -> _Figure | None:
         """Add a walker's shadow to `shade`, and return the figure if any of it is in the frame."""
         mesh = walker.body.posed(walker.bones[frame - 1])
-        window, pixels = light.shadow(mesh, blur=0.85).in_frame()
+        window, pixels = render_shadow(mesh, blur=0.85).in_frame()
         shade[window] = np.maximum(shade[window], pixels[..., 3] / np.float32(255))
         seen = camera.project(mesh.points)[:2]
         box = from_corners(np.concatenate([seen.min(axis=1), seen.max(axis=1)], dtype=float))
         if not share_inside(box, _FRAME):
             return None
-        sprite = light.lit(mesh)
+        sprite = render_lit(mesh)
         window, pixels = sprite.in_frame()
-        in_front = self.backdrop.cover_y[window] < walker.positions[frame - 1, 1]
-        clear = 1 - self.backdrop.cover[window] * in_front
+        in_front = self.scenery.cover_y[window] < walker.positions[frame - 1, 1]
+        clear = 1 - self.scenery.cover[window] * in_front
         area = float(sprite.pixels[..., 3].sum()) / 255
         return _Figure(track, box, area, window, pixels * clear[..., None])
 

@@ -10,13 +10,10 @@ from crowdview.core.arrays import Image
 from crowdview.core.detections import Detections
 from crowdview.core.errors import CrowdviewError
 from crowdview.detectors.base import Detector, ScanRequest, Source
-from crowdview.neural.extra import HOW_TO_INSTALL
-from crowdview.neural.folder import ModelFolder
-from crowdview.neural.hub import locate
-from crowdview.neural.names import is_hub_name
+from crowdview.neural.hub import HOW_TO_INSTALL, ModelFolder, is_hub_name, locate
 
 if TYPE_CHECKING:
-    from crowdview.neural.network import Network
+    from crowdview.neural.model import TransformersModel
 
 LOWEST_SCORE = 0.01
 _HIGHEST_SCORE = 1 - 1e-6
@@ -61,11 +58,11 @@ class HuggingFaceDetector(Detector):
 
 
 @lru_cache(maxsize=1)
-def load_network(folder: ModelFolder) -> "Network":
+def load_network(folder: ModelFolder) -> "TransformersModel":
     try:
-        from crowdview.neural.network import Network
+        from crowdview.neural.model import TransformersModel
     except (ImportError, OSError) as error:
         raise CrowdviewError(
             f"The extra 'neural' is incomplete: {error}. {HOW_TO_INSTALL}"
         ) from error
-    return Network(folder)
+    return TransformersModel(folder)

@@ -1,4 +1,4 @@
-"""Run the experiments, and turn their results into figures and rows."""
+"""The experiments' data, running them, and turning their results into figures and rows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import PartType
 from crowdview.core.progress import Report, unreported
 from crowdview.detectors.dpm.detector import DpmDetector
@@ -18,14 +19,63 @@ from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.plots import save_curves
 from crowdview.evaluate import Evaluation
 from crowdview.evaluate.report import Row, context_row
-from crowdview.experiments import data
-from crowdview.experiments.roc import Roc, measure_rocs
+from crowdview.experiments.roc import ImageReaders, Roc, measure_rocs
 from crowdview.experiments.trials import Trial, lean_pipeline, run_trials
 from crowdview.footage import open_footage
+from crowdview.footage.images import read_image
 from crowdview.formats import read_labels
+from crowdview.methods.nms import MIXTURE_SOURCE
 from crowdview.pipeline.settings import Settings
 
-FIGURES = (3, *(site.figure for site in data.SITES))
+INRIA_MODEL = "models/voc-release5/INRIA/inriaperson_final.mat"
+MIXTURE_MODEL = "models/voc-release5/VOC2007/person_final.mat"
+CROPS, EMPTY = "training/inria/test/pos", "training/inria/test/neg"
+
+
+@dataclass(frozen=True)
+class PaperSequence:
+    """A sequence that stands in for one of the paper's."""
+
+    figure: int
+    name: str
+    video: str
+    step: int
+    """Neighbouring frames say much the same, so one in this many is used."""
+    smallest: int
+    """The least height searched, in pixels."""
+
+    @property
+    def footage(self) -> str:
+        return f"sequences/{self.name}/{self.video}"
+
+    @property
+    def truth(self) -> str:
+        return f"sequences/{self.name}/gt.txt"
+
+
+SEQUENCES = (
+    PaperSequence(5, "caviar-corridor", "video.mpg", 7, 40),
+    PaperSequence(7, "pets-s1l1", "video.mp4", 6, 56),
+)
+
+
+def check_data(folder: Path) -> None:
+    """Name everything that is missing before any work is done."""
+    of_sequences = [name for sequence in SEQUENCES for name in (sequence.footage, sequence.truth)]
+    wanted = (INRIA_MODEL, MIXTURE_MODEL, CROPS, EMPTY, *of_sequences)
+    if missing := [name for name in wanted if not (folder / name).exists()]:
+        advice = f" {MIXTURE_SOURCE}." if MIXTURE_MODEL in missing else ""
+        raise CrowdviewError(f"{folder} lacks {', '.join(missing)}.{advice}")
+
+
+def image_readers(folder: Path, step: int) -> ImageReaders:
+    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in {".jpg", ".jpeg", ".png"})
+    if not paths:
+        raise CrowdviewError(f"{folder} holds no JPEG or PNG images.")
+    return [partial(read_image, path) for path in paths[::step]]
+
+
+FIGURES = (3, *(sequence.figure for sequence in SEQUENCES))
 _RATES = {"miss_rate_at_1e-3": 1e-3, "miss_rate_at_1e-4": 1e-4}
 _RECALLS = (0.4, 0.5, 0.6, 0.7, 0.8)
 
@@ -48,24 +98,22 @@ class Experiments:
         report: Report = unreported,
     ) -> None:
         """`model` stands in for the bundled one. `step` thins the usual frames and pictures."""
-        data.check_data(folder)
+        check_data(folder)
         self._folder, self._step, self._workers, self._report = folder, step, workers, report
         self._models = {
-            "published": load_model(folder / data.INRIA_MODEL),
+            "published": load_model(folder / INRIA_MODEL),
             model.name if model else "bundled": load_model(model),
         }
-        self._mixture = load_model(folder / data.MIXTURE_MODEL)
+        self._mixture = load_model(folder / MIXTURE_MODEL)
         for each in self._models.values():
             Settings("paper").method.check(DpmDetector(each))
 
     def figures(self) -> Iterator[Figure]:
-        yield self._detectors()
-        yield from map(self._methods, data.SITES)
+        yield self._roc_figure()
+        yield from map(self._methods_figure, SEQUENCES)
 
-    def _detectors(self) -> Figure:
-        crops, empty = (
-            data.pictures(self._folder / f, self._step) for f in (data.CROPS, data.EMPTY)
-        )
+    def _roc_figure(self) -> Figure:
+        crops, empty = (image_readers(self._folder / f, self._step) for f in (CROPS, EMPTY))
         charts, rows = [], []
         for name, model in self._models.items():
             advance = self._progress(f"Figure 3, {name} model", len(crops) + len(empty))
@@ -74,30 +122,37 @@ class Experiments:
             rows += [_roc_row(name, roc) for roc in rocs]
         return Figure(3, lambda path: save_charts(path, *charts), "detectors", rows)
 
-    def _methods(self, site: data.Site) -> Figure:
-        entrants = [
+    def _methods_figure(self, sequence: PaperSequence) -> Figure:
+        variants = [
             (method, name, model)
             for name, model in self._models.items()
             for method in ("paper", "full-body")
         ]
-        entrants.insert(2, ("mixture", "published", self._mixture))
-        heights = Heights(site.smallest)
-        truth = read_labels(self._folder / site.truth, role="truth").labels
-        with open_footage(self._folder / site.footage) as footage:
-            frames = range(1, footage.frame_count + 1, site.step * self._step)
-            advance = self._progress(f"Figure {site.figure}, {site.name}", len(frames))
+        variants.insert(2, ("mixture", "published", self._mixture))
+        heights = Heights(sequence.smallest)
+        truth = read_labels(self._folder / sequence.truth, role="truth").labels
+        with open_footage(self._folder / sequence.footage) as footage:
+            frames = range(1, footage.frame_count + 1, sequence.step * self._step)
+            advance = self._progress(f"Figure {sequence.figure}, {sequence.name}", len(frames))
             pipelines = [
-                lean_pipeline(Settings(m, heights=heights), model) for m, _, model in entrants
+                lean_pipeline(Settings(m, heights=heights), model) for m, _, model in variants
             ]
             trials = run_trials(pipelines, footage, frames, truth, self._workers, advance)
-        results = {entrant[:2]: trial for entrant, trial in zip(entrants, trials, strict=True)}
+        results = {variant[:2]: trial for variant, trial in zip(variants, trials, strict=True)}
         rows = [
-            {"sequence": site.name, "method": method, "model": name, "min_height": site.smallest}
+            {
+                "sequence": sequence.name,
+                "method": method,
+                "model": name,
+                "min_height": sequence.smallest,
+            }
             | _trial_row(trial, results["full-body", name])
             for (method, name), trial in results.items()
         ]
-        curves = [(f"{site.name}: {', '.join(key)}", t.evaluation) for key, t in results.items()]
-        return Figure(site.figure, partial(save_curves, curves=curves), "methods", rows)
+        curves = [
+            (f"{sequence.name}: {', '.join(key)}", t.evaluation) for key, t in results.items()
+        ]
+        return Figure(sequence.figure, partial(save_curves, curves=curves), "methods", rows)
 
     def _progress(self, stage: str, total: int) -> Callable[[], None]:
         done = count(1)

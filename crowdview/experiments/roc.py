@@ -20,7 +20,7 @@ PERSON_HEIGHT = 96
 PERSON_IOU = 0.7
 """A person's score is that of the best window which overlaps them this much, as in training."""
 
-Pictures = Sequence[Callable[[], Image]]
+ImageReaders = Sequence[Callable[[], Image]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class Roc:
 
 def measure_rocs(
     model: DpmModel,
-    crops: Pictures,
-    empty: Pictures,
+    crops: ImageReaders,
+    empty: ImageReaders,
     workers: int | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> list[Roc]:

@@ -24,7 +24,7 @@ from crowdview.methods.stages import (
     yield_to_winners,
 )
 from crowdview.methods.trace import Outcome, Trace
-from crowdview.neural.names import USUAL_MODEL
+from crowdview.neural.hub import USUAL_MODEL
 
 SURVIVED = Outcome("accepted", "Accepted", "Accepted: nothing better overlaps it.", accepted=True)
 DOUBLE = Outcome(

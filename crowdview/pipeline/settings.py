@@ -20,7 +20,7 @@ from crowdview.methods.base import Method
 from crowdview.methods.constants import Constants
 from crowdview.methods.registry import DEFAULT_METHOD, METHODS
 from crowdview.methods.size_prior import SizePrior
-from crowdview.neural.names import is_hub_name
+from crowdview.neural.hub import is_hub_name
 
 FORMAT_VERSION = 1
 _MAX_FILE_BYTES = 1_000_000

@@ -15,7 +15,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 import crowdview
-from crowdview.demo.scene import Scene
+from crowdview.demo.scene import DemoScene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
 from crowdview.formats import FORMATS, write_labels
@@ -135,7 +135,7 @@ def new_user():
 
 def stepper(folder):
     print("The slowest step of the stepper, on the demo's crowd and on ten of it side by side")
-    user, image, times = new_user(), Scene().render(150)[0], []
+    user, image, times = new_user(), DemoScene().render(150)[0], []
     for tiles in ((1, 1, 1), (2, 5, 1)):
         write_image(path := folder / f"crowd-{tiles[1]}.png", np.tile(image, tiles))
         session = user.open(path)

@@ -7,13 +7,13 @@ import pytest
 
 from crowdview.core.boxes import to_corners
 from crowdview.demo import camera, gait
-from crowdview.demo.garden import PLANTER_CENTRE, PLANTER_RADIUS
-from crowdview.demo.scene import Scene
+from crowdview.demo.scene import DemoScene
+from crowdview.demo.scenery import PLANTER_CENTRE, PLANTER_RADIUS
 
 
 @pytest.fixture(scope="module")
 def scene():
-    return Scene()
+    return DemoScene()
 
 
 def silhouette(scene, frame, track):
@@ -32,7 +32,7 @@ def silhouette(scene, frame, track):
 def alone(scene, track):
     emptied = copy.copy(scene)
     emptied.walkers = [scene.walkers[track - 1]]
-    emptied.backdrop = replace(scene.backdrop, cover=np.zeros_like(scene.backdrop.cover))
+    emptied.scenery = replace(scene.scenery, cover=np.zeros_like(scene.scenery.cover))
     return emptied
 
 
@@ -53,7 +53,7 @@ def test_boxes_and_visibility_agree_with_the_pixels(scene):
 
 
 def test_a_second_scene_is_the_same(scene):
-    assert np.array_equal(scene.render(40)[0], Scene().render(40)[0])
+    assert np.array_equal(scene.render(40)[0], DemoScene().render(40)[0])
 
 
 def test_nobody_walks_through_a_person_or_the_planter(scene):

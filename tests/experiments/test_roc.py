@@ -5,7 +5,7 @@ from crowdview.core.parts import PartType
 from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.dpm.model_file import load_model
 from crowdview.detectors.heights import Heights
-from crowdview.experiments import data
+from crowdview.experiments import figures
 from crowdview.experiments.roc import Roc, measure_rocs
 from crowdview.experiments.trials import lean_pipeline
 from crowdview.pipeline.frame import FramePipeline
@@ -19,8 +19,8 @@ def test_the_miss_rate_counts_the_people_who_need_more_false_alarms():
 
 def test_the_full_body_tells_people_apart_best(real_data, published_model_path):
     crops, empty = (
-        data.pictures(real_data / data.CROPS, 20),
-        data.pictures(real_data / data.EMPTY, 80),
+        figures.image_readers(real_data / figures.CROPS, 20),
+        figures.image_readers(real_data / figures.EMPTY, 80),
     )
     rocs = measure_rocs(load_model(published_model_path), crops, empty, workers=1)
     assert [roc.part_type for roc in rocs] == list(PartType)
@@ -35,7 +35,7 @@ def test_the_full_body_alone_finds_the_same_and_scores_nothing_else(
         Settings("full-body", heights=Heights(90, 110)),
         load_model(published_model_path),
     )
-    image = data.pictures(real_data / data.CROPS, 1)[0]()
+    image = figures.image_readers(real_data / figures.CROPS, 1)[0]()
     lean = lean_pipeline(settings, model).trace(image).detections
     usual = FramePipeline(settings, DpmDetector(model)).trace(image).detections
     assert len(usual)

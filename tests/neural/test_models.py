@@ -6,7 +6,7 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.detectors.heights import Heights
-from crowdview.neural import extra
+from crowdview.neural import hub
 from crowdview.neural.hub import NotDownloaded, download, locate
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.recipe import recipe_of
@@ -77,7 +77,7 @@ def test_a_failed_download_names_its_cause(hub):
 
 
 def test_without_the_extra_it_tells_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    monkeypatch.setattr(hub, "find_spec", lambda name: None)
     with pytest.raises(CrowdviewError, match=r"pip install '\.\[neural\]'"):
         FramePipeline(Settings("neural"))
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from crowdview.core.boxes import iou
-from crowdview.demo.scene import Scene
+from crowdview.demo.scene import DemoScene
 from crowdview.footage import VideoWriter, open_footage
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
@@ -19,7 +19,7 @@ TALL = 80
 @cache
 def figure():
     """A whole, unhidden demo person, `TALL` high, with their outline as a fourth channel."""
-    scene = Scene()
+    scene = DemoScene()
     pictures = [scene.render(frame) for frame in range(1, 300, 37)]
     background = np.median([image for image, _ in pictures], axis=0)
     best = None

@@ -10,12 +10,11 @@ from crowdview.core.parts import PartType
 from crowdview.detectors.dpm.responses import find_responses, to_hypotheses
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.heights import Heights
-from crowdview.train.dpm.bias_split import split_bias
-from crowdview.train.dpm.data import Picture, TrainingData
-from crowdview.train.dpm.examples import Vectors
+from crowdview.train.dpm.components import split_bias
+from crowdview.train.dpm.data import TrainingData, TrainingImage
 from crowdview.train.dpm.recipe import Recipe
-from crowdview.train.dpm.svm import block_scores
-from crowdview.train.dpm.trainer import Trainer
+from crowdview.train.dpm.svm import FilterVectors, block_scores
+from crowdview.train.dpm.trainer import DpmTrainer
 from tests.detectors.models import random_model
 from tests.pipeline.stage import figure, picture
 
@@ -25,14 +24,18 @@ BOX = np.array([[24.0, 26, *figure().shape[1::-1]]])
 
 @pytest.fixture(scope="module")
 def data():
-    patches = [Picture(picture((24, 26), pan=90 * n)[:132, :80].copy(), BOX) for n in range(6)]
-    scenes = [Picture(picture(pan=200 * n)) for n in range(3)]
+    patches = [
+        TrainingImage(picture((24, 26), pan=90 * n)[:132, :80].copy(), BOX) for n in range(6)
+    ]
+    scenes = [TrainingImage(picture(pan=200 * n)) for n in range(3)]
     return TrainingData(patches, scenes, [figure()])
 
 
 @pytest.fixture(scope="module")
 def trained(data, tmp_path_factory):
-    return Trainer(data, QUICK, lambda *_: None).train(tmp_path_factory.mktemp("t") / "checkpoint")
+    return DpmTrainer(data, QUICK, lambda *_: None).train(
+        tmp_path_factory.mktemp("t") / "checkpoint"
+    )
 
 
 @given(st.integers(0, 999))
@@ -47,7 +50,9 @@ def test_an_example_scores_as_the_scan_scored_its_window():
     (component,), scanner, image = model.components, Scanner(model), picture((20, 20), (90, 60))
     levels = list(scanner.levels(image, scanner.regions(image, Heights(70, 160))))
     windows = find_responses(model, (scanner.score(level)[0] for level in levels), -np.inf)[::97]
-    examples = Vectors(component).examples(levels, windows, np.ones((len(windows), 6), np.float32))
+    examples = FilterVectors(component).examples(
+        levels, windows, np.ones((len(windows), 6), np.float32)
+    )
     as_scanned = np.take_along_axis(
         windows["block_scores"], component.layout.sides[windows["side"]], 1
     )
@@ -74,8 +79,8 @@ def test_an_interrupted_job_resumes_to_the_same_model(data, trained, tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Trainer(data, QUICK, interrupt, workers=1).train(tmp_path / "checkpoint")
-    resumed = Trainer(data, QUICK, lambda stage, *_: stages.append(stage)).train(
+        DpmTrainer(data, QUICK, interrupt, workers=1).train(tmp_path / "checkpoint")
+    resumed = DpmTrainer(data, QUICK, lambda stage, *_: stages.append(stage)).train(
         tmp_path / "checkpoint"
     )
     assert stages[0] == "Round 3 of 3"
@@ -84,6 +89,6 @@ def test_an_interrupted_job_resumes_to_the_same_model(data, trained, tmp_path):
 
 def test_fine_tuning_stays_near_its_start(data, trained, tmp_path):
     recipe = replace(QUICK, seed=1, loss_weight=0.003)
-    tuned = Trainer(data, recipe, lambda *_: None).train(tmp_path / "checkpoint", trained)
+    tuned = DpmTrainer(data, recipe, lambda *_: None).train(tmp_path / "checkpoint", trained)
     before, after = trained.components[0].root, tuned.components[0].root
     assert 0 < np.linalg.norm(after - before) < 0.5 * np.linalg.norm(before)

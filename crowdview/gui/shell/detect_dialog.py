@@ -23,7 +23,7 @@ from crowdview.gui.files.request import usual_settings
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import button, column, confirm, label, open_dialog, row
-from crowdview.neural.names import USUAL_MODEL
+from crowdview.neural.hub import USUAL_MODEL
 from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ _PATCH = np.array([1.0, 1.66])
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class TrainingImage:
     image: Image
     people: Boxes = field(default_factory=lambda: np.empty((0, 4)))
     avoid: Boxes = field(default_factory=lambda: np.empty((0, 4)))
@@ -34,28 +34,30 @@ class Picture:
     owner: Ints | None = None
     """For a pasted crowd: the index in `people`, plus 1, of the person seen at each pixel."""
 
-    def scaled(self, factor: float) -> "Picture":
+    def scaled(self, factor: float) -> "TrainingImage":
         height, width, _ = self.image.shape
         size = max(1, round(width * factor)), max(1, round(height * factor))
         stretch = np.tile(np.divide(size, (width, height)), 2)
         image = cv2.resize(
             self.image, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
         )
-        return Picture(np.asarray(image, np.uint8), self.people * stretch, self.avoid * stretch)
+        return TrainingImage(
+            np.asarray(image, np.uint8), self.people * stretch, self.avoid * stretch
+        )
 
 
 @dataclass
 class TrainingData:
-    patches: list[Picture] = field(default_factory=list)
+    patches: list[TrainingImage] = field(default_factory=list)
     """One person each, in the middle. Others in a patch are not labelled."""
-    scenes: list[Picture] = field(default_factory=list)
+    scenes: list[TrainingImage] = field(default_factory=list)
     """Pictures in which everybody is labelled, or nobody is present."""
     cutouts: list[Image] = field(default_factory=list)
     """People with a fourth channel for their outline."""
 
     def add_empty(self, footage: Footage, inputs: int = 1) -> None:
         for frame in _sample(np.arange(1, footage.frame_count + 1), _MOST_EMPTY // inputs):
-            self.scenes.append(_within_budget(Picture(footage.read(frame))))
+            self.scenes.append(_within_budget(TrainingImage(footage.read(frame))))
 
     def add_crops(self, footage: Footage, person_share: float, inputs: int = 1) -> None:
         """Each image has one person in its middle, `person_share` of its height tall."""
@@ -87,7 +89,7 @@ class TrainingData:
             self.patches += [
                 _patch(image, b) for b in rows.box[whole & np.isin(rows.id, list(chosen))]
             ]
-            scene = Picture(image, rows.box[~rows.ignore], rows.box[rows.ignore])
+            scene = TrainingImage(image, rows.box[~rows.ignore], rows.box[rows.ignore])
             self.scenes.append(_within_budget(scene))
             name = footage.frame_info(frame).name
             if masks and name:
@@ -108,17 +110,19 @@ def _sample(values: Ints, most: int) -> Iterator[int]:
     return iter(values[chosen].tolist())
 
 
-def _within_budget(picture: Picture) -> Picture:
+def _within_budget(picture: TrainingImage) -> TrainingImage:
     height, width, _ = picture.image.shape
     factor = (_KEPT_PIXELS / (width * height)) ** 0.5
     return picture.scaled(factor) if factor < 1 else picture
 
 
-def _patch(image: Image, box: Boxes) -> Picture:
+def _patch(image: Image, box: Boxes) -> TrainingImage:
     size = np.round(_PATCH * box[3]).astype(int)
     centre = box[:2] + box[2:] / 2
     patch = cv2.getRectSubPix(image, tuple(size.tolist()), tuple((centre - 0.5).tolist()))
-    picture = Picture(np.asarray(patch, np.uint8), np.array([[*(size - box[2:]) / 2, *box[2:]]]))
+    picture = TrainingImage(
+        np.asarray(patch, np.uint8), np.array([[*(size - box[2:]) / 2, *box[2:]]])
+    )
     return picture.scaled(min(1, _KEPT_HEIGHT / box[3]))
 
 
@@ -145,5 +149,5 @@ def _cutouts(image: Image, masks: Path, stem: str) -> list[Image]:
         at_border = inside[[0, -1]].any() or inside[:, [0, -1]].any()
         if height >= _KEPT_HEIGHT / 2 and not at_border and np.mean(owner[outline] > 0) < 0.1:
             cutout = np.dstack([image, 255 * inside])[y : y + height, x : x + width]
-            found.append(Picture(cutout).scaled(_KEPT_HEIGHT / height).image)
+            found.append(TrainingImage(cutout).scaled(_KEPT_HEIGHT / height).image)
     return found

@@ -20,8 +20,8 @@ from crowdview.detectors.dpm.responses import (
 from crowdview.detectors.dpm.scanner import Scanner
 from crowdview.detectors.dpm.scores import LevelScores
 from crowdview.detectors.heights import Heights
-from crowdview.train.dpm.data import Picture
-from crowdview.train.dpm.examples import Examples, Vectors
+from crowdview.train.dpm.data import TrainingImage
+from crowdview.train.dpm.svm import Examples, FilterVectors
 
 _ON_PERSON, _OFF_PERSON = 0.7, 0.35
 """IoU with a person, above which a window may be a positive and under which it is a negative."""
@@ -37,7 +37,7 @@ _PULL = 1.0
 """Score per unit of IoU that holds a positive to its label while the model is still weak."""
 
 
-class Found(NamedTuple):
+class MinedExamples(NamedTuple):
     positives: Examples
     negatives: Examples
 
@@ -48,9 +48,9 @@ class Miner:
     def __init__(self, model: DpmModel, type_bias: Floats) -> None:
         """`type_bias` is the SVM's own, with NaN for detectors that are not being trained."""
         self._model, self._component = model, model.components[0]
-        self._scanner, self._vectors = Scanner(model, type_bias), Vectors(self._component)
+        self._scanner, self._vectors = Scanner(model, type_bias), FilterVectors(self._component)
 
-    def in_patch(self, patch: Picture) -> Found:
+    def in_patch(self, patch: TrainingImage) -> MinedExamples:
         """The person and, as negatives, the best windows that are much too large for them."""
         person = patch.people[0]
         heights = Heights(person[3] / _SCALE_STEP, person[3] * _SCALE_STEP**4)
@@ -58,29 +58,31 @@ class Miner:
         wrong = by_score(find_responses(self._model, maps, _MARGIN))
         wrong = wrong.compress(wrong["detector"] == PartType.FULL_BODY)
         around = self._too_tall(wrong, patch)
-        return Found(
+        return MinedExamples(
             self._positives(patch, levels, maps), self._negatives(patch, levels, wrong[around][:2])
         )
 
-    def in_scene(self, scene: Picture, smallest: float) -> Found:
+    def in_scene(self, scene: TrainingImage, smallest: float) -> MinedExamples:
         """Negatives, and the people too if the scene is a pasted crowd."""
         levels, maps = self._scan(scene, Heights(smallest))
         positives = self._positives(
-            scene if scene.owner is not None else Picture(scene.image), levels, maps
+            scene if scene.owner is not None else TrainingImage(scene.image), levels, maps
         )
-        return Found(positives, self._negatives(scene, levels, self._hardest(scene, maps)))
+        return MinedExamples(positives, self._negatives(scene, levels, self._hardest(scene, maps)))
 
-    def _scan(self, picture: Picture, heights: Heights) -> tuple[list[Level], list[LevelScores]]:
+    def _scan(
+        self, picture: TrainingImage, heights: Heights
+    ) -> tuple[list[Level], list[LevelScores]]:
         levels = list(
             self._scanner.levels(picture.image, self._scanner.regions(picture.image, heights))
         )
         return levels, [self._scanner.score(level)[0] for level in levels]
 
-    def _people(self, picture: Picture) -> Boxes:
+    def _people(self, picture: TrainingImage) -> Boxes:
         return with_aspect(picture.people, self._component.person_aspect)
 
     def _positives(
-        self, picture: Picture, levels: list[Level], maps: list[LevelScores]
+        self, picture: TrainingImage, levels: list[Level], maps: list[LevelScores]
     ) -> Examples:
         best = [best_window(self._model, maps, person) for person in self._people(picture)]
         windows = np.concatenate([np.empty(0, response_type(self._model)), *best])
@@ -89,18 +91,20 @@ class Miner:
         useful = counts.any(axis=1)
         return self._vectors.examples(levels, windows[useful], counts[useful].astype(np.float32))
 
-    def _negatives(self, picture: Picture, levels: list[Level], windows: Responses) -> Examples:
+    def _negatives(
+        self, picture: TrainingImage, levels: list[Level], windows: Responses
+    ) -> Examples:
         counts = np.ones((len(windows), len(PartType)), np.float32)
         counts[self._too_tall(windows, picture), PartType.FULL_BODY] = _TOO_TALL_WEIGHT
         return self._vectors.examples(levels, windows, counts)
 
-    def _too_tall(self, ranked: Responses, picture: Picture) -> Flags:
+    def _too_tall(self, ranked: Responses, picture: TrainingImage) -> Flags:
         """Which windows hold a person for whom they are much too large."""
         boxes, people = to_hypotheses(self._model, ranked).box[:, None], self._people(picture)
         around = share_inside(people, boxes) > _ON_PERSON
         return np.sum(around & (boxes[..., 3] > _TOO_TALL * people[:, 3]), axis=1) > 0
 
-    def _sees_enough(self, picture: Picture, windows: Responses, numbers: Ints) -> Flags:
+    def _sees_enough(self, picture: TrainingImage, windows: Responses, numbers: Ints) -> Flags:
         """A detector learns from a person only if those in front leave its parts in view."""
         hidden = np.zeros((len(windows), len(self._component.parts)))
         if picture.owner is not None:
@@ -114,7 +118,7 @@ class Miner:
         has_part = self._component.layout.has_part
         return hidden @ has_part.T <= _MOST_HIDDEN * has_part.sum(axis=1)
 
-    def _hardest(self, scene: Picture, maps: list[LevelScores]) -> Responses:
+    def _hardest(self, scene: TrainingImage, maps: list[LevelScores]) -> Responses:
         responses = by_score(find_responses(self._model, maps, _MARGIN))
         people = self._people(scene)
         chosen = []

@@ -1,6 +1,6 @@
-"""The convex step of the latent SVM: squared hinge loss, summed over the six detectors.
+"""The convex step of the latent SVM: squared hinge loss, summed over the six part types.
 
-Every detector is a sum of the same blocks with a bias of its own. Training them together makes
+Every part type is a sum of the same blocks with a bias of its own. Training them together makes
 each group of blocks able to tell a person alone, while the scan stays one pass.
 """
 
@@ -12,15 +12,81 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from crowdview.core.arrays import Floats, Ints
+from crowdview.core.columns import Columns
 from crowdview.core.parallel import ordered_map
-from crowdview.detectors.dpm.model import Component
-from crowdview.train.dpm.examples import FEATURE_STEPS, Examples, Vectors
+from crowdview.detectors.dpm.deformation import REACH, unpack_moves
+from crowdview.detectors.dpm.model import MIRRORED_CHANNELS, Component
+from crowdview.detectors.dpm.pyramid import Level
+from crowdview.detectors.dpm.responses import Responses
+
+FEATURE_STEPS = 255
+"""Features lie between 0 and 1, and are kept as bytes: the solver is limited by memory traffic."""
 
 _LEAST_QUADRATIC_COST = 0.015
 # The solver works in these units, in which all variables matter about equally.
 _DEFORMATION_UNIT, _BIAS_UNIT = 0.1, 3.0
 _CHUNK = 8192
 _ITERATIONS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Examples(Columns):
+    """A mirrored window is turned round, so that one set of filters fits every example."""
+
+    features: NDArray[np.uint8]
+    """Shape (n, weights), one block after another."""
+    moves: Ints
+    """Shape (n, parts, 2), in part cells."""
+    counts: Floats
+    """Shape (n, 6): how much this example counts for each detector."""
+
+
+class FilterVectors:
+    """Converts between a component's filters, or the features under them, and flat vectors."""
+
+    def __init__(self, component: Component) -> None:
+        self._component = component
+        cells = np.arange(component.root.size).reshape(component.root.shape)
+        blocks = [
+            cells[b.y : b.y + b.height, b.x : b.x + b.width].ravel()
+            for b in component.layout.root_blocks
+        ]
+        self._root_order = np.concatenate(blocks)
+        sizes = [*map(len, blocks), *(part.size for part in component.parts)]
+        self.block_starts: Ints = np.cumsum([0, *sizes])
+
+    def flatten(self, root: Floats, parts: Floats) -> Floats:
+        return np.concatenate([root.ravel()[self._root_order], parts.ravel()])
+
+    def with_weights(self, weights: Floats) -> Component:
+        old = self._component
+        root = np.empty(old.root.shape)
+        root.ravel()[self._root_order] = weights[: root.size]
+        return replace(old, root=root, parts=weights[root.size :].reshape(old.parts.shape))
+
+    def examples(self, levels: list[Level], windows: Responses, counts: Floats) -> Examples:
+        """`counts` names detectors by their side in the picture."""
+        component, by_cell = self._component, {level.region.cell: level for level in levels}
+        rows, columns, _ = component.root.shape
+        _, part_rows, part_columns, _ = component.parts.shape
+        features = np.empty((len(windows), self.block_starts[-1]), np.uint8)
+        sides = windows["side"]
+        moves = np.take_along_axis(windows["moves"], component.layout.part_sides[sides], axis=1)
+        moves = unpack_moves(moves)
+        for index, window in enumerate(windows):
+            level = by_cell[window["cell"]]
+            x, y = corner = window["corner"] - np.array([level.region.left, level.region.top])
+            places = 2 * corner + REACH + component.side_anchors[window["side"]] + moves[index]
+            root = level.root[:, y : y + rows, x : x + columns].transpose(1, 2, 0)
+            parts = np.stack(
+                [level.parts[:, y : y + part_rows, x : x + part_columns] for x, y in places]
+            ).transpose(0, 2, 3, 1)
+            if window["side"]:
+                root, parts = root[:, ::-1, MIRRORED_CHANNELS], parts[:, :, ::-1, MIRRORED_CHANNELS]
+            features[index] = self.flatten(root, parts) * FEATURE_STEPS + 0.5
+        moves[sides == 1, :, 0] *= -1
+        turned = counts[:, [0, 1, 2, 3, 5, 4]]  # Left and right upper body change places.
+        return Examples(features, moves, np.where(sides[:, None] == 1, turned, counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +98,7 @@ class Solution:
 
 def block_scores(component: Component, examples: Examples) -> Floats:
     """Shape (n, blocks), in the order of the component's own filters."""
-    vectors = Vectors(component)
+    vectors = FilterVectors(component)
     scores = np.zeros((len(examples), len(component.layout.block_names)))
     scores[:, component.layout.parts] = _deformation_scores(examples.moves, component.deformation)
     scores[:, component.layout.parts] += component.offsets
@@ -50,7 +116,7 @@ def solve(
     workers: int | None,
 ) -> Solution:
     """`loss_weights` is C for each detector. Weights are drawn toward `anchor`, or toward zero."""
-    component, vectors = start.component, Vectors(start.component)
+    component, vectors = start.component, FilterVectors(start.component)
     layout, starts = component.layout, vectors.block_starts
     filters, costs = slice(starts[-1]), slice(starts[-1], -len(loss_weights))
     membership = layout.membership.astype(np.float64)

@@ -1,44 +1,58 @@
-"""The latent SVM's rounds: place the positives, mine negatives, solve."""
+"""The latent SVM's rounds (place the positives, mine hard negatives, solve), with checkpoints."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from crowdview.core.arrays import Floats
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import atomic_output
 from crowdview.core.parallel import ordered_map
 from crowdview.core.parts import PartType
 from crowdview.core.progress import Report
 from crowdview.detectors.dpm.model import Component, DpmModel
-from crowdview.train.dpm.bias_split import split_bias
-from crowdview.train.dpm.checkpoint import Progress, load_progress, save_progress
-from crowdview.train.dpm.data import Picture, TrainingData
-from crowdview.train.dpm.examples import Examples
-from crowdview.train.dpm.finish import with_part_weights, with_true_box
-from crowdview.train.dpm.mining import Found, Miner
-from crowdview.train.dpm.recipe import Recipe
-from crowdview.train.dpm.start import for_fine_tuning, untrained, with_parts
-from crowdview.train.dpm.surveillance import (
+from crowdview.train.dpm.augmentation import (
     degrade,
     paste_crowd,
     person_height,
     vary_background,
     vary_person,
 )
-from crowdview.train.dpm.svm import Solution, block_scores, solve
+from crowdview.train.dpm.components import (
+    for_fine_tuning,
+    split_bias,
+    untrained,
+    with_part_weights,
+    with_parts,
+    with_true_box,
+)
+from crowdview.train.dpm.data import TrainingData, TrainingImage
+from crowdview.train.dpm.mining import MinedExamples, Miner
+from crowdview.train.dpm.recipe import Recipe
+from crowdview.train.dpm.svm import Examples, Solution, block_scores, solve
 
-Task = Callable[[Miner, Generator], Found]
+Task = Callable[[Miner, Generator], MinedExamples]
 _MOST_POSITIVES = 30_000
 _KEPT_ABOVE = -1.1
 """A negative that every detector scores under this no longer shapes the solution."""
 
+_LEARNED = ("root", "parts", "anchors", "deformation", "bias")
+
 
 @dataclass(frozen=True)
-class Trainer:
+class Checkpoint:
+    rounds_done: int
+    solution: Solution
+    negatives: Examples | None
+
+
+@dataclass(frozen=True)
+class DpmTrainer:
     data: TrainingData
     recipe: Recipe
     report: Report
@@ -58,26 +72,26 @@ class Trainer:
         root_rounds = 0 if start else recipe.root_rounds
         rounds = root_rounds + recipe.part_rounds
         job = f"{recipe} {self.data.fingerprint()} {start and start.weights_hash}"
-        progress = load_progress(checkpoint, job, first) or Progress(
+        state = _load_checkpoint(checkpoint, job, first) or Checkpoint(
             0, Solution(first, first.type_bias[0]), None
         )
 
-        for number in range(progress.rounds_done, rounds):
+        for number in range(state.rounds_done, rounds):
             if number == root_rounds and not start:
-                component = with_parts(progress.solution.component, recipe.part_size)
-                progress = Progress(number, replace(progress.solution, component=component), None)
+                component = with_parts(state.solution.component, recipe.part_size)
+                state = Checkpoint(number, replace(state.solution, component=component), None)
             stage = f"Round {number + 1} of {rounds}"
-            progress = self._round(progress, cell, anchor, number >= root_rounds, stage)
-            save_progress(progress, checkpoint, job)
-        return self._finish(DpmModel(cell, (progress.solution.component,)))
+            state = self._round(state, cell, anchor, number >= root_rounds, stage)
+            _save_checkpoint(state, checkpoint, job)
+        return self._finish(DpmModel(cell, (state.solution.component,)))
 
     def _round(
-        self, progress: Progress, cell: int, anchor: Component | None, has_parts: bool, stage: str
-    ) -> Progress:
-        solution, kept = progress.solution, [progress.negatives] if progress.negatives else []
+        self, state: Checkpoint, cell: int, anchor: Component | None, has_parts: bool, stage: str
+    ) -> Checkpoint:
+        solution, kept = state.solution, [state.negatives] if state.negatives else []
         miner = Miner(DpmModel(cell, (solution.component,)), solution.type_bias)
         positives, negatives = self._mine(
-            miner, self._tasks(1 if has_parts else 0.3), progress.rounds_done, stage
+            miner, self._tasks(1 if has_parts else 0.3), state.rounds_done, stage
         )
         negatives = self._hardest(solution, [negatives, *kept])
         _require(negatives)
@@ -88,8 +102,8 @@ class Trainer:
         solution = solve(
             solution, positives, negatives, self.recipe.loss_weight * weights, anchor, self.workers
         )
-        return Progress(
-            progress.rounds_done + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
+        return Checkpoint(
+            state.rounds_done + 1, solution, self._hardest(solution, [negatives], _KEPT_ABOVE)
         )
 
     def _finish(self, model: DpmModel) -> DpmModel:
@@ -124,8 +138,10 @@ class Trainer:
             tasks += [partial(_crowd, data, empty)] * round(effort * recipe.crowds)
         return tasks
 
-    def _mine(self, miner: Miner, tasks: list[Task], round_number: int, stage: str) -> Found:
-        def run(index: int) -> Found:
+    def _mine(
+        self, miner: Miner, tasks: list[Task], round_number: int, stage: str
+    ) -> MinedExamples:
+        def run(index: int) -> MinedExamples:
             return tasks[index](
                 miner, np.random.default_rng([self.recipe.seed, round_number + 1, index])
             )
@@ -137,7 +153,7 @@ class Trainer:
         positives = Examples.concatenate([one.positives for one in found])
         if not len(positives):
             raise CrowdviewError("No window fits any labelled person. Check the boxes.")
-        return Found(positives, Examples.concatenate([one.negatives for one in found]))
+        return MinedExamples(positives, Examples.concatenate([one.negatives for one in found]))
 
     def _hardest(
         self, solution: Solution, pools: list[Examples], above: float = -np.inf
@@ -165,15 +181,15 @@ def _hardness(solution: Solution, negatives: Examples) -> Floats:
     return np.nanmax(totals, axis=1)
 
 
-def _as_it_is(patch: Picture, miner: Miner, _: Generator) -> Found:
+def _as_it_is(patch: TrainingImage, miner: Miner, _: Generator) -> MinedExamples:
     return miner.in_patch(patch)
 
 
-def _person(patch: Picture, miner: Miner, random: Generator) -> Found:
+def _person(patch: TrainingImage, miner: Miner, random: Generator) -> MinedExamples:
     return miner.in_patch(vary_person(patch, random))
 
 
-def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
+def _scene(scene: TrainingImage, miner: Miner, random: Generator) -> MinedExamples:
     if len(scene.people):
         scene = scene.scaled(min(1, person_height(random) / _usual_height(scene)))
         # Much smaller people may have been left unlabelled.
@@ -185,10 +201,36 @@ def _scene(scene: Picture, miner: Miner, random: Generator) -> Found:
     return miner.in_scene(degrade(scene, random), smallest)
 
 
-def _crowd(data: TrainingData, empty: list[Picture], miner: Miner, random: Generator) -> Found:
+def _crowd(
+    data: TrainingData, empty: list[TrainingImage], miner: Miner, random: Generator
+) -> MinedExamples:
     crowd = paste_crowd(empty[random.integers(len(empty))].image, data.cutouts, random)
     return miner.in_scene(crowd, 0.55 * _usual_height(crowd))
 
 
-def _usual_height(scene: Picture) -> float:
+def _usual_height(scene: TrainingImage) -> float:
     return float(np.median(scene.people[:, 3]))
+
+
+def _save_checkpoint(state: Checkpoint, path: Path, job: str) -> None:
+    arrays: dict[str, Any] = {name: getattr(state.solution.component, name) for name in _LEARNED}
+    arrays |= state.negatives.columns() if state.negatives else {}
+    with atomic_output(path, replace=True) as scratch, scratch.open("wb") as file:
+        bias = state.solution.type_bias
+        np.savez(file, job=job, rounds_done=state.rounds_done, type_bias=bias, **arrays)
+
+
+def _load_checkpoint(path: Path, job: str, like: Component) -> Checkpoint | None:
+    """None if there is no checkpoint of this very job."""
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            if stored["job"] != job:
+                return None
+            learned = {name: stored[name][()] for name in _LEARNED}
+            solution = Solution(replace(like, **learned), stored["type_bias"])
+            negatives = None
+            if "features" in stored:
+                negatives = Examples(stored["features"], stored["moves"], stored["counts"])
+            return Checkpoint(int(stored["rounds_done"]), solution, negatives)
+    except Exception:  # numpy raises all sorts on a damaged file.
+        return None

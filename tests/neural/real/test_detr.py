@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 import crowdview as product
 from crowdview.core.boxes import iou
 from crowdview.neural import hub
-from crowdview.neural.names import USUAL_MODEL
-from crowdview.neural.network import Network
+from crowdview.neural.hub import USUAL_MODEL
+from crowdview.neural.model import TransformersModel
 
 pytestmark = pytest.mark.timeout(900)
 NOISE = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
@@ -111,11 +111,11 @@ def test_an_unknown_model_and_no_network_are_told_apart(crowdview, short_demo, e
 def test_a_folder_saved_by_transformers_4_gives_the_same_boxes(detr, short_demo):
     with product.open_footage(short_demo.video) as footage:
         image = footage.read(1)
-    before = Network(hub.locate(detr)).people(image, 0.5)
+    before = TransformersModel(hub.locate(detr)).people(image, 0.5)
     options = {"in_chans": 3, "out_indices": [1, 2, 3, 4]}
     change(detr / "config.json", use_timm_backbone=True, backbone_kwargs=options)
     assert len(before)
-    assert Network(hub.locate(detr)).people(image, 0.5) == pytest.approx(before)
+    assert TransformersModel(hub.locate(detr)).people(image, 0.5) == pytest.approx(before)
 
 
 def test_code_that_comes_with_a_model_is_never_run(detr, tmp_path):
@@ -125,10 +125,10 @@ def test_code_that_comes_with_a_model_is_never_run(detr, tmp_path):
     own = {"auto_map": dict.fromkeys(classes, "own.Own")}
     change(detr / "config.json", **own, attn_implementation="someone/kernel")
     change(detr / "preprocessor_config.json", **own)
-    Network(hub.locate(detr)).people(NOISE, 0.5)
+    TransformersModel(hub.locate(detr)).people(NOISE, 0.5)
     change(detr / "config.json", model_type="own")
     with pytest.raises(product.CrowdviewError, match="runs no code"):
-        Network(hub.locate(detr))
+        TransformersModel(hub.locate(detr))
     assert not mark.exists()
 
 
@@ -137,10 +137,10 @@ def test_weights_that_are_cut_short_or_lack_a_layer_are_refused(detr):
     tensors = {k: v.clone() for k, v in load_file(weights).items() if "bbox_predictor" not in k}
     save_file(tensors, weights)
     with pytest.raises(product.CrowdviewError, match="do not fit its configuration"):
-        Network(hub.locate(detr))
+        TransformersModel(hub.locate(detr))
     weights.write_bytes(weights.read_bytes()[:1000])
     with pytest.raises(product.CrowdviewError, match="cannot be loaded"):
-        Network(hub.locate(detr))
+        TransformersModel(hub.locate(detr))
 
 
 @pytest.mark.parametrize("kind", ["yolos", "rt_detr"])
@@ -155,7 +155,7 @@ def test_other_architectures_run(kind, tmp_path):
     model = transformers.AutoModelForObjectDetection.from_config(config)
     model.save_pretrained(tmp_path, max_shard_size="20MB")
     processor(size={"height": 128, "width": 128}).save_pretrained(tmp_path)
-    found = Network(hub.locate(tmp_path)).people(NOISE, 0.0)
+    found = TransformersModel(hub.locate(tmp_path)).people(NOISE, 0.0)
     assert len(found)
     assert np.isfinite(found).all()
 
@@ -169,7 +169,7 @@ def test_padding_to_a_square_does_not_squash_the_boxes(tmp_path):
     transformers.YolosImageProcessor(
         size={"max_height": 128, "max_width": 128}, pad_size={"height": 128, "width": 128}
     ).save_pretrained(tmp_path)
-    assert Network(hub.locate(tmp_path)).people(NOISE, 0.0)[0, :4] == pytest.approx(
+    assert TransformersModel(hub.locate(tmp_path)).people(NOISE, 0.0)[0, :4] == pytest.approx(
         [20, 20, 60, 60]
     )
 
@@ -186,7 +186,7 @@ def test_every_query_of_a_model_can_give_a_person(tmp_path):
     transformers.AutoModelForObjectDetection.from_config(config).save_pretrained(tmp_path)
     processor = transformers.ConditionalDetrImageProcessor(size={"height": 64, "width": 64})
     processor.save_pretrained(tmp_path)
-    assert len(Network(hub.locate(tmp_path)).people(NOISE, 0.0)) == 300
+    assert len(TransformersModel(hub.locate(tmp_path)).people(NOISE, 0.0)) == 300
 
 
 def test_it_finds_the_people_of_real_footage(real_data, detr):

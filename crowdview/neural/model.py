@@ -15,10 +15,10 @@ from safetensors.torch import load_file
 
 from crowdview.core.arrays import Floats, Image
 from crowdview.core.errors import CrowdviewError
-from crowdview.neural.folder import CONFIG, ModelFolder
+from crowdview.neural.hub import CONFIG, ModelFolder
 
 
-class Network:
+class TransformersModel:
     """Threads may share it."""
 
     def __init__(self, folder: ModelFolder) -> None:

@@ -1,4 +1,4 @@
-"""Triangles to smooth-edged pixels."""
+"""Rendering meshes: lighting by an afternoon sun, shadows, and anti-aliased rasterisation."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.demo.camera import HEIGHT, WIDTH
+from crowdview.demo import camera
+from crowdview.demo.mesh import Mesh, unit
 
 Window = tuple[slice, slice]
+
+SHADE = np.array([0.69, 0.61, 0.56], np.float32)
+"""What is left of the ground's blue, green and red where the sun does not reach."""
+
+_SUN = unit(np.array([-0.52, -0.42, 0.74], np.float32))
+_SUNLIGHT = np.array([[0.50], [0.60], [0.66]], np.float32)
+_SKYLIGHT = np.array([[0.66], [0.61], [0.58]], np.float32)
+_TO_CAMERA = unit(camera.POSITION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +34,10 @@ class Sprite:
     def in_frame(self) -> tuple[Window, NDArray[np.uint8]]:
         """The part of the frame that it covers, and its pixels there."""
         height, width = self.pixels.shape[:2]
-        top, bottom = (min(max(row, 0), HEIGHT) for row in (self.top, self.top + height))
-        left, right = (min(max(column, 0), WIDTH) for column in (self.left, self.left + width))
+        top, bottom = (min(max(row, 0), camera.HEIGHT) for row in (self.top, self.top + height))
+        left, right = (
+            min(max(column, 0), camera.WIDTH) for column in (self.left, self.left + width)
+        )
         pixels = self.pixels[max(top - self.top, 0) :, max(left - self.left, 0) :]
         return np.s_[top:bottom, left:right], pixels[: bottom - top, : right - left]
 
@@ -75,3 +86,18 @@ def _fill(canvas: NDArray[np.uint8], points: Floats, colours: Floats, triangles:
                     for k in range(3):
                         value = of_a * colours[k, a] + of_b * colours[k, b] + of_c * colours[k, c]
                         canvas[row, column, k] = min(int(value * np.float32(255)), 255)
+
+
+def render_lit(mesh: Mesh) -> Sprite:
+    normals = mesh.normals
+    sun = np.maximum(_SUN @ normals, 0)
+    sky = 0.62 + 0.16 * normals[2] + 0.36 * np.maximum(_TO_CAMERA @ normals, 0)
+    sheen = 0.05 * sun * sun
+    colours = mesh.colours * (_SUNLIGHT * sun + _SKYLIGHT * sky) + sheen
+    return rasterise(camera.project(mesh.points), colours, mesh.triangles)
+
+
+def render_shadow(mesh: Mesh, blur: float) -> Sprite:
+    """Its opacity is the share of the sun that the mesh keeps from the ground."""
+    on_ground: Floats = mesh.points - (_SUN / _SUN[2])[:, None] * mesh.points[2]
+    return rasterise(camera.project(on_ground), mesh.colours, mesh.triangles, 1, blur)

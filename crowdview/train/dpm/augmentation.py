@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from crowdview.core.arrays import Image
-from crowdview.train.dpm.data import Picture
+from crowdview.train.dpm.data import TrainingImage
 
 
 def person_height(random: Generator) -> float:
     return float(np.exp(random.uniform(np.log(40), np.log(125))))
 
 
-def degrade(picture: Picture, random: Generator) -> Picture:
+def degrade(picture: TrainingImage, random: Generator) -> TrainingImage:
     """People and backgrounds get the same treatment, or the model would learn to look for it."""
     pixels = cv2.GaussianBlur(picture.image, (0, 0), 0.1 + 1.2 * random.random() ** 2)
     levels = 255 * np.linspace(0, 1, 256) ** np.exp(random.uniform(-0.3, 0.5))
@@ -26,7 +26,7 @@ def degrade(picture: Picture, random: Generator) -> Picture:
     return replace(picture, image=np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR), np.uint8))
 
 
-def vary_person(patch: Picture, random: Generator) -> Picture:
+def vary_person(patch: TrainingImage, random: Generator) -> TrainingImage:
     """The same person, leaning a little, a little wider or thinner, and at another size."""
     height, width, _ = patch.image.shape
     linear = cv2.getRotationMatrix2D((0, 0), random.normal(0, 2), 1)[:, :2]
@@ -38,15 +38,17 @@ def vary_person(patch: Picture, random: Generator) -> Picture:
     return degrade(varied.scaled(min(1, person_height(random) / patch.people[0, 3])), random)
 
 
-def vary_background(scene: Picture, random: Generator) -> Picture:
+def vary_background(scene: TrainingImage, random: Generator) -> TrainingImage:
     """Turned and stretched upward, so that any scenery yields the upright shapes of a street."""
     image = np.rot90(scene.image, random.choice([0, 0, 1, 2, 3]))
     size = random.uniform(0.5, 1) * np.array([1, random.uniform(1, 1.6)]) * image.shape[1::-1]
     size = np.maximum(size, 1).astype(int).tolist()
-    return Picture(np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
+    return TrainingImage(
+        np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+    )
 
 
-def paste_crowd(background: Image, cutouts: list[Image], random: Generator) -> Picture:
+def paste_crowd(background: Image, cutouts: list[Image], random: Generator) -> TrainingImage:
     """A tight group of people on a ground plane, pasted from the back to the front."""
     height = person_height(random)
     width, rows = round(3.6 * height), round(2.3 * height)
@@ -57,7 +59,9 @@ def paste_crowd(background: Image, cutouts: list[Image], random: Generator) -> P
     for depth in np.sort(random.uniform(-0.35, 0.35, random.integers(2, 11))):
         tall = height * (1 + slope * depth) * random.normal(1, 0.04)
         cutout = cutouts[random.integers(len(cutouts))][:, :: random.choice([1, -1])]
-        cutout = Picture(np.ascontiguousarray(cutout)).scaled(tall / len(cutout)).image[:, :width]
+        cutout = (
+            TrainingImage(np.ascontiguousarray(cutout)).scaled(tall / len(cutout)).image[:, :width]
+        )
         tall, wide, _ = cutout.shape
         top = int(np.clip(height * (1.65 + depth) - tall, 0, rows - tall))
         left = int(np.clip(random.uniform(0.5, 3.1) * height - wide / 2, 0, width - wide))
@@ -69,12 +73,12 @@ def paste_crowd(background: Image, cutouts: list[Image], random: Generator) -> P
         people.append((left, top, wide, tall))
         owner[place][alpha[..., 0] > 0.5] = len(people)
     image = np.clip(canvas, 0, 255).astype(np.uint8)
-    return degrade(Picture(image, np.array(people, float), owner=owner), random)
+    return degrade(TrainingImage(image, np.array(people, float), owner=owner), random)
 
 
 def _random_crop(image: Image, width: int, height: int, random: Generator) -> Image:
     fill = max(width / image.shape[1], height / len(image))
-    image = Picture(image).scaled(1.01 * fill * random.uniform(1, 2)).image
+    image = TrainingImage(image).scaled(1.01 * fill * random.uniform(1, 2)).image
     top, left = (
         random.integers(len(image) - height + 1),
         random.integers(image.shape[1] - width + 1),

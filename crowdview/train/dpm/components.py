@@ -1,4 +1,4 @@
-"""Where training starts: an untrained root, and parts cut from the trained one."""
+"""Initialising a component before training, and calibrating its box and biases afterwards."""
 
 from dataclasses import replace
 
@@ -6,9 +6,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import zoom
 
+from crowdview.core.arrays import Floats
+from crowdview.core.boxes import with_aspect
 from crowdview.core.parts import PART_ROLES
-from crowdview.detectors.dpm.model import CHANNELS, Component
+from crowdview.detectors.dpm.model import CHANNELS, Component, DpmModel
+from crowdview.detectors.dpm.responses import to_hypotheses
+from crowdview.detectors.dpm.scanner import Scanner
+from crowdview.detectors.heights import Heights
 from crowdview.detectors.layout import paper_layout
+from crowdview.train.dpm.data import TrainingImage
+from crowdview.train.dpm.mining import best_window
 from crowdview.train.dpm.recipe import Recipe
 
 _ZONES = {
@@ -26,6 +33,10 @@ _ZONE_REACH = 1.25
 """In part cells."""
 _FIRST_DEFORMATION = (0.05, 0.0, 0.05, 0.0)
 _FIRST_PART_NORM = 0.3
+
+_TOTAL_PART_WEIGHT = 5.6
+"""As in the published INRIA model, for which the paper chose its attraction limits."""
+_PEOPLE_MEASURED = 600
 
 
 def untrained(recipe: Recipe) -> Component:
@@ -71,3 +82,45 @@ def with_parts(component: Component, size: int) -> Component:
     return replace(
         component, parts=np.array(parts), anchors=np.array(anchors), deformation=deformation
     )
+
+
+def split_bias(positives: Floats, negatives: Floats, bias: float) -> Floats:
+    """Each block's share, from the block scores of training windows, shape (windows, blocks).
+
+    The ratio is negative over positive total score, the only way round that adds up to the bias.
+    """
+    ratio = -(negatives.sum() + bias * len(negatives)) / (positives.sum() + bias * len(positives))
+    scale = -1 / (ratio * len(positives) + len(negatives))
+    return scale * (ratio * positives.sum(axis=0) + negatives.sum(axis=0))
+
+
+def with_true_box(model: DpmModel, patches: list[TrainingImage]) -> Component:
+    """Latent placement lets the window drift on the person. Measure where the person now is."""
+    component, scanner = model.components[0], Scanner(model)
+    tops, heights = [], []
+    for patch in patches[:: max(1, len(patches) // _PEOPLE_MEASURED)]:
+        _, top, _, height = person = with_aspect(patch.people[0], component.person_aspect)
+        maps = list(scanner.score_maps(patch.image, Heights(0.81 * height, 1.23 * height)))
+        for box in to_hypotheses(model, best_window(model, maps, person)).box:
+            tops.append((top - box[1]) / box[3])
+            heights.append(height / box[3])
+    x, y, width, height = component.person
+    down, scale = float(np.median(tops)), float(np.mean(heights))
+    measured = (x + width * (1 - scale) / 2, y + down * height, width * scale, height * scale)
+    return replace(component, person=measured)
+
+
+def with_part_weights(component: Component, separation: Floats) -> Component:
+    """Make each part's share of the bias, its weight in Eq. 6 to 8, follow how much it tells.
+
+    A constant added to a part and taken from the bias changes no detector's score, so training
+    leaves those shares arbitrary. `separation` is each block's mean on people less its mean on
+    negatives.
+    """
+    assert component.bias_split is not None
+    parts = component.layout.parts
+    telling = np.maximum(separation[parts], 0.01)
+    split = component.bias_split.copy()
+    split[parts] = -_TOTAL_PART_WEIGHT * telling / telling.sum()
+    offsets = (component.bias_split - split)[parts]
+    return replace(component, offsets=offsets, bias_split=split, bias=float(split.sum()))
