@@ -83,7 +83,7 @@ class PersonLook:
 
 
 def look_of(number: int, random: np.random.Generator) -> PersonLook:
-    """The lists differ in length, so that going round them gives nobody the same look twice."""
+    """The look of person `number`. The lists differ in length, so no look comes twice."""
     feminine, top, bottom, hair, bag = _OUTFITS[number % len(_OUTFITS)]
     palettes = {
         "skin": _SKINS,
@@ -114,6 +114,7 @@ class Body:
     weighted_normals: Floats
 
     def posed(self, bones: Floats) -> Mesh:
+        """The mesh in a pose, given each bone's matrix, shape (bones, 4, 4)."""
         points = np.hstack(list(bones[:, :3])) @ self.weighted_points
         normals = np.hstack(list(bones[:, :3, :3])) @ self.weighted_normals
         return replace(self.rest, points=points, normals=unit(normals))

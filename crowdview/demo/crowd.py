@@ -46,6 +46,7 @@ class Walker:
 
 
 def gather_crowd(random: np.random.Generator) -> list[Walker]:
+    """Build every person's body, path and pose on each frame."""
     paths = _walk(*_set_out(random))
     return [_walker(number, path, random) for number, path in enumerate(paths)]
 

@@ -62,6 +62,7 @@ def loft(rings: ArrayLike, colour: Floats, sides: int = 10, squareness: float = 
 
 
 def ball(centre: ArrayLike, radii: ArrayLike, colour: Floats, detail: int = 8) -> Mesh:
+    """An ellipsoid."""
     width, depth, height = np.broadcast_to(radii, 3)
     girth, level = _circle(np.linspace(-1.55, 1.55, detail * 3 // 4))
     rings = np.column_stack([height * level, 0 * level, 0 * level, width * girth, depth * girth])
@@ -87,6 +88,7 @@ def join(meshes: Sequence[Mesh]) -> Mesh:
 
 
 def unit(vectors: Floats) -> Floats:
+    """Normalise vectors of shape (3, ...)."""
     return vectors / (np.sqrt((vectors * vectors).sum(axis=0)) + 1e-12)
 
 

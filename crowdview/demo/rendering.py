@@ -89,6 +89,7 @@ def _fill(canvas: NDArray[np.uint8], points: Floats, colours: Floats, triangles:
 
 
 def render_lit(mesh: Mesh) -> Sprite:
+    """Render a mesh in sunlight and skylight."""
     normals = mesh.normals
     sun = np.maximum(_SUN @ normals, 0)
     sky = 0.62 + 0.16 * normals[2] + 0.36 * np.maximum(_TO_CAMERA @ normals, 0)
@@ -98,6 +99,6 @@ def render_lit(mesh: Mesh) -> Sprite:
 
 
 def render_shadow(mesh: Mesh, blur: float) -> Sprite:
-    """Its opacity is the share of the sun that the mesh keeps from the ground."""
+    """Render a mesh's shadow on the ground. Its opacity is the share of the sun that is blocked."""
     on_ground: Floats = mesh.points - (_SUN / _SUN[2])[:, None] * mesh.points[2]
     return rasterise(camera.project(on_ground), mesh.colours, mesh.triangles, 1, blur)

@@ -36,6 +36,7 @@ class DemoScene:
         self.walkers = gather_crowd(np.random.default_rng(_SEED))
 
     def render(self, frame: int) -> tuple[Image, BoxTable]:
+        """Render a frame, counted from 1. Returns its image and its truth."""
         shade = np.zeros((camera.HEIGHT, camera.WIDTH), np.float32)
         tracks = sorted(enumerate(self.walkers, 1), key=lambda t: -t[1].positions[frame - 1, 1])
         drawn = [self._draw(track, walker, frame, shade) for track, walker in tracks]

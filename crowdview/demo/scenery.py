@@ -41,7 +41,7 @@ _TREES = (
 
 
 def paint_ground(random: np.random.Generator) -> Floats:
-    """Blue, green and red from 0 to 1 in full sun, shape (height, width, 3)."""
+    """The paving and lawns in full sun: BGR from 0 to 1, shape (height, width, 3)."""
     rows, columns = np.mgrid[: camera.HEIGHT, : camera.WIDTH] + 0.5
     x, y = np.moveaxis(camera.ground_under(np.dstack([columns, rows])), 2, 0)
     colour = _slabs(x, y, random)
@@ -122,6 +122,7 @@ def _mix(under: Floats, over: Floats, share: Floats) -> Floats:
 
 
 def plant_garden(random: np.random.Generator) -> Iterator[Mesh]:
+    """The meshes of the planter, trees, shrubs and benches."""
     yield _planter(random)
     for x, y, colour in _TREES:
         yield _tree(colour, random).moved((x, y, 0))
@@ -206,6 +207,7 @@ class Scenery:
 
 
 def paint_scenery(random: np.random.Generator) -> Scenery:
+    """Render the ground and everything that stands still on it."""
     ground = 255 * paint_ground(random)
     props = np.zeros((camera.HEIGHT, camera.WIDTH, 4), np.float32)
     shade, cover_y = np.zeros((2, camera.HEIGHT, camera.WIDTH), np.float32)

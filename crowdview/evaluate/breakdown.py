@@ -51,6 +51,7 @@ class Breakdown:
 
 
 def by_visibility(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
+    """Group the people by visibility, which is estimated where it is not labelled."""
     visibility = labelled_visibility(matches.truth)
     unknown = np.isnan(visibility) & matches.counted
     if unknown.any():
@@ -60,12 +61,13 @@ def by_visibility(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
 
 
 def by_height(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
+    """Group the people and the false alarms by box height, in pixels."""
     heights = matches.truth.box[:, 3], matches.detections.box[:, 3]
     return Breakdown("height", _binned(matches, HEIGHT_BINS, heights[0], cutoff, heights[1]))
 
 
 def by_crowding(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
-    """By the number of other people whose boxes overlap a person's."""
+    """Group the people by the number of other people whose boxes overlap theirs."""
     truth = matches.truth
     pairs = find_overlaps(truth, truth, NEIGHBOUR_IOU)
     is_person = matches.counted | ~truth.ignore
@@ -77,7 +79,7 @@ def by_crowding(matches: Matches, cutoff: float = -np.inf) -> Breakdown:
 def by_category(
     matches: Matches, by: str, categories: ArrayLike, cutoff: float = -np.inf
 ) -> Breakdown:
-    """Group the detections by `categories`: one name each, such as the detector type.
+    """Group the detections by `categories`: one name each, such as the part type.
 
     Each group is set against all the people, so the recalls add up to the overall recall.
     """

@@ -108,6 +108,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, matches: Matches) -> "Evaluation":
+        """Rank the matched detections by score."""
         order = matches.by_score
         return cls(
             matches.protocol,
@@ -159,7 +160,7 @@ class Evaluation:
 
     @property
     def ap(self) -> float | None:
-        """None when there is no truth."""
+        """Average precision, as a mean over the protocol's IoUs. None when there is no truth."""
         return float(np.mean(self.ap_by_iou)) if self.people else None
 
     @property
@@ -168,7 +169,7 @@ class Evaluation:
 
     @cached_property
     def curve(self) -> Curve:
-        """A point for every hit and false alarm. To draw it, `thinned_curve` is far quicker."""
+        """The curve, with a point for every hit and false alarm. To draw it, thin it first."""
         counts = self.outcomes[0] != _IGNORED
         hits = np.cumsum(self.outcomes[0][counts], dtype=np.int64)
         false_alarms = np.arange(1, len(hits) + 1) - hits

@@ -78,7 +78,7 @@ class LiveScore:
         return FrameCounts(self._evaluation, self._people_per_frame, self._frame_by_rank)
 
     def matches(self, frame: int) -> Matches | None:
-        """Row for row with the tables given for this frame; None if it is not scored."""
+        """One frame's matches, row for row with its tables. None if it is not scored."""
         batch = self._batch_of_frame.get(frame)
         return None if batch is None else batch.on_frame(frame)
 
@@ -90,6 +90,7 @@ class LiveScore:
         self._batch_of_frame.update(dict.fromkeys(changed.tolist(), batch))
 
     def drop_frames(self, frames: ArrayLike) -> None:
+        """Take frames out of the score."""
         dropped, empty = np.unique(np.asarray(frames, np.int64)), BoxTable.build()
         self._replace(dropped, match(empty, empty, dropped[:0], self._rules))
         for frame in dropped.tolist():

@@ -49,6 +49,7 @@ def scored_frames(truth: Labels, detections: Labels, frames: Iterable[int] = ALL
 
 
 def describe_frames(frames: Ints) -> str:
+    """Describe sorted frame numbers briefly, such as "frames 1 to 250"."""
     if not len(frames):
         return "no frames"
     first, last, count = int(frames[0]), int(frames[-1]), len(frames)
@@ -60,6 +61,7 @@ def describe_frames(frames: Ints) -> str:
 
 
 def last_frame(labels: Labels) -> int:
+    """The last frame that the labels mention, or 0."""
     return max(int(labels.boxes.frame.max(initial=0)), max(labels.frames, default=0))
 
 
@@ -105,6 +107,7 @@ class Matches:
         return self.found_score >= cutoff
 
     def missed(self, cutoff: float = -np.inf) -> Flags:
+        """Per truth: whether it counts, and no detection scoring `cutoff` or more hit it."""
         return self.counted & ~self.found(cutoff)
 
     def false_alarms(self, cutoff: float = -np.inf) -> Flags:
@@ -112,6 +115,7 @@ class Matches:
         return (self.outcome == MatchOutcome.FALSE_ALARM) & (self.detections.score >= cutoff)
 
     def on_frame(self, frame: int) -> "Matches":
+        """The matches of one frame, with rows renumbered from 0."""
         people, shown = self.truth.rows_on(frame), self.detections.rows_on(frame)
         rows = self.truth_row[shown]
         return Matches(
@@ -149,6 +153,7 @@ def match(
 
 
 def on_frames(table: BoxTable, frames: Ints) -> BoxTable:
+    """The rows of the table that lie on these frames."""
     wanted = np.isin(table.frame, frames)
     return table if wanted.all() else table.take(wanted)
 

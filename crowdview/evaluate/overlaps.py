@@ -35,7 +35,7 @@ def capped_threshold(iou: float) -> float:
 
 
 def find_overlaps(first: BoxTable, second: BoxTable, least: float = 0.0) -> Overlaps:
-    """The overlapping pairs on each frame with `least` or more of the first box in the second.
+    """Find the pairs on each frame where `least` or more of the first box lies in the second.
 
     IoU never exceeds that share, so every pair with an IoU of `least` or more is among them.
     """
@@ -61,7 +61,10 @@ def find_overlaps(first: BoxTable, second: BoxTable, least: float = 0.0) -> Over
 
 
 def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
-    """A mask of the pairs with the greatest total gain, using a sparse solver."""
+    """Choose one-to-one pairs with the greatest total gain, and return their mask.
+
+    The arrays list the candidate pairs. The solver is sparse, so there may be many items.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
@@ -78,7 +81,10 @@ def assign_by_gain(first: Ints, second: Ints, gain: Ints) -> Flags:
 
 
 def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
-    """A mask of the largest possible set of pairs. Ties go to the greatest total IoU."""
+    """Choose the most one-to-one pairs by the Hungarian method, and return their mask.
+
+    Ties go to the greatest total IoU.
+    """
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
@@ -90,7 +96,7 @@ def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
 
 
 def labelled_visibility(truth: BoxTable) -> Floats:
-    """As the labels give it, by a number or a visible box. NaN where they do not."""
+    """The visible share of each person, from a labelled number or visible box. Else NaN."""
     visibility = truth.visibility.astype(np.float64)
     rows = np.isnan(visibility) & ~np.isnan(truth.visible_box[:, 0])
     visibility[rows] = share_inside(truth.box[rows], truth.visible_box[rows])

@@ -36,6 +36,8 @@ MOT_OBJECTS = {
 
 
 class MatchOutcome(IntEnum):
+    """What matching made of a detection."""
+
     FALSE_ALARM = 0
     HIT = 1
     IGNORED = 2
@@ -65,6 +67,8 @@ Prepare = Callable[[BoxTable, BoxTable, Sequence[str]], MatchInput]
 
 @dataclass(frozen=True)
 class Protocol:
+    """The rules of one benchmark: who counts, how boxes are matched, and how AP is defined."""
+
     name: str
     summary: str
     prepare: Prepare
@@ -91,7 +95,10 @@ class Protocol:
 
 
 def all_point_ap(precision: Floats, people: int) -> float:
-    """All-point interpolated AP, as in Pascal VOC from 2010."""
+    """All-point interpolated AP, as in Pascal VOC from 2010.
+
+    Like the other definitions, it takes the precision at each hit, by falling score.
+    """
     return float(np.maximum.accumulate(precision[::-1]).sum() / people)
 
 
@@ -176,6 +183,7 @@ MOT20_DISTRACTORS = MOT17_DISTRACTORS | {"non motorized vehicle"}
 
 
 def mot_protocol(name: str, summary: str, distractors: frozenset[str]) -> Protocol:
+    """A MOTChallenge detection protocol, which leaves out hidden people and distractors."""
     prepare = partial(_prepare_mot, objects=MOT_OBJECTS - distractors)
     return Protocol(name, summary, prepare, mot_ap, distractors=distractors)
 
@@ -214,10 +222,12 @@ def _assigned_to(wanted: Flags, truth: BoxTable, detections: BoxTable) -> Flags:
 
 
 def of_class(truth: BoxTable, classes: Sequence[str], names: Collection[str]) -> Flags:
+    """Mask of the truth boxes whose class is among `names`."""
     return np.isin(truth.class_index, [i for i, name in enumerate(classes) if name in names])
 
 
 def _as_labelled(truth: BoxTable, detections: BoxTable, _classes: Sequence[str]) -> MatchInput:
+    """Count everybody who is not marked as ignored."""
     ignored = truth.ignore | truth.region
     everyone = np.ones(len(detections), bool)
     return MatchInput(truth, detections, ~ignored, truth.region, shared=ignored, eligible=everyone)

@@ -65,7 +65,7 @@ def summary_row(matches: Matches, classes: Sequence[str], cutoff: float) -> Row:
 
 
 def break_down(matches: Matches, by: str, cutoff: float = -np.inf) -> Breakdown:
-    """`by` is visibility, height, crowding, or the name of an attribute of the detections."""
+    """Group the results by visibility, height, crowding or an attribute of the detections."""
     if by in OF_PEOPLE:
         return OF_PEOPLE[by](matches, cutoff)
     attributes = [given or {} for given in matches.detections.attributes]
@@ -98,6 +98,7 @@ def breakdown_rows(breakdown: Breakdown) -> list[Row]:
 
 
 def error_tables(matches: Matches, cutoff: float = -np.inf) -> dict[str, list[Row]]:
+    """The tables of errors by kind, with their cost in AP, and of errors per frame."""
     analysis = ErrorAnalysis(matches)
     costs = analysis.ap_costs()
     frames, counts = analysis.at(cutoff).per_frame()
@@ -192,7 +193,7 @@ class ReportSpec:
 
 
 def coco_summary(matches: Matches) -> dict[str, float | None]:
-    """COCO's AP and AR figures. None stands for pycocotools' -1: there is no such truth."""
+    """COCO's twelve AP and AR figures. None stands for pycocotools' -1: there is no such truth."""
     protocol, evaluation = matches.protocol, Evaluation.of(matches)
     at_iou = dict(zip(protocol.ious, evaluation.ap_by_iou, strict=False))
     matcher = GreedyMatcher(protocol.prepare(matches.truth, matches.detections, ()), protocol)

@@ -55,7 +55,10 @@ def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
 def join_sequences(
     sequences: Sequence[Sequence[Labels]], frames: range = ALL_FRAMES
 ) -> list[Labels]:
-    """Concatenate sequences in time. Each, like the result, is its truth and then its runs."""
+    """Concatenate sequences in time, for one overall score.
+
+    Each sequence, like the result, is a list of its truth and then its runs.
+    """
     parts: list[list[Labels]] = []
     start = 0
     for truth, *runs in sequences:
@@ -73,7 +76,7 @@ def _moved(labels: Labels, covered: Ints, start: int) -> Labels:
 
 
 def _joined(parts: Sequence[Labels]) -> Labels:
-    """The parts hold only rows that scoring sees, so every class may pass for a person."""
+    """Merge labels, renumbering tracks. They hold only scored rows, so every class is a person."""
     classes = tuple(dict.fromkeys(name for part in parts for name in part.classes))
     tables, tracks_so_far = [], 0
     for part in parts:

@@ -54,7 +54,10 @@ def default_cutoff(detections: BoxTable) -> float:
 
 
 def usual_cutoff(scores: Floats) -> float:
-    """0.5 for probabilities and 0 for margins, unless that would hide every box."""
+    """A cut-off that suits these scores: 0.5 for probabilities and 0 for margins.
+
+    It is lowered where it would hide every box.
+    """
     low, high = (float(scores.min()), float(scores.max())) if len(scores) else (0.0, 1.0)
     if low >= 0 and high <= 1:
         return 0.5 if high >= 0.5 else 0.0

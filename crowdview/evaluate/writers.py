@@ -44,13 +44,13 @@ def as_json(report: Row) -> str:
 
 
 def write_csv(path: Path, report: Row) -> None:
-    """One sheet. Each row names its table, protocol, IoU and frames."""
+    """Write a whole report as one CSV file. Each row names its table, protocol, IoU and frames."""
     rows = list(_flatten(report))
     write_csv_rows(path, dict.fromkeys(name for row in rows for name in row), rows)
 
 
 def write_csv_rows(path: Path, columns: Collection[str], rows: Iterable[Row]) -> None:
-    """CSV that is safe to open in a spreadsheet."""
+    """Write rows as CSV that is safe to open in a spreadsheet."""
     # Without the byte order mark, Excel misreads names that are not ASCII.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.DictWriter(file, columns)
@@ -82,6 +82,7 @@ def _cell(value: Any) -> Any:
 
 
 def as_text(report: Row) -> str:
+    """Format a report for the terminal."""
     parts = [_summary(report)]
     if sequences := report.get("sequences"):
         parts.append(text_table(sequences, _OF_SEQUENCES))
@@ -119,6 +120,7 @@ def _summary(row: Row) -> Iterator[str]:
 
 
 def comparison_text(row: Row) -> Iterator[str]:
+    """The lines that describe a comparison with a baseline."""
     yield f"Against the baseline, {row['compared_frames']}"
     if row["ap_difference"] is None:
         return
@@ -142,6 +144,7 @@ def _figures(row: Row, *names: str) -> str:
 
 
 def text_table(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[str]:
+    """The lines of an aligned table, with those of the `wanted` columns that have any value."""
     names = [name for name in wanted if any(row.get(name) is not None for row in rows)]
     lines = [
         list(map(column_title, names)),

@@ -60,7 +60,7 @@ SEQUENCES = (
 
 
 def check_data(folder: Path) -> None:
-    """Name everything that is missing before any work is done."""
+    """Raise an error that names all the missing data, before any work is done."""
     of_sequences = [name for sequence in SEQUENCES for name in (sequence.footage, sequence.truth)]
     wanted = (INRIA_MODEL, MIXTURE_MODEL, CROPS, EMPTY, *of_sequences)
     if missing := [name for name in wanted if not (folder / name).exists()]:
@@ -69,6 +69,7 @@ def check_data(folder: Path) -> None:
 
 
 def image_readers(folder: Path, step: int) -> ImageReaders:
+    """A function to read each `step`th image of a folder."""
     paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in {".jpg", ".jpeg", ".png"})
     if not paths:
         raise CrowdviewError(f"{folder} holds no JPEG or PNG images.")

@@ -1,4 +1,4 @@
-"""Figure 3: how well each of the six detectors tells people from other windows."""
+"""Figure 3: how well each of the six part types tells people from other windows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -52,7 +52,10 @@ def measure_rocs(
     workers: int | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> list[Roc]:
-    """`advance` is called after each picture."""
+    """Measure each part type's ROC on person crops and on images without people.
+
+    `advance` is called after each image.
+    """
     scanner, people = Scanner(model), []
     for scores in ordered_map(partial(_person_scores, scanner), crops, workers):
         people.append(scores)

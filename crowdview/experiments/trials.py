@@ -30,7 +30,7 @@ class Trial:
 
 
 def lean_pipeline(settings: Settings, model: DpmModel) -> FramePipeline:
-    """One that scores only the detectors that its method uses, so that its time is its own."""
+    """A pipeline that scores only the part types that its method uses, for a fair timing."""
     bias = None
     if unused := list(settings.method.unused_types):
         bias = model.components[0].type_bias[0].copy()
@@ -48,7 +48,7 @@ def run_trials(
     workers: int | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> list[Trial]:
-    """The finders take turns on each frame, so a busy machine slows them alike."""
+    """Score and time each pipeline. They take turns on each frame, so load slows them alike."""
     tables, seconds = [], []
     images = ((frame, footage.read(frame)) for frame in frames)
     for turns in ordered_map(partial(_take_turns, pipelines), images, workers):

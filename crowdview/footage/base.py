@@ -1,4 +1,4 @@
-"""What every kind of footage offers."""
+"""The interface that every kind of footage implements."""
 
 import logging
 import operator
@@ -74,7 +74,7 @@ class Footage(ABC):
         """Seconds from the first frame."""
 
     def times(self) -> Floats:
-        """`time` of every frame."""
+        """The time of every frame, in seconds from the first."""
         return np.array([self.time(frame + 1) for frame in range(self.frame_count)])
 
     @abstractmethod
@@ -83,7 +83,7 @@ class Footage(ABC):
 
     @abstractmethod
     def reopen(self) -> Self:
-        """An independent reader for another thread, which shares the index and the notes."""
+        """Open an independent reader for another thread. It shares the index and the notes."""
 
     @abstractmethod
     def close(self) -> None:
@@ -96,7 +96,7 @@ class Footage(ABC):
         self.close()
 
     def _checked(self, frame: int) -> int:
-        """As a Python integer, since sums with NumPy's small ones overflow."""
+        """Check that the frame exists. Returns a Python int, since NumPy's small ones overflow."""
         frame = operator.index(frame)
         if frame != 1 and not 1 <= frame <= self.frame_count:
             raise CrowdviewError(
@@ -105,13 +105,14 @@ class Footage(ABC):
         return frame
 
     def _report_damage(self, note: str) -> None:
-        """Also logged, since whoever opened the footage has already seen its notes."""
+        """Add a note, and log it too, since the caller may have read the notes already."""
         if note not in self._notes:
             self._notes.append(note)
             logging.getLogger(__name__).warning(note)
 
 
 def check_size(path: Path, width: int, height: int) -> None:
+    """Raise an error if a frame of this size is past the limits."""
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise too_large(path)
 

@@ -35,6 +35,7 @@ class FrameCache:
         return frame in self._pictures
 
     def read(self, frame: int) -> Image:
+        """Return a frame, decoding it only if it is not in the cache."""
         frame = operator.index(frame)
         steps_back = self._in_view - frame == 1
         self._in_view = frame
@@ -47,7 +48,7 @@ class FrameCache:
         return picture.image()
 
     def wait(self) -> None:
-        """Until no thread is fetching frames."""
+        """Block until the background thread has finished fetching frames."""
         if self._fetcher:
             self._fetcher.join()
 

@@ -34,7 +34,10 @@ class DamageError(Exception):
 
 
 class VideoContainer:
-    """Packets are known by their *serial*: their place in the file's video stream, from 0."""
+    """A video file's demuxer and decoder.
+
+    Packets are known by their *serial*: their place in the file's video stream, from 0.
+    """
 
     def __init__(self, path: Path, *, threaded: bool = False) -> None:
         self.path = path
@@ -71,7 +74,7 @@ class VideoContainer:
         return float(of_codec or of_container or DEFAULT_FPS)
 
     def packets(self) -> Iterator[Packet]:
-        """From the present position, as far as the file can be read."""
+        """Yield packets from the present position, as far as the file can be read."""
         try:
             yield from (packet for packet in self.container.demux(self.stream) if packet.size)
         except av.FFmpegError:
@@ -96,7 +99,7 @@ class VideoContainer:
         return None
 
     def decode(self, packets: Iterator[Packet], serial: int = 0) -> Iterator[av.VideoFrame]:
-        """Frames in display order. Each has its packet's serial as `pts`."""
+        """Yield frames in display order. Each has its packet's serial as `pts`."""
         for number, packet in enumerate(packets, serial):
             packet.pts, packet.dts = number, None
             yield from self._decode(packet)
@@ -138,6 +141,7 @@ class VideoContainer:
 
 
 def serial_of(frame: av.VideoFrame) -> int:
+    """The serial of the packet that a frame was decoded from."""
     assert frame.pts is not None
     return frame.pts
 

@@ -34,13 +34,16 @@ _per_thread = threading.local()
 
 
 def matrix_of(frame: av.VideoFrame) -> int:
-    """A frame in RGB or grey needs no matrix, whatever its tag says."""
+    """The frame's colour matrix. A frame in RGB or grey needs none, whatever its tag says."""
     has_chroma = not frame.format.is_rgb and len(frame.format.components) >= 3
     return frame.colorspace if has_chroma else _RGB
 
 
 def to_bgr(frame: av.VideoFrame, width: int, height: int, matrix: int) -> Image:
-    """A new array of that size. `matrix` is the stream's, since this retags the frame."""
+    """Convert a frame to a new BGR array of this size.
+
+    Pass the stream's `matrix`, since conversion may change the frame's own tag.
+    """
     if (tag := frame.colorspace) not in _FFMPEG_MATRICES:  # FFmpeg would not even scale it.
         frame.colorspace = _BT2020 if tag == _BT2020_CONSTANT_LUMINANCE else _UNSPECIFIED
     if matrix not in _FROM_RGB:
@@ -63,7 +66,10 @@ def _reformatter() -> VideoReformatter:
 
 @dataclass(frozen=True)
 class FrameConverter:
-    """Set by the first frame, so that boxes keep their meaning if the stream changes size."""
+    """Turns decoded frames into upright images with square pixels.
+
+    It is set by the first frame, so that boxes keep their meaning if the stream changes size.
+    """
 
     width: int
     """With square pixels, before turning."""
@@ -97,7 +103,7 @@ class FrameConverter:
 
 
 def _remove_combing(image: Image) -> None:
-    """Hold each odd row between its neighbours. It needs no other frame, so seeks stay exact."""
+    """Deinterlace by clamping each odd row between its neighbours, using no other frame."""
     above, odd, below = image[:-2:2], image[1:-1:2], image[2::2]
     np.maximum(odd, np.minimum(above, below), out=odd)
     np.minimum(odd, np.maximum(above, below), out=odd)

@@ -28,12 +28,12 @@ _DEPTH_PROBES = 5
 
 
 def read_image(path: Path | str) -> Image:
-    """Upright, with 8 bits a channel. Transparency is dropped."""
+    """Read an image as upright 8-bit BGR. Transparency is dropped."""
     return to_8_bits(read_samples(Path(path)))
 
 
 def read_samples(path: Path) -> Samples:
-    """`read_image`, at the depth of the file."""
+    """Read an image as upright BGR, at the bit depth of the file."""
     with _opened(path) as file:
         orientation = _orientation(file)
         if file.mode.startswith(("I", "F")):
@@ -54,7 +54,7 @@ def image_size(path: Path | str) -> tuple[int, int]:
 
 
 def write_image(path: Path | str, image: Image) -> None:
-    """The name's ending chooses the format."""
+    """Write a BGR image, in the format that the file's suffix names."""
     path = Path(path)
     file_format = PIL.Image.registered_extensions().get(path.suffix.lower())
     if file_format not in _FORMATS:
@@ -102,7 +102,10 @@ def _orientation(file: PIL.Image.Image) -> Orientation:
 
 
 class ImageSequence(Footage):
-    """A file that cannot be read keeps its place as a black frame, so later ones keep theirs."""
+    """Footage with one image file for each frame.
+
+    A file that cannot be read becomes a black frame, so later frames keep their numbers.
+    """
 
     def __init__(
         self, path: Path, files: Sequence[Path], fps: float, notes: Sequence[str] = ()
@@ -170,8 +173,10 @@ class ImageSequence(Footage):
 
 
 def _check_ends(files: Sequence[Path]) -> tuple[tuple[int, int], bool, list[str]]:
-    """The first readable image's size, whether it has more than 8 bits a sample, and notes on
-    the images before it and on the last one."""
+    """Read the first readable image and the last one.
+
+    Returns the size, whether samples have more than 8 bits, and notes on unreadable files.
+    """
     errors: dict[int, CrowdviewError] = {}
     for frame, file in enumerate(files, 1):
         try:

@@ -23,6 +23,7 @@ class IndexedVideo:
 
 
 def index_video(path: Path) -> IndexedVideo:
+    """Index a video's frames, with notes on any damage, missing start or missing end."""
     packets = _list_packets(path)
     with VideoContainer(path) as container:
         first = _first_decoded(container)

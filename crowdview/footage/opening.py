@@ -46,13 +46,13 @@ def open_footage(path: Path | str) -> Footage:
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Sorts `2.jpg` before `10.jpg`, whatever the letter case."""
+    """A sort key that puts `2.jpg` before `10.jpg`, whatever the letter case."""
     pieces = re.split(r"([0-9]+)", name.casefold())
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], name
 
 
 def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Its images, which may lie in a subfolder, and its videos."""
+    """List a folder's images, which may lie in a subfolder, and its videos, in order."""
     image_folder, _ = _sequence_info(_root(folder))
     places = [folder, *(folder / name for name in (image_folder, *_IMAGE_SUBFOLDERS))]
     images = max((_files(place, IMAGE_SUFFIXES) for place in places if place.is_dir()), key=len)

@@ -37,7 +37,7 @@ class PacketTable:
 
 
 def scan_packets(container: VideoContainer) -> PacketTable:
-    """Read through a file that was just opened."""
+    """List the packets by reading through a file that was just opened."""
     values = array("q")
     in_decode_order = container.format == "avi"
     for packet in container.packets():
@@ -95,9 +95,10 @@ def _ends_early(container: VideoContainer, positions: Ints) -> bool:
 
 
 def read_sample_table(container: VideoContainer) -> PacketTable | None:
-    """None if the header does not tell everything, as in a fragmented or edited file.
+    """List the packets of an MP4 or MOV file from its header, however long the file is.
 
-    The source must be freshly opened, and is used up.
+    Returns None if the header is incomplete, as in a fragmented or edited file. The container must
+    be freshly opened, and is used up.
     """
     entries = container.stream.index_entries
     if container.format != "mov" or not 0 < len(entries) == container.stream.frames:
@@ -126,7 +127,7 @@ def read_sample_table(container: VideoContainer) -> PacketTable | None:
 
 
 def _written_samples(file: BinaryIO, position: Ints, size: Ints) -> int:
-    """A copy that stops part way leaves a short file, or one that ends in zeros."""
+    """Count the samples present. A partial copy is short, or ends in zeros."""
     end = file.seek(0, 2)
 
     def is_missing(sample: int) -> bool:

@@ -18,7 +18,7 @@ Samples = NDArray[Any]
 
 
 def bit_depth(samples: Samples) -> int:
-    """The least even depth that holds them: from 8 for integers, and from 0 for floats."""
+    """The least even bit depth that holds the samples: 8 or more for integers, 0 for 0 to 1."""
     peak = int(samples.max(initial=0, where=np.isfinite(samples)))
     if samples.dtype.kind == "f" and peak < 2:  # Filters overshoot a white of 1 a little.
         return 0
@@ -32,7 +32,7 @@ def usual_depth(kind: np.dtype[Any]) -> int:
 
 
 def to_8_bits(samples: Samples, least_depth: int = 0) -> Image:
-    """Negative samples, and those that are not a number, are black."""
+    """Scale samples to 8 bits by their bit depth. Negative samples and NaN become black."""
     if samples.dtype == np.uint8:
         return samples
     depth = max(bit_depth(samples), least_depth)
@@ -44,7 +44,7 @@ def to_8_bits(samples: Samples, least_depth: int = 0) -> Image:
 
 
 class Orientation(NamedTuple):
-    """Three steps, in this order, that give every quarter turn and mirror image."""
+    """A rotation by quarter turns or a mirroring, as three steps applied in this order."""
 
     transpose: bool = False
     flip_x: bool = False
@@ -56,7 +56,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def from_display_matrix(cls, matrix: Sequence[int]) -> "Orientation":
-        """The matrix takes (x, y) to (ax + cy, bx + dy)."""
+        """From FFmpeg's display matrix, which takes (x, y) to (ax + cy, bx + dy)."""
         a, b, _, c, d = matrix[:5]
         return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
 

@@ -27,6 +27,8 @@ OnPassed = Callable[[int, av.VideoFrame], None]
 
 @dataclass(frozen=True)
 class FrameIndex:
+    """Which packet is which frame, when it is shown, and where decoding can start."""
+
     packets: PacketTable
     frame_of: Ints
     """For each packet, its frame, or 0 if it shows none."""
@@ -48,6 +50,7 @@ class FrameIndex:
 
 
 def build_index(container: VideoContainer, packets: PacketTable, shown: Flags) -> FrameIndex:
+    """Number the `shown` packets as frames in display order, and find the keyframes."""
     serials = np.flatnonzero(shown)
     seconds = _seconds(container, packets.stamp[serials], packets.is_key[serials])
     order = np.argsort(seconds, kind="stable")
@@ -103,7 +106,10 @@ class SeekingDecoder:
         self._ahead: NumberedFrame | None = None
 
     def go_to(self, frame: int, passed: OnPassed | None = None) -> NumberedFrame:
-        """That frame or, if it does not decode, the last one before it that does."""
+        """Decode a frame or, if that fails, the last one before it that decodes.
+
+        Returns it with its number. `passed` receives the frames decoded on the way.
+        """
         self._first_wanted = 1 if passed else frame
         try:
             return self._go_to(frame, passed)

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class _Lazy(Generic[T]):
-    """The first caller makes the value; any others wait for it."""
+    """A costly value shared by threads. The first caller makes it, and any others wait."""
 
     def __init__(self, make: Callable[[], T]) -> None:
         self._make = make
@@ -38,7 +38,7 @@ class _Lazy(Generic[T]):
 
 
 class Video(Footage):
-    """Opening decodes the first frame and no more; the index is made when it is first needed."""
+    """One video file. Opening decodes only the first frame; the index is made on first use."""
 
     def __init__(self, path: Path) -> None:
         first, self._converter = _first_frame(path)
@@ -120,7 +120,7 @@ class _Part:
 
 
 class Recording(Footage):
-    """The files play end to end, and only the one being read is held open."""
+    """Consecutive video files played end to end. Only the one being read is held open."""
 
     def __init__(self, folder: Path, files: Sequence[Path], notes: Sequence[str] = ()) -> None:
         first = None

@@ -17,7 +17,7 @@ _BT709 = 1
 
 
 class VideoWriter:
-    """An image of another size is scaled to fit, keeping its shape, with black beside it."""
+    """Writes BGR images as an H.264 video. An image of another size is letterboxed."""
 
     def __init__(self, path: Path | str, width: int, height: int, fps: float) -> None:
         import av

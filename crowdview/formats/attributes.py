@@ -37,7 +37,10 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any, str], Any]]] = {
 
 
 def unpack(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """Columns of one row. What is not ours, such as visibility "poor", stays an attribute."""
+    """Split a box's free attributes into table columns, with the rest under "attributes".
+
+    A value that does not fit its column, such as visibility "poor", stays an attribute.
+    """
     columns: dict[str, Any] = {}
     rest: dict[str, Any] = {}
     for key, value in attributes.items():

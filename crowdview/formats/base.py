@@ -29,6 +29,8 @@ _CHUNK = 10_000
 
 @dataclass(frozen=True)
 class ReadRequest:
+    """What a format's reader is given."""
+
     path: Path
     files: list[Path]
     """One, or many for a format with a file per image."""
@@ -54,6 +56,8 @@ class ParsedLabels:
 
 
 class BoxCollector:
+    """Gathers boxes one at a time into `Labels`, for the readers that walk a document."""
+
     def __init__(self) -> None:
         self.left_out: Counter[str] = Counter()
         """Shapes that are not boxes, by kind."""
@@ -63,6 +67,7 @@ class BoxCollector:
         self._cells: dict[str, dict[int, Any]] = defaultdict(dict)
 
     def declare(self, label: str) -> int:
+        """Register a class, even if it has no boxes, and return its index."""
         return self._classes.setdefault(label or "unnamed", len(self._classes))
 
     def add(
@@ -73,7 +78,7 @@ class BoxCollector:
         attributes: Mapping[str, Any],
         **columns: Any,
     ) -> None:
-        """A column given as None is left to the attributes, or to its default."""
+        """Add a box. A column given as None comes from the attributes, or has its default."""
         cells = unpack(attributes) | {k: v for k, v in columns.items() if v is not None}
         cells["class_index"] = self.declare(label)
         for column, value in cells.items():
@@ -82,6 +87,7 @@ class BoxCollector:
         self._boxes.append(box)
 
     def labels(self, notes: list[str]) -> Labels:
+        """Build the labels, and add a note on the shapes that were left out."""
         if self.left_out:
             kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.left_out.most_common(9))
             notes.append(f"Left out what is not an upright box: {kinds}.")
@@ -100,6 +106,8 @@ def box_from_corners(left: float, top: float, right: float, bottom: float) -> li
 
 @dataclass(frozen=True)
 class WriteRequest:
+    """What a format's writer is given."""
+
     labels: Labels
     footage: "Footage | None"
 
@@ -115,6 +123,7 @@ class WriteRequest:
         return list(range(1, last + 1))
 
     def info(self, frame: int) -> FrameInfo:
+        """A frame's image name and size, from the labels or else from the footage."""
         own = self.labels.frames.get(frame, FrameInfo())
         name, size = own.name, own.size or self.labels.size
         if self.footage and not (name and size):
@@ -125,6 +134,7 @@ class WriteRequest:
         return FrameInfo(name, size, own.image_id)
 
     def by_frame(self) -> Iterator[tuple[int, FrameInfo, list[Row]]]:
+        """Yield each listed frame with its information and its boxes."""
         remaining = rows(self.labels.boxes)
         for frame in self.frames:
             span = self.labels.boxes.rows_on(frame)
@@ -147,11 +157,15 @@ def from_cutoff(labels: Labels, cutoff: float) -> Labels:
 
 
 def reaches_cutoff(boxes: BoxTable, cutoff: float) -> Flags:
-    """By the score as files hold it, so that cutting before and after writing agree."""
+    """Mask of the boxes that reach the cut-off or have no score.
+
+    Scores are rounded as in files, so that cutting before and after writing agree.
+    """
     return ~(boxes.score.astype(float).round(SCORE_PLACES) < cutoff)
 
 
 def rows(table: BoxTable) -> Iterator[Row]:
+    """Yield each box as a dictionary of plain values, with coordinates rounded for writing."""
     for start in range(0, len(table), _CHUNK):
         columns = table.take(slice(start, start + _CHUNK)).columns()
         for name in ("box", "visible_box"):
@@ -161,6 +175,7 @@ def rows(table: BoxTable) -> Iterator[Row]:
 
 
 def corners(row: Row) -> list[float]:
+    """A row's box as left, top, right and bottom."""
     x, y, width, height = row["box"]
     return [x, y, round(x + width, PIXEL_PLACES), round(y + height, PIXEL_PLACES)]
 
@@ -174,11 +189,12 @@ def distinct_tracks(table: BoxTable) -> Ints:
 
 
 def default_image_name(frame: int) -> str:
-    """For a frame with no name of its own, as MOTChallenge would call it."""
+    """The image name for a frame that has none, as MOTChallenge would call it."""
     return f"{frame:06d}.jpg"
 
 
 def size_losses(export: WriteRequest) -> list[str]:
+    """A warning if the size of any image is unknown."""
     if export.footage or all(export.info(frame).size for frame in export.frames):
         return []
     return ["Image sizes are not known, and some tools need them. Give --footage to add them."]

@@ -37,11 +37,12 @@ class PersonClassNeeded(CrowdviewError):
 
 
 def used_classes(labels: Labels) -> list[str]:
+    """The names of the classes that have boxes."""
     return [labels.classes[index] for index in np.unique(labels.boxes.class_index)]
 
 
 def with_people(labels: Labels, wanted: str | None, request: ReadRequest) -> Labels:
-    """Set `person_classes`, which stays empty if nothing says which they are."""
+    """Set `person_classes` to the `wanted` class, or else to any with a usual name for people."""
     people = {name for name in labels.classes if means_a_person(name)}
     if wanted is not None:
         people = _chosen(labels, wanted.strip(), people, request)
@@ -50,6 +51,7 @@ def with_people(labels: Labels, wanted: str | None, request: ReadRequest) -> Lab
 
 
 def require_people(labels: Labels, path: Path) -> None:
+    """Raise `PersonClassNeeded` if boxes count but no class is known to mean a person."""
     if not labels.person_classes and not labels.boxes.ignore.all():
         raise PersonClassNeeded(path, used_classes(labels))
 
@@ -88,10 +90,12 @@ def _ignoring_difficult_people(labels: Labels) -> Labels:
 
 
 def only_people(labels: Labels) -> BoxTable:
+    """The boxes to write in a format without classes, where every box reads back as a person."""
     return labels.people() if labels.person_classes else labels.boxes
 
 
 def class_losses(labels: Labels) -> list[str]:
+    """Warnings about what a format without classes would lose."""
     if not labels.person_classes and len(labels.boxes):
         loss = "Classes are left out, so every box will read as a person."
         return [advised(loss, command_line="Use --person to choose.")]

@@ -46,6 +46,7 @@ def recognises(head: str) -> bool:
 
 
 def read(request: ReadRequest) -> ParsedLabels:
+    """Read instances, or results: a bare list that borrows images and classes from its truth."""
     path, collector = request.files[0], BoxCollector()
     document = read_json(path)
     with located(path):
@@ -141,6 +142,7 @@ def _add(collector: BoxCollector, position: int, label: str, entry: dict[str, An
 
 
 def write(export: WriteRequest) -> Iterator[str]:
+    """Write a list of results for plain detections, and instances for everything else."""
     labels = export.labels
     categories = _category_ids(labels)
     image_ids = _image_ids(export)

@@ -204,6 +204,7 @@ def _add(
 
 
 def write(export: WriteRequest) -> Iterator[str]:
+    """Write CVAT's layout for video if there are tracks, and otherwise its layout for images."""
     yield f"{DECLARATION}<annotations>\n  <version>1.1</version>\n"
     yield from _video(export) if _has_tracks(export) else _images(export)
     yield "</annotations>\n"
@@ -306,7 +307,10 @@ def frame_name(frame: int) -> str:
 
 
 def interpolate_keyframes(marks: BoxTable, outside: Flags, step: int) -> BoxTable:
-    """The boxes that are marked, and those between marks. A track ends at its last mark."""
+    """Fill in each track's boxes between its marks, linearly, as CVAT does.
+
+    `outside` flags the marks at which a track leaves the view. `step` is the step between frames.
+    """
     order = np.lexsort((marks.frame, marks.track))
     before, after = order[:-1], order[1:]
     span = marks.frame[after] - marks.frame[before]

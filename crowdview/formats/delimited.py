@@ -41,7 +41,7 @@ class DelimitedRows:
         return replace(self, header=kept(self.header), lines=lines, separator="\t")
 
     def ragged(self) -> list[list[float]]:
-        """Every row, each as long as it is."""
+        """Parse the rows, which may differ in length."""
         rows = [_cells(line, self.separator) for line in self.lines]
         self._check_commas(rows)
         values = []
@@ -53,7 +53,7 @@ class DelimitedRows:
         return values
 
     def table(self) -> Floats:
-        """Shape (rows, columns), all finite."""
+        """Parse the rows as finite numbers, in shape (rows, columns)."""
         try:
             table = np.loadtxt(
                 self.lines, delimiter=self.separator, quotechar='"', comments=None, ndmin=2
@@ -86,6 +86,7 @@ class DelimitedRows:
 
 
 def split_rows(text: str, path: Path) -> DelimitedRows:
+    """Find the header, the rows of numbers and the separator in delimited text."""
     lines = text.splitlines()
     start = next((i for i, line in enumerate(lines) if _is_data(line)), len(lines))
     above = [line.lstrip("#% ") for line in lines[:start] if line.strip(_BLANK)]

@@ -21,6 +21,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def read_bytes(path: Path, count: int = -1) -> bytes:
+    """Read an ordinary file within the size limit, or its first `count` bytes."""
     with file_errors("read", path):
         if path.exists() and not path.is_file():
             raise CrowdviewError(f"{path} is not an ordinary file.")
@@ -33,7 +34,7 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
 
 
 def read_head(path: Path) -> str:
-    """Enough of the start to tell the format."""
+    """Read enough of a file's start to tell its format."""
     return read_bytes(path, _HEAD_BYTES).decode("utf-8-sig", "replace").lstrip()
 
 
@@ -50,7 +51,7 @@ def read_json(path: Path) -> Any:
 
 
 def parse_json(text: str, path: Path, line: int | None = None) -> Any:
-    """`line` is where the text lies in a file with one document per line."""
+    """Parse JSON. `line` is where the text lies in a file with one document per line."""
     try:
         return json.loads(text, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
@@ -68,7 +69,7 @@ def _refuse_constant(text: str) -> NoReturn:
 
 
 def read_names(path: Path) -> list[str]:
-    """Class names, one to a line."""
+    """Read class names, one to a line."""
     return [name(line, "a class") for line in read_text(path).splitlines() if line.strip()]
 
 
@@ -78,6 +79,7 @@ class _Element(Element):
 
 
 def root_tag(head: str) -> str | None:
+    """The root tag of an XML document, in lower case, from its start. None if it is not XML."""
     if not head.startswith("<"):
         return None
     match = re.search(r"<([A-Za-z][\w.-]*)", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", head))
@@ -85,7 +87,7 @@ def root_tag(head: str) -> str | None:
 
 
 def read_xml(path: Path) -> Element:
-    """The root, with tags and attribute names in lower case."""
+    """Parse XML, refusing entities. Returns the root, with tags and attribute names lower-cased."""
     builder, parser = TreeBuilder(element_factory=_Element), expat.ParserCreate()
     data = read_bytes(path)
     document = data.lstrip()
@@ -136,10 +138,12 @@ def start_tag(tag: str, attributes: Mapping[str, Any], *, closed: bool = False) 
 
 
 def text_element(tag: str, text: Any, /, **attributes: Any) -> str:
+    """XML for an element that holds only text."""
     return f"{start_tag(tag, attributes)}{escape(_legal(text))}</{tag}>"
 
 
 def text_elements(**texts: Any) -> str:
+    """XML for one text element for each keyword."""
     return "".join(text_element(tag, text) for tag, text in texts.items())
 
 

@@ -56,7 +56,7 @@ class ListedImage:
 def listed_image(
     record: Mapping[str, Any], name: str, image_id: int | str | None = None
 ) -> ListedImage:
-    """An image from its record in JSON."""
+    """Parse an image's record in JSON."""
     frame = frame_number(record[FRAME_KEY]) if FRAME_KEY in record else None
     is_stand_in = frame is not None and stem(name) == stem(default_image_name(frame))
     size = image_size(record.get("width"), record.get("height"))
@@ -68,6 +68,7 @@ def base_name(name: str) -> str:
 
 
 def stem(name: str) -> str:
+    """An image's name without its folders and its image suffix."""
     start, dot, end = base_name(name).rpartition(".")
     return start if dot + end.lower() in IMAGE_SUFFIXES else base_name(name)
 
@@ -75,7 +76,10 @@ def stem(name: str) -> str:
 def assign_frames(
     labels: Labels, images: Sequence[ListedImage], request: ReadRequest
 ) -> ParsedLabels:
-    """The frame column of `labels` holds positions in `images`; give it frame numbers."""
+    """Replace the frame column, which holds positions in `images`, with frame numbers.
+
+    Images are looked up in the footage or the truth. Failing that, their names give the numbers.
+    """
     frames = _found_elsewhere(images, request)
     parsed = ParsedLabels(labels, pinned=True)
     if not frames and images:
@@ -215,7 +219,11 @@ def read_image_files(
     read_file: Callable[[Path, int, BoxCollector], FrameInfo],
     collector: BoxCollector,
 ) -> ParsedLabels:
-    """`belongs` is given a file and its start. `read_file` adds its boxes under a position."""
+    """Read a format with one label file for each image.
+
+    `belongs` is given a file and its start, and says whether it holds labels. `read_file` adds a
+    file's boxes to the collector, under the image's position.
+    """
     listed = frame_list(request.files[0].parent)
     images: list[ListedImage] = []
     strays = []
@@ -236,7 +244,7 @@ def read_image_files(
 
 
 def frame_list(folder: Path) -> dict[str, ListedImage]:
-    """By file name. Empty unless we wrote the folder."""
+    """Read the list that gives each label file its frame. Empty unless we wrote the folder."""
     path = folder / FRAME_LIST
     if not path.is_file():
         return {}
@@ -252,7 +260,7 @@ def frame_list(folder: Path) -> dict[str, ListedImage]:
 def write_image_files(
     export: WriteRequest, suffix: str, text: Callable[[int, FrameInfo, list[Row]], str]
 ) -> Iterator[tuple[str, str]]:
-    """The name and the text of each frame's file, and of the list."""
+    """Yield the name and the text of each frame's label file, and then of the frame list."""
     listed = {}
     taken = {"classes"}
     for frame, info, rows in export.by_frame():

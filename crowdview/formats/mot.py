@@ -154,7 +154,7 @@ def _sequence_size(path: Path) -> tuple[int, int] | None:
 
 
 def read_columns(rows: DelimitedRows, notes: list[str]) -> dict[str, Floats]:
-    """Checked columns, under the names of `_ORDER`. The first six are always there."""
+    """Identify the columns by header or position, and check them. The first six always exist."""
     rows = _without_remarks(rows, notes)
     table = rows.table()
     columns = _by_heading(rows.header, table) or _by_position(rows, table)
@@ -235,11 +235,12 @@ def _by_heading(header: list[str], table: Floats) -> dict[str, Floats] | None:
 
 
 def format_rows(table: BoxTable) -> str:
-    """Ten-column lines. Detections can be written a frame at a time."""
+    """Format boxes as ten-column MOT lines. Detections can be written a frame at a time."""
     return "".join(f"{start},-1,-1,-1\n" for start in _seven_columns(table))
 
 
 def write(export: WriteRequest) -> Iterator[str]:
+    """Write nine columns for labels with MOT17's classes and visibility, and otherwise ten."""
     numbers = _class_numbers(export.labels)
     table = export.labels.boxes if numbers else only_people(export.labels)
     table = replace(table, track=distinct_tracks(table))

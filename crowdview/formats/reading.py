@@ -99,7 +99,7 @@ def _offset(parsed: ParsedLabels, given: int | None, notes: list[str]) -> int:
 
 
 def _upright(labels: Labels, notes: list[str]) -> Labels:
-    """A negative side comes from corners in reverse order."""
+    """Repair boxes with a negative side, which come from corners in reverse order."""
     reversed_ = (labels.boxes.box[:, 2:] < 0).any(axis=1)
     if not reversed_.any():
         return labels
@@ -110,6 +110,8 @@ def _upright(labels: Labels, notes: list[str]) -> Labels:
 
 
 def shifted(labels: Labels, offset: int, request: ReadRequest) -> Labels:
+    """Add an offset to all frame numbers, leaving out what falls before frame 1."""
+
     def shift(table: BoxTable) -> BoxTable:
         start = int(np.searchsorted(table.frame, 1 - offset))
         return replace(table, frame=table.frame + offset).take(slice(start, None))

@@ -29,7 +29,7 @@ class Format:
     write_folder: Callable[[WriteRequest], Iterator[tuple[str, str]]] | None = None
     """Yields the name and the text of each file."""
     lacks: tuple[str, ...] = ()
-    """What it can never hold, in the words of `writing._HAS`."""
+    """What it can never hold, as keys of `_HAS` in writing.py."""
     losses: Callable[[WriteRequest], list[str]] = lambda export: []
     """What else it would lose of these labels."""
 
@@ -115,7 +115,10 @@ class NotLabels(CrowdviewError):
 
 
 def recognise(path: Path, role: Role | None = None) -> tuple[str, list[Path]]:
-    """The name of the format, and the files to read. An empty file counts as MOT."""
+    """Tell a file's or folder's format by content. Returns its name and the files to read.
+
+    An empty file counts as MOT.
+    """
     if path.is_dir():
         return _recognise_folder(path, role)
     head = read_head(path)

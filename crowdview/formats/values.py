@@ -39,12 +39,14 @@ def located(path: Path, place: str = "") -> Iterator[None]:
 
 
 def unexpected(value: Any, what: str, wanted: str) -> BadValue:
+    """The error for a value that is missing, or is not of the `wanted` kind."""
     if value is None or value == "":
         return BadValue(f"{what} is missing")
     return BadValue(f"{what} is {reprlib.repr(value)}, not {wanted}")
 
 
 def number(value: Any, what: str, limit: float = math.inf) -> float:
+    """Parse a finite number. Here and below, `what` names the value in the error message."""
     try:
         result = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -57,6 +59,7 @@ def number(value: Any, what: str, limit: float = math.inf) -> float:
 
 
 def whole(value: Any, what: str, limit: int = MAX_ID) -> int:
+    """Parse a whole number."""
     result = number(value, what, limit)
     if not result.is_integer():
         raise unexpected(value, what, "a whole number")
@@ -71,6 +74,7 @@ def frame_number(value: Any, what: str = "the frame") -> int:
 
 
 def pixels(value: Any, what: str) -> float:
+    """Parse a coordinate or a length in pixels."""
     return number(value, what, MAX_PIXELS)
 
 
@@ -81,12 +85,13 @@ def four_pixels(value: Any, what: str) -> list[float]:
 
 
 def image_size(width: Any, height: Any) -> tuple[int, int] | None:
-    """None where it is not given; tools write 0 or -1 for that."""
+    """Parse a width and a height. None where they are not given, for which tools write 0 or -1."""
     size = round(pixels(width or 0, "the image width")), round(pixels(height or 0, "the height"))
     return size if min(size) > 0 else None
 
 
 def flag(value: Any, what: str) -> bool:
+    """Parse 0 or 1, true or false, yes or no. A missing value is False."""
     result = _FLAGS.get("" if value is None else str(value).strip().lower().removesuffix(".0"))
     if result is None:
         raise unexpected(value, what, "0 or 1")
@@ -94,7 +99,7 @@ def flag(value: Any, what: str) -> bool:
 
 
 def name(value: Any, what: str) -> str:
-    """Printable text on one line."""
+    """Parse a name, as printable text on one line."""
     if not isinstance(value, str | int):
         raise unexpected(value, what, "a name")
     text = str(value)
@@ -116,10 +121,11 @@ def listing(value: Any, what: str) -> list[Any]:
 
 
 def decimal(value: float, places: int = PIXEL_PLACES) -> str:
-    """With two decimals, and more only where they are not zero."""
+    """Format a number with two decimals, and up to `places` where they are not zero."""
     text = f"{value:z.{places}f}"
     return text[: 2 - places] + text[2 - places :].rstrip("0")
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 box" or "1,200 boxes"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun[-1] in "xs" else "s")

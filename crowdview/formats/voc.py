@@ -34,6 +34,7 @@ def read(request: ReadRequest) -> ParsedLabels:
 
 
 def inclusive_box(left: float, top: float, right: float, bottom: float) -> list[float]:
+    """Convert VOC's corners, which count from 1 and include both ends, to x, y, width, height."""
     # A box under one pixel wide ends before it starts, without being reversed.
     left, right = (right, left) if round(left - right, 6) > 1 else (left, right)
     top, bottom = (bottom, top) if round(top - bottom, 6) > 1 else (top, bottom)

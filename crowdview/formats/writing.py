@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def writable(name: str) -> Format:
+    """The writable format of that name."""
     if name not in FORMATS:
         raise CrowdviewError(f"There is no format '{name}'. Choose from {', '.join(FORMATS)}.")
     return FORMATS[name]
@@ -135,7 +136,7 @@ _HAS: dict[str, Callable[[Labels], object]] = {
 
 
 def export_losses(labels: Labels, format: str, *, footage: "Footage | None" = None) -> list[str]:
-    """Sentences for the user; none if the format holds everything."""
+    """Describe, in sentences, what writing the labels in this format would lose."""
     entry = writable(format)
     lacking = [what for what in entry.lacks if _HAS[what](labels)]
     found = [f"{entry.title} cannot hold {', '.join(lacking)}."] if lacking else []

@@ -165,7 +165,7 @@ def _lines(numbers: list[int], frame: int, info: FrameInfo, rows: list[Row]) -> 
 
 
 def class_names(folder: Path) -> dict[int, str]:
-    """From the folder, or from up to two above it, as in labels/train."""
+    """Read the class names from the folder, or from up to two above it, as for labels/train."""
     folder = folder.resolve()
     for place in (folder, folder.parent, folder.parent.parent):
         for file in filter(Path.is_file, (place / file_name for file_name in _NAME_FILES)):
@@ -190,7 +190,7 @@ def _from_yaml(file: Path) -> dict[int, str]:
 
 
 def size_of_image_for(file: Path) -> tuple[int, int] | None:
-    """The image lies beside its labels, or under images/ where they are under labels/."""
+    """The size of a label file's image, which lies beside it or under images/ for labels/."""
     from crowdview.footage.images import image_size
 
     folder = file.resolve().parent

@@ -1,1 +1,1 @@
-"""Hugging Face object detectors: pixels to boxes. Only `network` imports PyTorch."""
+"""Hugging Face object detectors: pixels to boxes. Only `model` imports PyTorch."""

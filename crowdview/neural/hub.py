@@ -40,10 +40,12 @@ _NOT_THERE = (401, 403, 404)
 
 
 def is_hub_name(text: str) -> bool:
+    """Whether the text has the form owner/model."""
     return bool(_HUB_NAME.fullmatch(text))
 
 
 def require_extra() -> None:
+    """Raise an error unless the optional packages for these models are installed."""
     if not all(map(find_spec, _PACKAGES)):
         raise CrowdviewError(f"The neural method needs the extra 'neural'. {HOW_TO_INSTALL}")
 
@@ -54,6 +56,8 @@ class MissingFile(CrowdviewError):
 
 @dataclass(frozen=True)
 class ModelFolder:
+    """A model's files on this computer, checked and hashed."""
+
     name: str
     """As the user knows it."""
     path: Path
@@ -82,6 +86,7 @@ class ModelFolder:
 
 
 def person_classes(config: Path, name: str) -> tuple[int, ...]:
+    """The ids of the classes that mean a person, from a model's configuration file."""
     labels = {key: str(label) for key, label in _entry(config, "id2label").items()}
     found = [key for key, label in labels.items() if label.strip().lower() in PERSON_LABELS]
     if not found or not all(key.isdecimal() for key in found):
@@ -95,6 +100,7 @@ def person_classes(config: Path, name: str) -> tuple[int, ...]:
 
 
 def shard_names(index: Path, name: str) -> list[str]:
+    """The names of the safetensors files that a weights index lists."""
     shards = sorted(set(map(str, _entry(index, "weight_map").values())))
     if not shards or not all(s.endswith(".safetensors") and Path(s).name == s for s in shards):
         raise CrowdviewError(f"The model {name} {NO_SAFETENSORS}")
@@ -145,7 +151,7 @@ class NotDownloaded(CrowdviewError):
 
 
 def locate(model: str | Path) -> ModelFolder:
-    """From a folder, or from a name that is in Hugging Face's cache."""
+    """Find a model in a folder, or by name in Hugging Face's cache. It downloads nothing."""
     require_extra()
     if isinstance(model, Path):
         return ModelFolder.read(model, str(model))
@@ -158,7 +164,10 @@ def locate(model: str | Path) -> ModelFolder:
 
 
 def download(name: str) -> None:
-    """Into Hugging Face's cache: the weights last, and only for a model that knows people."""
+    """Download a model into Hugging Face's cache.
+
+    The weights come last, and only if the model has a class for people.
+    """
     require_extra()
     if not (config := _fetch(name, CONFIG)):
         raise CrowdviewError(
@@ -175,7 +184,7 @@ def download(name: str) -> None:
 
 
 def _fetch(name: str, file: str) -> Path | None:
-    """None if the hub has no such file."""
+    """Download one file. None if the hub has no such file."""
     from huggingface_hub import hf_hub_download
 
     try:

@@ -1,4 +1,4 @@
-"""A model at work, through transformers. Importing this loads PyTorch, which takes seconds."""
+"""Running a model through transformers. Importing this loads PyTorch, which takes seconds."""
 
 import inspect
 import json
@@ -19,7 +19,7 @@ from crowdview.neural.hub import CONFIG, ModelFolder
 
 
 class TransformersModel:
-    """Threads may share it."""
+    """An object detection model of the transformers library. Threads may share it."""
 
     def __init__(self, folder: ModelFolder) -> None:
         self._folder = folder
@@ -36,7 +36,10 @@ class TransformersModel:
             )
 
     def people(self, image: Image, floor: float) -> Floats:
-        """Shape (n, 5): left, top, right, bottom and score, for those that score above `floor`."""
+        """Detect the people who score above `floor` in a BGR image.
+
+        Returns shape (n, 5): left, top, right and bottom in pixels, and the score.
+        """
         rgb = np.ascontiguousarray(image[..., ::-1])
         with self._turn, self._failing_plainly("run"), torch.inference_mode():
             inputs = self._processor(rgb, return_tensors="pt", input_data_format="channels_last")

@@ -1,4 +1,4 @@
-"""Make photographs look like surveillance footage: small, soft, compressed and crowded."""
+"""Data augmentation that makes photographs look like surveillance footage: soft and crowded."""
 
 from dataclasses import replace
 
@@ -11,11 +11,15 @@ from crowdview.train.dpm.data import TrainingImage
 
 
 def person_height(random: Generator) -> float:
+    """A random height for a person, log-uniform from 40 to 125 pixels."""
     return float(np.exp(random.uniform(np.log(40), np.log(125))))
 
 
 def degrade(picture: TrainingImage, random: Generator) -> TrainingImage:
-    """People and backgrounds get the same treatment, or the model would learn to look for it."""
+    """Apply random blur, gamma, contrast and JPEG compression.
+
+    People and backgrounds get the same treatment, or the model would learn to look for it.
+    """
     pixels = cv2.GaussianBlur(picture.image, (0, 0), 0.1 + 1.2 * random.random() ** 2)
     levels = 255 * np.linspace(0, 1, 256) ** np.exp(random.uniform(-0.3, 0.5))
     levels = levels * random.uniform(0.5, 1) + random.uniform(0, 30)
@@ -39,7 +43,7 @@ def vary_person(patch: TrainingImage, random: Generator) -> TrainingImage:
 
 
 def vary_background(scene: TrainingImage, random: Generator) -> TrainingImage:
-    """Turned and stretched upward, so that any scenery yields the upright shapes of a street."""
+    """Rotate and stretch a background, so that any scenery yields a street's upright shapes."""
     image = np.rot90(scene.image, random.choice([0, 0, 1, 2, 3]))
     size = random.uniform(0.5, 1) * np.array([1, random.uniform(1, 1.6)]) * image.shape[1::-1]
     size = np.maximum(size, 1).astype(int).tolist()

@@ -40,7 +40,7 @@ _PEOPLE_MEASURED = 600
 
 
 def untrained(recipe: Recipe) -> Component:
-    """Faint noise, so that the first negatives are random ones. The parts have no cells yet."""
+    """A root filter of faint noise, so that the first negatives are random. Parts come later."""
     rows, columns, count = recipe.root_rows, recipe.root_columns, len(PART_ROLES)
     width, height = recipe.person_aspect * recipe.person_rows / columns, recipe.person_rows / rows
     return Component(
@@ -56,13 +56,13 @@ def untrained(recipe: Recipe) -> Component:
 
 
 def for_fine_tuning(component: Component) -> Component:
-    """The same full-body scores, with every constant moved into the bias that the SVM learns."""
+    """Move every constant into the bias that the SVM learns, keeping the full-body scores."""
     bias = component.bias + component.offsets.sum()
     return replace(component, offsets=0 * component.offsets, bias=bias, bias_split=None)
 
 
 def with_parts(component: Component, size: int) -> Component:
-    """Each part goes where, within its zone, the enlarged root has most energy left."""
+    """Initialise the parts, each where the enlarged root has most energy left in its zone."""
     enlarged = zoom(component.root, (2, 2, 1), order=1, grid_mode=True, mode="nearest")
     energy = np.sum(np.maximum(enlarged, 0) ** 2, axis=2)
     person = 2 * component.person_boxes[0]
@@ -85,9 +85,10 @@ def with_parts(component: Component, size: int) -> Component:
 
 
 def split_bias(positives: Floats, negatives: Floats, bias: float) -> Floats:
-    """Each block's share, from the block scores of training windows, shape (windows, blocks).
+    """Share the bias among the blocks, so that one threshold serves all part types (Eq. 3 to 5).
 
-    The ratio is negative over positive total score, the only way round that adds up to the bias.
+    The block scores of training windows have shape (windows, blocks). The ratio is negative over
+    positive total score, the only way round that adds up to the bias.
     """
     ratio = -(negatives.sum() + bias * len(negatives)) / (positives.sum() + bias * len(positives))
     scale = -1 / (ratio * len(positives) + len(negatives))
@@ -95,7 +96,7 @@ def split_bias(positives: Floats, negatives: Floats, bias: float) -> Floats:
 
 
 def with_true_box(model: DpmModel, patches: list[TrainingImage]) -> Component:
-    """Latent placement lets the window drift on the person. Measure where the person now is."""
+    """Measure the person's box within the window again, since latent placement lets it drift."""
     component, scanner = model.components[0], Scanner(model)
     tops, heights = [], []
     for patch in patches[:: max(1, len(patches) // _PEOPLE_MEASURED)]:
@@ -113,7 +114,7 @@ def with_true_box(model: DpmModel, patches: list[TrainingImage]) -> Component:
 def with_part_weights(component: Component, separation: Floats) -> Component:
     """Make each part's share of the bias, its weight in Eq. 6 to 8, follow how much it tells.
 
-    A constant added to a part and taken from the bias changes no detector's score, so training
+    A constant added to a part and taken from the bias changes no part type's score, so training
     leaves those shares arbitrary. `separation` is each block's mean on people less its mean on
     negatives.
     """

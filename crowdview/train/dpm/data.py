@@ -56,11 +56,12 @@ class TrainingData:
     """People with a fourth channel for their outline."""
 
     def add_empty(self, footage: Footage, inputs: int = 1) -> None:
+        """Add images with nobody in them. `inputs` is how many sources share the limit."""
         for frame in _sample(np.arange(1, footage.frame_count + 1), _MOST_EMPTY // inputs):
             self.scenes.append(_within_budget(TrainingImage(footage.read(frame))))
 
     def add_crops(self, footage: Footage, person_share: float, inputs: int = 1) -> None:
-        """Each image has one person in its middle, `person_share` of its height tall."""
+        """Add images that each have one person in the middle, `person_share` of its height tall."""
         for frame in _sample(np.arange(1, footage.frame_count + 1), _MOST_PEOPLE // inputs):
             image = footage.read(frame)
             size = np.array([0.4, 1]) * person_share * len(image)
@@ -75,6 +76,7 @@ class TrainingData:
     def add_labelled(
         self, footage: Footage, labels: Labels, masks: Path | None = None, inputs: int = 1
     ) -> None:
+        """Add labelled frames, a patch for each clear person, and cutouts from any masks."""
         people = labels.people()
         people = people.take(people.box[:, 3] >= 1)
         frames = np.arange(1, footage.frame_count + 1)
@@ -96,6 +98,7 @@ class TrainingData:
                 self.cutouts += _cutouts(image, masks, Path(name).stem)
 
     def fingerprint(self) -> str:
+        """A hash of all the data, by which a checkpoint is matched to its job."""
         digest = hashlib.sha256()
         for picture in self.patches + self.scenes:
             for values in (picture.image, picture.people, picture.avoid):

@@ -1,4 +1,4 @@
-"""Find the windows to learn from: each person's best one, and the best ones on nobody."""
+"""Latent positive placement and hard-negative mining."""
 
 from typing import NamedTuple
 
@@ -43,10 +43,10 @@ class MinedExamples(NamedTuple):
 
 
 class Miner:
-    """Threads may share it."""
+    """Finds each person's best window, and the best windows on nobody. Threads may share it."""
 
     def __init__(self, model: DpmModel, type_bias: Floats) -> None:
-        """`type_bias` is the SVM's own, with NaN for detectors that are not being trained."""
+        """`type_bias` is the SVM's own, with NaN for part types that are not being trained."""
         self._model, self._component = model, model.components[0]
         self._scanner, self._vectors = Scanner(model, type_bias), FilterVectors(self._component)
 
@@ -105,7 +105,7 @@ class Miner:
         return np.sum(around & (boxes[..., 3] > _TOO_TALL * people[:, 3]), axis=1) > 0
 
     def _sees_enough(self, picture: TrainingImage, windows: Responses, numbers: Ints) -> Flags:
-        """A detector learns from a person only if those in front leave its parts in view."""
+        """A part type learns from a person only if those in front leave its parts in view."""
         hidden = np.zeros((len(windows), len(self._component.parts)))
         if picture.owner is not None:
             for index, number in enumerate(numbers):

@@ -23,5 +23,5 @@ class Recipe:
     loss_weight: float = 0.003
     """The SVM's C."""
     partial_weight: float = 0.3
-    """The loss of each part detector, against the full body's."""
+    """The loss of each other part type, against the full body's."""
     most_negatives: int = 130_000

@@ -31,14 +31,14 @@ _ITERATIONS = 120
 
 @dataclass(frozen=True, eq=False)
 class Examples(Columns):
-    """A mirrored window is turned round, so that one set of filters fits every example."""
+    """Windows as feature vectors. Mirrored ones are flipped, so one set of filters fits all."""
 
     features: NDArray[np.uint8]
     """Shape (n, weights), one block after another."""
     moves: Ints
     """Shape (n, parts, 2), in part cells."""
     counts: Floats
-    """Shape (n, 6): how much this example counts for each detector."""
+    """Shape (n, 6): how much this example counts for each part type."""
 
 
 class FilterVectors:
@@ -65,7 +65,10 @@ class FilterVectors:
         return replace(old, root=root, parts=weights[root.size :].reshape(old.parts.shape))
 
     def examples(self, levels: list[Level], windows: Responses, counts: Floats) -> Examples:
-        """`counts` names detectors by their side in the picture."""
+        """Extract the features under the windows.
+
+        `counts` has a column for each part type, with left and right as seen in the image.
+        """
         component, by_cell = self._component, {level.region.cell: level for level in levels}
         rows, columns, _ = component.root.shape
         _, part_rows, part_columns, _ = component.parts.shape
@@ -93,11 +96,11 @@ class FilterVectors:
 class Solution:
     component: Component
     type_bias: Floats
-    """Shape (6,). NaN for detectors that were not trained."""
+    """Shape (6,). NaN for part types that were not trained."""
 
 
 def block_scores(component: Component, examples: Examples) -> Floats:
-    """Shape (n, blocks), in the order of the component's own filters."""
+    """Each block's score for each example, shape (n, blocks)."""
     vectors = FilterVectors(component)
     scores = np.zeros((len(examples), len(component.layout.block_names)))
     scores[:, component.layout.parts] = _deformation_scores(examples.moves, component.deformation)
@@ -115,7 +118,10 @@ def solve(
     anchor: Component | None,
     workers: int | None,
 ) -> Solution:
-    """`loss_weights` is C for each detector. Weights are drawn toward `anchor`, or toward zero."""
+    """Minimise the SVM's objective by L-BFGS, from `start`.
+
+    `loss_weights` is C for each part type. Weights are drawn toward `anchor`, or toward zero.
+    """
     component, vectors = start.component, FilterVectors(start.component)
     layout, starts = component.layout, vectors.block_starts
     filters, costs = slice(starts[-1]), slice(starts[-1], -len(loss_weights))

@@ -39,13 +39,15 @@ from crowdview.train.dpm.svm import Examples, Solution, block_scores, solve
 Task = Callable[[Miner, Generator], MinedExamples]
 _MOST_POSITIVES = 30_000
 _KEPT_ABOVE = -1.1
-"""A negative that every detector scores under this no longer shapes the solution."""
+"""A negative that every part type scores under this no longer shapes the solution."""
 
 _LEARNED = ("root", "parts", "anchors", "deformation", "bias")
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The state between two rounds, kept on disk so that training can resume."""
+
     rounds_done: int
     solution: Solution
     negatives: Examples | None
@@ -65,7 +67,7 @@ class DpmTrainer:
             raise CrowdviewError("There is no background to learn from. Give --empty or --labels.")
 
     def train(self, checkpoint: Path, start: DpmModel | None = None) -> DpmModel:
-        """From scratch, or fine-tune `start`. An interrupted job resumes from `checkpoint`."""
+        """Train from scratch, or fine-tune `start`. A stopped job resumes from `checkpoint`."""
         recipe, cell = self.recipe, start.cell if start else self.recipe.cell
         anchor = for_fine_tuning(start.components[0]) if start else None
         first = anchor or untrained(recipe)
@@ -111,11 +113,14 @@ class DpmTrainer:
         return replace(model, components=(with_part_weights(*self._split(model)),))
 
     def with_bias_split(self, model: DpmModel) -> DpmModel:
+        """Estimate the bias split of a trained model, leaving its filters alone."""
         return replace(model, components=(self._split(model)[0],))
 
     def _split(self, model: DpmModel) -> tuple[Component, Floats]:
-        """From each person's best window and the hardest negatives. Also gives how far apart
-        the two are in each block."""
+        """Split the bias, from each person's best window and the hardest negatives.
+
+        Also returns the difference between their mean scores in each block.
+        """
         component = replace(model.components[0], bias_split=None)
         tasks: list[Task] = [partial(_as_it_is, patch) for patch in self.data.patches]
         tasks += [partial(_scene, scene) for scene in self.data.scenes]
@@ -175,7 +180,7 @@ def _require(negatives: Examples) -> None:
 
 
 def _hardness(solution: Solution, negatives: Examples) -> Floats:
-    """The highest score that any trained detector gives each negative."""
+    """The highest score that any trained part type gives each negative."""
     membership = solution.component.layout.membership
     totals = block_scores(solution.component, negatives) @ membership.T + solution.type_bias
     return np.nanmax(totals, axis=1)
@@ -221,7 +226,7 @@ def _save_checkpoint(state: Checkpoint, path: Path, job: str) -> None:
 
 
 def _load_checkpoint(path: Path, job: str, like: Component) -> Checkpoint | None:
-    """None if there is no checkpoint of this very job."""
+    """Read a checkpoint. None if it is missing, damaged or of another job."""
     try:
         with np.load(path, allow_pickle=False) as stored:
             if stored["job"] != job:
