@@ -101,9 +101,9 @@ def test_a_crossing_within_an_excluded_area_does_not_count():
 
 
 def test_someone_who_only_wobbles_out_of_an_excluded_area_is_left_out():
-    session_view = Place("excluded", "desk", ((0, 0), (100, 0), (100, 300), (0, 300)))
-    assert count(walk(JITTER), places=[session_view]).picture.peak == 0
-    assert count(walk([*JITTER, 150]), places=[session_view]).picture.peak == 1
+    desk = Place("excluded", "desk", ((0, 0), (100, 0), (100, 300), (0, 300)))
+    assert count(walk(JITTER), places=[desk]).picture.peak == 0
+    assert count(walk([*JITTER, 150]), places=[desk]).picture.peak == 1
 
 
 def test_a_concave_zone_holds_its_outline_and_not_its_notch():

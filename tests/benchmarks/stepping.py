@@ -23,11 +23,11 @@ class Waiter:
             time.sleep(0.001)
 
 
-def timed(user, bench, action, *arguments):
+def timed(user, controller, action, *arguments):
     """Until the window has been painted with the result."""
     started = time.perf_counter()
     action(*arguments)
-    user.wait(lambda: not bench.busy)
+    user.wait(lambda: not controller.busy)
     QApplication.processEvents()
     return 1000 * (time.perf_counter() - started)
 
@@ -43,15 +43,17 @@ def measure(user, method, frame):
     user.session.runs.add(run)
     user.press("{")
     panel = user.shown(StepsPanel)
-    bench, steps = panel.controller, range(panel.controller.trace.step_count)
+    controller, steps = panel.controller, range(panel.controller.trace.step_count)
     report(
-        f"{method} step", [timed(user, bench, panel.slider.setValue, i) for i in steps], "target 30"
+        f"{method} step",
+        [timed(user, controller, panel.slider.setValue, i) for i in steps],
+        "target 30",
     )
     usual = run.settings.constants.threshold
     trials = [run.settings.with_constants(threshold=usual + 0.01 * n) for n in range(1, 11)]
     report(
         f"{method} what-if",
-        [timed(user, bench, bench.try_settings, t) for t in trials],
+        [timed(user, controller, controller.try_settings, t) for t in trials],
         "target 100",
     )
 

@@ -39,7 +39,7 @@ from crowdview.project import commands
 
 application, window = QApplication([]), MainWindow()
 window.show_footage(open_request(OpenRequest(*map(Path, sys.argv[1:]), settings=None)))
-project = window.desk.session.project
+project = window.session_view.session.project
 while not (project.truth and project.truth.box_count):
     application.processEvents()
 for frame in (1, 2, 3):

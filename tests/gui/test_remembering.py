@@ -19,12 +19,12 @@ import os, sys
 from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
-from crowdview.gui.files.request import Request, open_request
+from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.shell.window import MainWindow
 
 application, window = QApplication([]), MainWindow()
-window.show_footage(open_request(Request(Path(sys.argv[1]), settings=None)))
-session = window.desk.session
+window.show_footage(open_request(OpenRequest(Path(sys.argv[1]), settings=None)))
+session = window.session_view.session
 session.project.records("bookmark").add({"frame": 9, "note": ""})
 session.view.switch_to("Annotate")
 session.playhead.seek(77)
