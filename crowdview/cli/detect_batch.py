@@ -16,19 +16,8 @@ from crowdview.footage.video import Recording
 from crowdview.formats.values import counted
 from crowdview.pipeline.batch.archive import Entry
 from crowdview.pipeline.batch.runner import Results, Runner, RunnerLost
-from crowdview.pipeline.cache.identity import digest_of
 from crowdview.pipeline.cache.receipts import Receipt
 from crowdview.pipeline.frame import FramePipeline
-
-
-class _CutReceipt(Receipt):
-    """An output with another cut-off is out of date."""
-
-    def __init__(
-        self, footage: Footage, pipeline: FramePipeline, frames: range, cutoff: float | None
-    ) -> None:
-        super().__init__(footage, pipeline, frames)
-        self._key = digest_of(self._key, cutoff)
 
 
 @dataclass(frozen=True)
@@ -79,7 +68,7 @@ class Batch:
         with open_footage(entry.source) as footage:
             frames, receipt = within_footage(self.wanted, footage.frame_count), None
             if self.into_folder and self.reuse:
-                receipt = _CutReceipt(footage, self.pipeline, frames, self.cutoff)
+                receipt = Receipt(footage, self.pipeline, frames, self.cutoff)
                 if receipt.is_for(entry.target):
                     self._passed_over += 1
                     say(f"{entry.target} is up to date.")
@@ -101,9 +90,9 @@ class Batch:
             if self.into_folder:
                 make_folder(target.parent)
             finished = begun.receipt.sign if begun.receipt else None
-            settings, cutoff = self.pipeline.settings, self.cutoff
+            cutoff = self.cutoff
             write = stack.enter_context(
-                open_output(target, footage, settings, self.force, finished, cutoff)
+                open_output(target, footage, self.pipeline, self.force, finished, cutoff)
             )
             for note in footage.notes:
                 say(note)

@@ -14,8 +14,8 @@ from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.footage import Footage
 from crowdview.formats.base import reaches_cutoff
 from crowdview.formats.mot import format_rows
+from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.recipe import recipe_of
-from crowdview.pipeline.settings import Settings
 from crowdview.project import SUFFIX
 from crowdview.project.exchange import project_output
 
@@ -24,7 +24,7 @@ from crowdview.project.exchange import project_output
 def open_output(
     path: Path,
     footage: Footage,
-    settings: Settings,
+    pipeline: FramePipeline,
     force: bool,
     finished: Callable[[Path], object] | None,
     cutoff: float | None = None,
@@ -46,6 +46,7 @@ def open_output(
             if finished:
                 finished(scratch)
         return
+    settings, digest = pipeline.settings, pipeline.detector.digest
     if cutoff is not None:
         # As plain boxes, since a run that lacks some of its results cannot be resumed.
         tables: list[BoxTable] = []
@@ -58,7 +59,9 @@ def open_output(
         return
     with (
         project_output(path, footage, force=force) as project,
-        project.runs.adding(settings.method_name, recipe_of(settings, project.fingerprint)) as run,
+        project.runs.adding(
+            settings.method_name, recipe_of(settings, project.fingerprint, digest)
+        ) as run,
     ):
 
         def write(result: FrameResult) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +47,19 @@ def _cells(column: NDArray[Any]) -> list[Any]:
 
 
 def _pieces(run: DetectedRun) -> Iterator[Table]:
-    """The first has no rows, so that an empty run has its columns too."""
-    yield _columns(0, run.detector.empty(), run.detector.layout)
-    for frame in run.frames().tolist():
-        if found := run.hypotheses(frame):
-            yield _columns(frame, found, run.detector.layout)
+    """A table for each frame, all with the same columns. One that a frame lacks is NaN.
+
+    The first has no rows, so that an empty run has its columns too.
+    """
+    layout = run.detector.layout
+    results = ((frame, run.hypotheses(frame)) for frame in run.frames().tolist())
+    tables = (_columns(frame, found, layout) for frame, found in results if found)
+    first = list(islice(tables, 1))
+    header = _columns(0, run.detector.empty(), layout)
+    header |= {name: column[:0] for table in first for name, column in table.items()}
+    for table in chain([header], first, tables):
+        missing = np.full(len(table["id"]), np.nan)
+        yield {name: table.get(name, missing) for name in header}
 
 
 def _columns(frame: int, found: Detections, layout: Layout | None) -> Table:
@@ -69,9 +78,10 @@ def _columns(frame: int, found: Detections, layout: Layout | None) -> Table:
 
 def _part_columns(found: Detections, layout: Layout) -> Table:
     table: Table = {"mirrored": found.mirrored} if found.has("mirrored") else {}
-    table |= {f"detector {each.label}": found.type_scores[:, each] for each in PartType}
+    if found.has("type_scores"):
+        table |= {f"detector {each.label}": found.type_scores[:, each] for each in PartType}
     if found.has("block_scores"):
         table |= {f"block {n}": found.block_scores[:, i] for i, n in enumerate(layout.block_names)}
-    for part, role in enumerate(layout.part_roles):
+    for part, role in enumerate(layout.part_roles if found.has("part_boxes") else ()):
         table |= {f"{role} {side}": found.part_boxes[:, part, i] for i, side in enumerate(_SIDES)}
     return {name.replace(" ", "_").replace("-", "_"): column for name, column in table.items()}

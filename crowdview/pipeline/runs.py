@@ -1,11 +1,10 @@
 """Runs: one method's detections on one footage, or detections from a file."""
 
-import json
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -18,11 +17,11 @@ from crowdview.core.scores import ScoreRange
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.detectors.base import Detector
 from crowdview.evaluate.matching import SCORE_IF_NONE
-from crowdview.evaluate.tracking import has_tracks
+from crowdview.evaluate.tracking import has_tracks, usual_cutoff
 from crowdview.pipeline.lookup import LabelLookup, covers, rows_per_frame
-from crowdview.project import Project, StoredDetection, StoredRun
+from crowdview.pipeline.recipe import Recipe, recipe_key, recipe_of
+from crowdview.project import Project, StoredRun
 from crowdview.project.blocks import joined
-from crowdview.project.packing import to_bytes
 from crowdview.project.run_list import RunList
 
 if TYPE_CHECKING:
@@ -118,9 +117,7 @@ class FrameByFrameRun(Run):
     from the project when it is wanted.
     """
 
-    stored: StoredDetection | None
-
-    def __init__(self, name: str, scores: ScoreRange, recipe: dict[str, Any]) -> None:
+    def __init__(self, name: str, scores: ScoreRange, recipe: Recipe) -> None:
         self.name, self.scores, self.recipe = name, scores, recipe
         self.finished = False
         self._lock = threading.Lock()
@@ -134,7 +131,7 @@ class FrameByFrameRun(Run):
         span = f" from {frames[0]} to {frames[-1]}" if len(frames) else ""
         return f"<Run {self.name!r}: {len(frames):,} analysed frames{span}{state}>"
 
-    def continue_from(self, stored: StoredDetection) -> Self:
+    def continue_from(self, stored: StoredRun) -> Self:
         self.name, self.stored, self.finished = stored.name, stored, stored.finished
         self._score_bytes = dict.fromkeys(stored.analysed().tolist())
         return self
@@ -218,9 +215,7 @@ class DetectedRun(FrameByFrameRun):
     def __init__(
         self, settings: "Settings", detector: Detector, footage_fingerprint: str = ""
     ) -> None:
-        from crowdview.pipeline.recipe import recipe_of
-
-        recipe = recipe_of(settings, footage_fingerprint)
+        recipe = recipe_of(settings, footage_fingerprint, detector.digest)
         super().__init__(settings.method_name, settings.method.scores, recipe)
         self.settings, self.detector = settings, detector
 
@@ -237,8 +232,9 @@ class DetectedRun(FrameByFrameRun):
         unused = self.settings.method.unused_types
         return tuple(each for each in self.detector.part_types if each not in unused)
 
-    def is_made_as(self, recipe: dict[str, Any]) -> bool:
-        return bool(json.loads(to_bytes(self.recipe)) == json.loads(to_bytes(recipe)))
+    def is_made_as(self, recipe: Recipe) -> bool:
+        """Whether that recipe gives the same results as this run's."""
+        return recipe_key(self.recipe) == recipe_key(recipe)
 
     def hypotheses(self, frame: int) -> Detections | None:
         result = self._result(frame)
@@ -257,26 +253,26 @@ def restore_run(stored: StoredRun, project: Project) -> Run:
 
 
 def _restored(stored: StoredRun, project: Project) -> Run:
-    if not isinstance(stored, StoredDetection):
+    if stored.recipe is None:
         imported = ImportedRun(stored.name, stored.labels())
         imported.stored = stored
         return imported
     from crowdview.pipeline.settings import Settings
 
     with suppress(CrowdviewError, LookupError, ValueError, TypeError):
-        settings = Settings.from_json(stored.settings["settings"])
+        settings = Settings.from_json(stored.recipe["settings"])
         run = DetectedRun.prepare(settings, project.fingerprint)
-        if run.is_made_as(stored.settings):
+        if run.is_made_as(stored.recipe):
             return run.continue_from(stored)
     frames = stored.analysed()
     sample = stored.labels(frames[:: len(frames) // _FRAMES_FOR_RANGE + 1]).boxes.score
-    earlier = FrameByFrameRun(stored.name, score_range(sample), stored.settings)
+    earlier = FrameByFrameRun(stored.name, score_range(sample), stored.recipe)
     return earlier.continue_from(stored)
 
 
 def score_range(scores: Floats) -> ScoreRange:
-    """Probabilities are cut at a half and margins at 0, unless that would hide every box."""
+    """The span of these scores, or 0 to 1 for probabilities, with their usual cut-off."""
     low, high = (float(scores.min()), float(scores.max())) if len(scores) else (0.0, 1.0)
     if low >= 0 and high <= 1:
-        return ScoreRange(0.0, 1.0, 0.5 if high >= 0.5 else 0.0)
-    return ScoreRange(low, high if high > low else low + 1, 0.0 if low < 0 < high else low)
+        low, high = 0.0, 1.0
+    return ScoreRange(low, high if high > low else low + 1, usual_cutoff(scores))

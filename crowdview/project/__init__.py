@@ -7,7 +7,7 @@ from crowdview.project.files import SUFFIX, is_project
 from crowdview.project.footage_link import fingerprint
 from crowdview.project.history import Change
 from crowdview.project.project import Project
-from crowdview.project.runs import StoredDetection, StoredImport, StoredRun, as_truth
+from crowdview.project.runs import StoredRun, as_truth
 from crowdview.project.truth import Truth
 from crowdview.project.unnamed import Unnamed, unnamed_projects
 
@@ -19,8 +19,6 @@ __all__ = [
     "FootageMissing",
     "Project",
     "ProjectInUse",
-    "StoredDetection",
-    "StoredImport",
     "StoredRun",
     "Truth",
     "Unnamed",

@@ -14,7 +14,6 @@ from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
 from crowdview.project.files import SUFFIX, Claim, is_project, new_file
 from crowdview.project.project import Project
-from crowdview.project.runs import StoredDetection, StoredImport
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -92,10 +91,10 @@ def project_output(
 def _chosen(project: Project, path: Path, role: Role | None) -> tuple[Labels, str]:
     has_truth = not project.truth.is_blank
     # A run that was cancelled before its first frame would hide the one before it.
-    runs = [r for r in project.runs if not isinstance(r, StoredDetection) or len(r.analysed())]
+    runs = [r for r in project.runs if r.is_imported or len(r.analysed())]
     if role == "truth":
         # Truth with a score column is taken for detections when it is converted.
-        runs = [run for run in runs if isinstance(run, StoredImport)]
+        runs = [run for run in runs if run.is_imported]
     if runs and (role == "detections" or not has_truth):
         run = runs[-1]
         doubt = ", which was made on other footage" * run.is_of_other_footage(project.fingerprint)

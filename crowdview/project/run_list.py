@@ -7,7 +7,7 @@ from typing import Any
 
 from crowdview.core.labels import Labels
 from crowdview.project.packing import to_bytes
-from crowdview.project.runs import StoredDetection, StoredImport, StoredRun, run_prefix
+from crowdview.project.runs import StoredRun, run_prefix
 from crowdview.project.store import Store
 from crowdview.project.stored_truth import imported_entries
 from crowdview.project.truth import Truth
@@ -33,20 +33,20 @@ class RunList:
     def __len__(self) -> int:
         return len(self._runs)
 
-    def costly(self) -> list[StoredDetection]:
+    def costly(self) -> list[StoredRun]:
         """The detected runs that are finished, or far enough along to be worth keeping."""
-        detected = (run for run in self if isinstance(run, StoredDetection))
+        detected = (run for run in self if not run.is_imported)
         return [run for run in detected if run.finished or len(run.analysed()) >= _COSTLY_FRAMES]
 
-    def start(self, name: str, settings: dict[str, Any]) -> StoredDetection:
-        """An empty run, listed at once. `settings` is any JSON that decides its result."""
-        with self.adding(name, settings) as run:
+    def start(self, name: str, recipe: dict[str, Any]) -> StoredRun:
+        """An empty run, listed at once. `recipe` is any JSON that decides its result."""
+        with self.adding(name, recipe) as run:
             return run
 
     @contextmanager
-    def adding(self, name: str, settings: dict[str, Any]) -> Iterator[StoredDetection]:
+    def adding(self, name: str, recipe: dict[str, Any]) -> Iterator[StoredRun]:
         """A run to fill. It is listed only if the block succeeds, so a kill leaves no run."""
-        run = StoredDetection(self._store, self._new_number(), name, json.loads(to_bytes(settings)))
+        run = StoredRun(self._store, self._new_number(), name, json.loads(to_bytes(recipe)))
         try:
             yield run
         except BaseException:
@@ -55,7 +55,7 @@ class RunList:
         self._list(run)
 
     def add_imported(self, name: str, labels: Labels) -> StoredRun:
-        run = StoredImport(self._store, self._new_number(), name)
+        run = StoredRun(self._store, self._new_number(), name, None)
         for entry, data in imported_entries(run_prefix(run.id), Truth.of(labels)).items():
             self._store.write_batched({entry: data})
         self._list(run)
@@ -102,10 +102,6 @@ class RunList:
         self._runs[run.id] = run
 
     def _run(self, number: int, described: dict[str, Any]) -> StoredRun:
-        run: StoredRun
-        if "settings" in described:
-            run = StoredDetection(self._store, number, described["name"], described["settings"])
-        else:
-            run = StoredImport(self._store, number, described["name"])
+        run = StoredRun(self._store, number, described["name"], described.get("settings"))
         run.footage = described.get("footage", run.footage)
         return run

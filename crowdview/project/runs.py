@@ -1,7 +1,6 @@
 """One method's detections on the footage, or another detector's from a file."""
 
 import zlib
-from abc import ABC, abstractmethod
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -23,41 +22,33 @@ _IN_TABLES = ("id", "box", "score", "track", "detector")
 """Kept apart from the other columns, so that a whole run's boxes are quick to read."""
 
 
-class StoredRun(ABC):
-    """Any thread may use it. It keeps nothing in memory."""
+class StoredRun:
+    """A run in a project file. Any thread may use it. It keeps nothing in memory.
 
-    def __init__(self, store: Store, number: int, name: str) -> None:
+    A detected run is written frame by frame with `put`. An imported one is written whole, like
+    truth, and has only `labels`.
+    """
+
+    def __init__(self, store: Store, number: int, name: str, recipe: dict[str, Any] | None) -> None:
         self.id, self.name = number, name
-        self.footage = ""
+        self.recipe = recipe
+        """The JSON that says how it was detected. None for an imported run."""
+        self.footage: str = dict(recipe or {}).get("footage", "")
         """The fingerprint of its footage. Empty means the project's own."""
         self.is_removed = False
         self._store, self._prefix = store, run_prefix(number)
 
-    @abstractmethod
-    def labels(self) -> Labels:
-        """All of it, read from the file, for export and scoring."""
+    @property
+    def is_imported(self) -> bool:
+        return self.recipe is None
 
     def is_of_other_footage(self, fingerprint: str) -> bool:
         """Whether it was made on footage other than that with this fingerprint."""
         return self.footage not in ("", fingerprint)
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "footage": self.footage}
-
-
-class StoredImport(StoredRun):
-    def labels(self) -> Labels:
-        return load_truth(self._store, self._prefix).labels()
-
-
-class StoredDetection(StoredRun):
-    def __init__(self, store: Store, number: int, name: str, settings: dict[str, Any]) -> None:
-        super().__init__(store, number, name)
-        self.settings = settings
-        self.footage = dict(settings).get("footage", "")
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"settings": self.settings}
+        described = {"name": self.name, "footage": self.footage}
+        return described if self.is_imported else {**described, "settings": self.recipe}
 
     @property
     def finished(self) -> bool:
@@ -93,7 +84,9 @@ class StoredDetection(StoredRun):
         return np.array(self._store.keys(f"{self._prefix}frames"), np.int64)
 
     def labels(self, frames: ArrayLike | None = None) -> Labels:
-        """Given frames, just the part on those."""
+        """Read its boxes from the file. For a detected run, `frames` limits them to those."""
+        if self.is_imported:
+            return load_truth(self._store, self._prefix).labels()
         wanted = None if frames is None else np.unique(np.asarray(frames, np.int64)).tolist()
         found = self._store.read(f"{self._prefix}frames", wanted)
         with self._store.decoding():

@@ -24,7 +24,7 @@ class Unnamed:
     edits: int
     records: int
     runs: dict[bytes, float]
-    """For each of `RunList.costly`, by its settings: frames analysed, or infinity if finished."""
+    """For each of `RunList.costly`, by its recipe: frames analysed, or infinity if finished."""
 
     @property
     def has_edits_or_records(self) -> bool:
@@ -37,8 +37,8 @@ class Unnamed:
     def adds_to(self, others: list["Unnamed"]) -> bool:
         """Whether it holds work that none of the others does."""
         return self.has_edits_or_records or any(
-            all(other.runs.get(settings, 0) < frames for other in others)
-            for settings, frames in self.runs.items()
+            all(other.runs.get(recipe, 0) < frames for other in others)
+            for recipe, frames in self.runs.items()
         )
 
     def discard(self) -> None:
@@ -81,7 +81,7 @@ def _describe(path: Path) -> Unnamed:
             store.json("head")["length"],
             len(store.erasure("record/")),
             {
-                to_bytes(run.settings): math.inf if run.finished else len(run.analysed())
+                to_bytes(run.recipe): math.inf if run.finished else len(run.analysed())
                 for run in RunList(store).costly()
             },
         )

@@ -14,14 +14,14 @@ from tests.project.support import hypotheses
 KILLED_WHILE_DETECTING = """
 import os, sys
 from crowdview.cli.app import app
-from crowdview.project import StoredDetection
+from crowdview.project import StoredRun
 
-def put_and_die(run, frame, detections, put=StoredDetection.put):
+def put_and_die(run, frame, detections, put=StoredRun.put):
     put(run, frame, detections)
     run._store.flush()
     os._exit(9)
 
-StoredDetection.put = put_and_die
+StoredRun.put = put_and_die
 app(sys.argv[1:])
 """
 

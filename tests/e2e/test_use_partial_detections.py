@@ -10,6 +10,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
+from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.settings import Settings
 from tests.gui.labels import FOUND, MISSED, STRAY, WEAK, write_mot, write_truth
 from tests.pipeline.commands import run_command, run_detect
@@ -95,7 +96,7 @@ def test_loose_boxes_before_the_first_track_are_left_out_too(clip, tmp_path):
     output = tmp_path / "out.txt"
     with (
         open_footage(clip) as footage,
-        open_output(output, footage, Settings(), False, None, cutoff=0) as put,
+        open_output(output, footage, FramePipeline(Settings()), False, None, cutoff=0) as put,
     ):
         for frame, track in enumerate((-1, -1, 7, -1), 1):
             put(result(frame, track))

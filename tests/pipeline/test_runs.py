@@ -1,11 +1,14 @@
+import csv
 import shutil
 
 import numpy as np
 import pytest
 
-from crowdview.core.detections import FrameResult
+from crowdview.core.detections import Detections, FrameResult
 from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
+from crowdview.diagnose.run_table import run_table, write_run_table
+from crowdview.pipeline import recipe
 from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project
@@ -58,7 +61,7 @@ def test_a_run_reads_the_same_whether_unsaved_saved_or_reopened(project, run):
     assert (again.settings.to_json(), again.finished) == (run.settings.to_json(), False)
 
 
-@pytest.mark.parametrize("change", ["model", "no model", "version"])
+@pytest.mark.parametrize("change", ["model", "no model", "version", "code"])
 def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, monkeypatch):
     run.put(FrameResult(1, hypotheses(3)))
     run.save(project.runs)
@@ -67,11 +70,36 @@ def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, mo
             file.write(b"\0")
     elif change == "no model":
         run.settings.model.unlink()
+    elif change == "code":
+        monkeypatch.setattr("crowdview.pipeline.recipe.code_identity", lambda: "edited")
     else:
         monkeypatch.setattr("crowdview.pipeline.recipe.version", lambda _: "99")
     again = restored(project)
     assert not isinstance(again, DetectedRun)
     assert (again.name, len(again.on_frame(1))) == ("crowd (earlier)", 3)
+
+
+def test_another_onnx_runtime_is_other_code(monkeypatch):
+    before, installed = recipe.code_identity(), recipe.version
+    monkeypatch.setattr(recipe, "version", lambda n: "99" if n == "onnxruntime" else installed(n))
+    assert recipe.code_identity.__wrapped__() != before
+
+
+@pytest.mark.parametrize("lacking", ["part_boxes", "detector_scores", "filled", "track"])
+def test_a_stored_run_may_gain_and_lack_columns(project, run, lacking, tmp_path):
+    columns = hypotheses(2).columns() | {"age": np.array([30, 41])}
+    del columns["block_scores"], columns[lacking]
+    stored = project.runs.start(run.name, run.recipe)
+    stored.put(1, Detections.build())
+    stored.put(2, Detections.build(**columns))
+    again = restored(project)
+    assert np.array_equal(again.labels().boxes.box, columns["box"])
+    table = run_table(again)
+    assert table["age"].tolist() == [30, 41]
+    assert {len(column) for column in table.values()} == {2}
+    write_run_table(again, tmp_path / "run.csv")
+    rows = csv.DictReader((tmp_path / "run.csv").read_text().splitlines())
+    assert [row["age"] for row in rows] == ["30", "41"]
 
 
 def test_other_settings_or_footage_make_another_run(run):

@@ -105,7 +105,7 @@ def test_other_settings_models_and_code_are_not_served_old_chunks(tmp_path, deco
     usual = load_model(model)
     save_model(replace(usual, components=(replace(usual.components[0], bias=0.0),)), model)
     assert is_detected(settings)
-    monkeypatch.setattr("crowdview.pipeline.cache.identity.code_identity", lambda: "edited")
+    monkeypatch.setattr("crowdview.pipeline.recipe.code_identity", lambda: "edited")
     assert is_detected(settings)
 
 

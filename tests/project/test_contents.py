@@ -49,7 +49,7 @@ def test_a_run_resumes_and_a_later_result_replaces_an_earlier_one(project):
         run.put(frame, result)
     project = reopened(project)
     (run,) = project.runs
-    assert (run.settings, run.analysed().tolist()) == ({"sizes": [1, 2]}, [2, 7])
+    assert (run.recipe, run.analysed().tolist()) == ({"sizes": [1, 2]}, [2, 7])
     assert_same_rows(type(found)(**run.columns(7)), found)
     assert (len(type(found)(**run.columns(2))), run.columns(3)) == (0, None)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from crowdview.analytics.places import load_places
 from crowdview.detectors.dpm.model_file import load_model
 from crowdview.pipeline.settings import load_settings
-from crowdview.project import Project, StoredDetection
+from crowdview.project import Project
 
 RECORDS = ("place", "rule", "reviewed", "bookmark", "flag", "cover", "start", "dismissal")
 
@@ -24,10 +24,10 @@ def contents(folder):
     model = load_model(folder / "model.npz")
     read["model"] = {"cell": model.cell, **dict(enumerate(model.components))}
     with Project.open(folder / "project.crowdview") as project:
-        detected, *later = (run for run in project.runs if isinstance(run, StoredDetection))
+        detected, *later = (run for run in project.runs if not run.is_imported)
         read["runs"] = {run.name: run.labels() for run in project.runs}
         read["later"] = {run.name: described(run) for run in later}
-        read["recipe"], read["finished"] = detected.settings, detected.finished
+        read["recipe"], read["finished"] = detected.recipe, detected.finished
         read["hypotheses"] = detected.columns(3)
         read["records"] = {kind: project.records(kind).all() for kind in RECORDS}
         read["truth"], read["state"] = project.truth.labels(), project.truth.state
@@ -42,7 +42,7 @@ def contents(folder):
 
 
 def described(run):
-    return {"recipe": run.settings, "finished": run.finished, "hypotheses": run.columns(3)}
+    return {"recipe": run.recipe, "finished": run.finished, "hypotheses": run.columns(3)}
 
 
 RECORDED_NAMES = {"part_types": "detectors"}

@@ -92,7 +92,7 @@ class DetectionController(QObject):
         """Detect on the frames that a run lacks, starting at the frame in view."""
         self.cancel()
         done = run.frames().tolist()
-        order = Order(self._path, run.settings, self._in_view(), done, run.recipe["model"])
+        order = Order(self._path, run.settings, self._in_view(), done, run.recipe)
         self.run, self._worker = run, BackgroundDetection(order)
         self._timer.start()
         self._set_stage(STARTING)

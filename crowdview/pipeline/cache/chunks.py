@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdview.core.detections import Detections
 from crowdview.footage import Footage
-from crowdview.pipeline.cache.identity import digest_of, footage_identity, stamp, work_identity
+from crowdview.pipeline.cache.identity import digest_of, footage_identity, stamp, work_key
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.project.packing import join, pack_columns, split, unpack_columns
@@ -30,7 +30,7 @@ class StoredChunks:
         # The file that a recorder may still be writing. A folder changes with any file beside it.
         self._path = footage.files[-1]
         self._stamp = stamp(self._path)
-        self._family = work_identity(pipeline, footage_identity(footage)) if store else b""
+        self._family = work_key(pipeline, footage_identity(footage)) if store else b""
 
     def __contains__(self, number: int) -> bool:
         return self._store is not None and self._key(number) in self._store

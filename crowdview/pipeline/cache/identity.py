@@ -1,39 +1,29 @@
 """What must be unchanged for a stored result, or another machine's, to stand for a new one."""
 
 import hashlib
-import json
 from contextlib import closing, suppress
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import file_digest
 from crowdview.footage import Footage
-from crowdview.pipeline.cache.code import code_identity
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.recipe import recipe_of
+from crowdview.pipeline.recipe import recipe_key, recipe_of
 
 _HEAD_BYTES = 65_536
 _MAX_STORE_BYTES = 100_000_000
-_RECIPES: WeakKeyDictionary[FramePipeline, str] = WeakKeyDictionary()
 
 
 def digest_of(*parts: object) -> bytes:
     return hashlib.sha256(repr(parts).encode()).digest()
 
 
-def work_identity(pipeline: FramePipeline, footage: bytes) -> bytes:
-    return digest_of(code_identity(), pipeline_identity(pipeline), footage)
-
-
-def pipeline_identity(pipeline: FramePipeline) -> str:
-    """The recipe, wherever the model lies. It is taken once, as the finder loads its model once."""
-    if pipeline not in _RECIPES:
-        recipe = recipe_of(pipeline.settings, "")
-        recipe["settings"]["model"] = None
-        _RECIPES[pipeline] = json.dumps(recipe, sort_keys=True)
-    return _RECIPES[pipeline]
+def work_key(pipeline: FramePipeline, footage: bytes = b"") -> bytes:
+    """A hash of the recipe for this pipeline on the footage with this `content_digest`."""
+    return digest_of(
+        recipe_key(recipe_of(pipeline.settings, footage.hex(), pipeline.detector.digest))
+    )
 
 
 def footage_identity(footage: Footage) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crowdview.core.files import file_digest
 from crowdview.footage import Footage
-from crowdview.pipeline.cache.identity import digest_of, footage_identity, work_identity
+from crowdview.pipeline.cache.identity import digest_of, footage_identity, work_key
 from crowdview.pipeline.cache.store import Store
 from crowdview.pipeline.frame import FramePipeline
 
@@ -15,9 +15,11 @@ _MAX_BYTES = 200_000_000
 class Receipt:
     """Goes by content alone, so footage and outputs may be moved, but not edited."""
 
-    def __init__(self, footage: Footage, pipeline: FramePipeline, frames: range) -> None:
+    def __init__(
+        self, footage: Footage, pipeline: FramePipeline, frames: range, cutoff: float | None
+    ) -> None:
         self._footage, self._footage_identity = footage, footage_identity(footage)
-        self._key = digest_of(work_identity(pipeline, self._footage_identity), frames)
+        self._key = digest_of(work_key(pipeline, self._footage_identity), frames, cutoff)
 
     def is_for(self, output: Path) -> bool:
         """Whether this file is what the work would write."""

@@ -14,7 +14,7 @@ from typing import Any
 import platformdirs
 
 from crowdview.core.arrays import Image
-from crowdview.pipeline.cache.code import code_identity
+from crowdview.pipeline.recipe import code_identity
 
 MAX_BYTES = 2_000_000_000
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")

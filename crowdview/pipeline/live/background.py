@@ -14,6 +14,7 @@ from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError, message_of
 from crowdview.core.progress import Cancelled, cancellable
 from crowdview.pipeline.live.schedule import Schedule
+from crowdview.pipeline.recipe import Recipe, recipe_key, recipe_of
 from crowdview.pipeline.workers import receive_from_parent, run_in_subprocess, send_to_parent
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ class Order:
     in_view: int = 1
     done: Sequence[int] = ()
     """Frames that have a result already, when resuming."""
-    model_hash: str | None = None
-    """That of the model which the run began with."""
+    recipe: Recipe | None = None
+    """That of the run. The subprocess loads the model and code anew, so they may differ."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,14 @@ def _detect(order: Order) -> None:
     from crowdview.pipeline.runner import DetectionRunner
 
     pipeline = FramePipeline(order.settings)
-    if order.model_hash not in (None, pipeline.detector.digest):
-        raise CrowdviewError("The model file has changed since this run began. Start a new run.")
+    if order.recipe:
+        present = recipe_of(order.settings, order.recipe["footage"], pipeline.detector.digest)
+        if recipe_key(present) != recipe_key(order.recipe):
+            if present["code"] != order.recipe["code"]:
+                raise CrowdviewError("crowdview has changed since it was started. Start it again.")
+            raise CrowdviewError(
+                "The model file has changed since this run began. Start a new run."
+            )
     pipeline.warm_up(lambda: send_to_parent(Compiling()))
     with open_footage(order.footage) as footage, DetectionRunner(footage, pipeline) as detection:
         schedule = Schedule(footage.frame_count, order.done, order.in_view)

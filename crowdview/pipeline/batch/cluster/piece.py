@@ -6,7 +6,6 @@ Only plain values pass between the two, so that a worker with another version ca
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,14 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage, open_footage
 from crowdview.neural.hub import NotDownloaded
 from crowdview.pipeline.cache.chunks import pack_chunk
-from crowdview.pipeline.cache.code import code_identity
 from crowdview.pipeline.cache.identity import (
     content_digest,
     footage_identity,
     outward_signs,
-    pipeline_identity,
+    work_key,
 )
 from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.recipe import code_identity
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
 
@@ -38,8 +37,8 @@ def pipeline_order(pipeline: FramePipeline, threads: int) -> Order:
     """A model file goes along. A neural model is too large, so each worker needs its own."""
     model = pipeline.settings.model
     return {
-        "code": _code(),
-        "finder": pipeline_identity(pipeline),
+        "code": code_identity(),
+        "recipe": work_key(pipeline),
         "settings": pipeline.settings.to_json(),
         "model": model.read_bytes() if isinstance(model, Path) and model.is_file() else None,
         "threads": threads,
@@ -76,8 +75,10 @@ def portable_task() -> Callable[[Order, range], Made | Refusal]:
 
 
 def make(order: Order, numbers: range) -> Made:
-    if order["code"] != _code():
-        raise CrowdviewError(f"It has {_code()}, not {order['code']}. Install the same on both.")
+    if order["code"] != code_identity():
+        raise CrowdviewError(
+            f"It has {code_identity()}, not {order['code']}. Install the same on both."
+        )
     with open_footage(order["path"]) as footage:
         if not _is_as_ordered(footage, order):
             raise CrowdviewError(f"Its {footage.path} differs from the one here.")
@@ -110,10 +111,6 @@ def _pipeline(order: Order) -> FramePipeline:
             raise CrowdviewError(
                 f"It lacks the model {error.name}. Run 'hf download {error.name}' there."
             ) from error
-        if pipeline_identity(pipeline) != order["finder"]:
+        if work_key(pipeline) != order["recipe"]:
             raise CrowdviewError("Its copy of the model differs from the one here.")
     return pipeline
-
-
-def _code() -> str:
-    return f"crowdview {version('crowdview')} ({code_identity()})"
