@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.core.columns import Columns
-from crowdview.core.table import BoxTable
+from crowdview.core.table import BoxTable, Columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,7 @@ from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Delete, Move, Split
 from crowdview.audit.opinions import pooled
 from crowdview.core.arrays import Ints
-from crowdview.core.coverage import with_analysed_frames
-from crowdview.core.labels import Labels
+from crowdview.core.labels import Labels, with_analysed_frames
 from crowdview.footage import Footage
 
 _LEAST_WEIGHT, _STRONG = 0.25, 1.2

@@ -5,13 +5,13 @@ import sys
 
 import typer
 
-from crowdview.cli import audit, convert, count, demo, detect, explain, info, render, train
+from crowdview.cli import audit, convert, count, detect, explain, info, render, train
 from crowdview.cli import eval as eval_command
 from crowdview.cli import open as open_command
 from crowdview.cli.console import say
 from crowdview.cli.experiments import experiments
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.signals import on_stop_request
+from crowdview.core.progress import on_stop_request
 
 app = typer.Typer(
     help="Find and check people in crowded surveillance footage. Alone, it opens the window.",
@@ -22,7 +22,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(open_command.welcome)
 app.command("open")(open_command.open_window)
 app.command(hidden=True)(open_command.desktop)
-app.command()(demo.demo)
+app.command()(open_command.demo)
 app.command()(detect.detect)
 app.command()(explain.explain)
 app.command("eval")(eval_command.evaluate)

@@ -8,7 +8,7 @@ import typer
 
 from crowdview.cli.console import progress_bar, say
 from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.inputs import load_footage, load_labels
+from crowdview.cli.files import load_footage, load_labels
 from crowdview.cli.options import AsJson, FrameOffset, Person, Source
 from crowdview.core.errors import CrowdviewError
 

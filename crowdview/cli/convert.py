@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdview.cli.console import say
-from crowdview.cli.inputs import footage_if_given, load_labels
+from crowdview.cli.files import footage_if_given, guard_for, load_labels
 from crowdview.cli.options import FootageOfLabels, Force, FrameOffset, OutputCutoff, Person
-from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:

@@ -9,9 +9,8 @@ import typer
 
 from crowdview.cli.console import progress_bar, say
 from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.inputs import load_footage, load_labels
+from crowdview.cli.files import atomic_outputs, load_footage, load_labels
 from crowdview.cli.options import AsJson, Force, FrameOffset, Person, Source, Start, cutoff_option
-from crowdview.cli.outputs import atomic_outputs
 from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:

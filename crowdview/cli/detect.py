@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdview.cli.detector import DetectorOptions, with_detector_options
+from crowdview.cli.files import guard_for
 from crowdview.cli.options import Force, Frames, OutputCutoff, Workers, chosen_frames
-from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import make_folder
 
 if TYPE_CHECKING:
-    from crowdview.pipeline.batch.archive import Entry
-    from crowdview.pipeline.batch.runner import Runner
+    from crowdview.pipeline.batch import Backend, BatchEntry
     from crowdview.pipeline.frame import FramePipeline
 
 Inputs = Annotated[
@@ -59,11 +58,11 @@ def detect(
     entries = _entries(inputs, output, into_folder)
     guard = guard_for(detector.files(), [entry.source for entry in entries])
     pipeline = FramePipeline(detector.ready())
-    with closing(_runner(scheduler, pipeline, workers, reuse=not rescan)) as runner:
+    with closing(_backend(scheduler, pipeline, workers, reuse=not rescan)) as backend:
         if into_folder:
             make_folder(output)
         Batch(
-            entries, guard, pipeline, runner, wanted, cutoff, force, into_folder, reuse=not rescan
+            entries, guard, pipeline, backend, wanted, cutoff, force, into_folder, reuse=not rescan
         ).run()
 
 
@@ -85,11 +84,11 @@ def _is_folder(output: Path, inputs: list[Path]) -> bool:
     )
 
 
-def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry]":
-    from crowdview.pipeline.batch.archive import Entry, as_given, entries_of, entries_under
+def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[BatchEntry]":
+    from crowdview.pipeline.batch import BatchEntry, as_given, entries_of, entries_under
 
     if not into_folder:
-        return [Entry(inputs[0], output, as_given(inputs[0]).name)]
+        return [BatchEntry(inputs[0], output, as_given(inputs[0]).name)]
     if len(inputs) == 1 and not inputs[0].exists():
         raise CrowdviewError(f"{inputs[0]} does not exist. Give a video or a folder.")
     if len(inputs) == 1 and inputs[0].is_dir():
@@ -97,13 +96,13 @@ def _entries(inputs: list[Path], output: Path, into_folder: bool) -> "list[Entry
     return entries_of(inputs, output)
 
 
-def _runner(
+def _backend(
     address: str | None, pipeline: "FramePipeline", workers: int | None, reuse: bool
-) -> "Runner":
-    from crowdview.pipeline.batch.runner import ThisMachine
+) -> "Backend":
+    from crowdview.pipeline.batch import LocalBackend
 
     if address is None:
-        return ThisMachine(pipeline, workers, reuse)
+        return LocalBackend(pipeline, workers, reuse)
     if not find_spec("distributed"):
         raise CrowdviewError(
             "--scheduler needs Dask, which the extra 'cluster' brings. In crowdview's folder, "
@@ -111,6 +110,6 @@ def _runner(
         )
     if not address.strip():
         raise CrowdviewError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
-    from crowdview.pipeline.batch.cluster.runner import Cluster
+    from crowdview.pipeline.cluster import ClusterBackend
 
-    return Cluster(address, pipeline, workers, reuse)
+    return ClusterBackend(address, pipeline, workers, reuse)

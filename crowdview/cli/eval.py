@@ -7,7 +7,7 @@ import typer
 
 from crowdview.cli import options
 from crowdview.cli.console import say
-from crowdview.cli.outputs import atomic_outputs
+from crowdview.cli.files import atomic_outputs
 from crowdview.core.errors import CrowdviewError
 
 
@@ -67,7 +67,7 @@ def evaluate(
     force: options.Force = False,
 ) -> None:
     """Score detections against truth."""
-    from crowdview.cli.eval_inputs import Reader, score_inputs
+    from crowdview.cli.eval_inputs import SequenceReader, score_inputs
     from crowdview.evaluate import writers
     from crowdview.evaluate.protocols import caltech_protocol, choose_protocol
     from crowdview.evaluate.report import ReportSpec
@@ -90,7 +90,7 @@ def evaluate(
 
     outputs = atomic_outputs([plot, csv], [truth, *runs], force, footage=[footage])
     with outputs as (plot_file, csv_file):
-        reader = Reader(footage, person, frame_offset, detections_offset)
+        reader = SequenceReader(footage, person, frame_offset, detections_offset)
         report, curves = score_inputs(spec, reader, truth, runs)
         if csv_file:
             writers.write_csv(csv_file, report)

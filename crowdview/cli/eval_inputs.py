@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crowdview.cli.inputs import footage_if_given, load_labels
+from crowdview.cli.files import footage_if_given, load_labels
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import FrameInfo, Labels
@@ -17,7 +17,7 @@ Curves = list[tuple[str, Evaluation]]
 
 
 @dataclass(frozen=True)
-class Reader:
+class SequenceReader:
     footage: Path | None
     person: str | None
     truth_offset: int | None
@@ -53,7 +53,7 @@ class Reader:
 
 
 def score_inputs(
-    spec: ReportSpec, reader: Reader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[Path]
 ) -> tuple[Row, Curves]:
     """The report, and the named curves to plot."""
     if sequences.holds_one_sequence(truth, runs[0]):
@@ -91,7 +91,7 @@ def _score(
 
 
 def _score_folder(
-    spec: ReportSpec, reader: Reader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[Path]
 ) -> tuple[Row, Curves]:
     if reader.footage:
         raise CrowdviewError("--footage goes with one sequence, not with a folder of them.")

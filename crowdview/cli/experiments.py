@@ -8,7 +8,7 @@ import typer
 
 from crowdview.cli import options
 from crowdview.cli.console import progress_bar
-from crowdview.cli.outputs import atomic_outputs
+from crowdview.cli.files import atomic_outputs
 from crowdview.core.files import make_folder
 
 _PRINTED = (

@@ -8,7 +8,7 @@ import typer
 
 from crowdview.cli.console import progress_bar
 from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.inputs import load_footage
+from crowdview.cli.files import load_footage
 from crowdview.cli.options import AsJson, Source
 
 Frame = Annotated[int, typer.Option(metavar="N", min=1, help="The frame, from 1.")]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from crowdview.cli.console import say
-from crowdview.cli.inputs import footage_if_given, read_any_labels
+from crowdview.cli.files import footage_if_given, read_any_labels
 from crowdview.cli.options import AsJson, FootageOfLabels, FrameOffset, Person
 from crowdview.core.errors import CrowdviewError
 

@@ -1,4 +1,4 @@
-"""`crowdview open`, and `crowdview` alone: the window."""
+"""The commands that open the window: `crowdview open`, `crowdview demo` and `crowdview` alone."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from crowdview.cli.console import progress_bar, say
 from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.options import FrameOffset, Person
+from crowdview.cli.options import Force, FrameOffset, Person
 
 Source = Annotated[
     Path, typer.Argument(metavar="PATH", help="A video, a folder of images, or a project.")
@@ -16,6 +17,10 @@ Truth = Annotated[Path | None, typer.Option(metavar="FILE", help="Ground truth, 
 Detections = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Detections to show as a run. May be given several times."),
+]
+Save = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Write video.mp4 and gt.txt there, and open no window."),
 ]
 
 
@@ -65,3 +70,22 @@ def welcome(context: typer.Context) -> None:
         from crowdview.gui.shell.launch import launch
 
         launch()
+
+
+def demo(save: Save = None, force: Force = False) -> None:
+    """Open a synthetic scene with exact truth, or save its files."""
+    from crowdview.demo import cached_demo, save_demo
+
+    if save:
+        with progress_bar() as report:
+            files = save_demo(save, replace=force, report=report)
+        say(f"The scene is in {files.video} and its truth in {files.truth}.")
+        return
+
+    from crowdview.gui.shell.display import prepare_display
+    from crowdview.gui.shell.launch import OpenRequest, launch
+
+    prepare_display()  # Before the scene is rendered for nothing.
+    with progress_bar() as report:
+        files = cached_demo(report)
+    launch(OpenRequest.for_demo(files))

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from crowdview.cli.console import progress_bar, say
-from crowdview.cli.inputs import load_labels
+from crowdview.cli.files import guard_for, load_labels
 from crowdview.cli.options import Force, FrameOffset, Output, Person, Workers
-from crowdview.cli.outputs import guard_for
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output, bundled
 

@@ -1,7 +1,7 @@
-"""What a label file holds, whatever its format."""
+"""What a label file holds, whatever its format, and which frames it covers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,3 +49,48 @@ class Labels:
         mark among the attributes and leave `ignore` unset.
         """
         return self.boxes.take(self.is_person() | self.boxes.ignore)
+
+
+def with_analysed_frames(labels: Labels) -> Labels:
+    """Set `covered` for detections whose file, such as MOT, does not list the analysed frames.
+
+    There a frame that was never analysed looks like one with nobody in it. So only the frames from
+    the first box to the last are taken as analysed, at the step that the boxes keep to.
+    Truth, which has no scores, is returned as it is.
+    """
+    boxes = labels.boxes
+    if labels.covered is not None or (len(boxes) and np.isnan(boxes.score).all()):
+        return labels
+    if not len(boxes):
+        return replace(labels, covered=np.zeros(0, np.int64))
+    gaps = np.diff(boxes.frame)
+    gaps = gaps[gaps > 0]
+    step = int(np.gcd.reduce(gaps)) if len(gaps) > 1 else 1
+    return replace(labels, covered=np.arange(boxes.frame[0], boxes.frame[-1] + 1, step))
+
+
+class LabelLookup:
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+
+    def labels(self, frames: Ints | None = None) -> Labels:
+        """All of them, or just the boxes on these sorted frames, at the cost of those alone."""
+        if frames is None:
+            return self._labels
+        boxes = self._labels.boxes
+        starts, stops = np.searchsorted(boxes.frame, [frames, frames + 1])
+        counts = stops - starts
+        rows = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
+        return replace(self._labels, boxes=boxes.take(rows))
+
+
+def covers(labels: Labels, frames: Ints) -> Flags:
+    """Which of these frames were labelled or analysed."""
+    if labels.covered is None:
+        return np.ones(len(frames), bool)
+    return rows_per_frame(labels.covered, frames) > 0
+
+
+def rows_per_frame(column: Ints, frames: Ints) -> Ints:
+    """How often each of `frames` occurs in a sorted column of frame numbers."""
+    return np.searchsorted(column, frames, "right") - np.searchsorted(column, frames)

@@ -4,14 +4,16 @@ Long work calls `check_cancelled` now and then. Whoever starts it decides, with 
 what that check does, so nothing has to be passed down to it.
 """
 
+import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 Report = Callable[[str, int, int], None]
 """Takes the name of the stage, how much of it is done, and how much there is."""
-
 _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
+_SECONDS_TO_TIDY = 5
 
 
 class Cancelled(Exception):
@@ -38,3 +40,20 @@ def cancellable(check: Callable[[], None]) -> Iterator[None]:
 def check_cancelled() -> None:
     """Raise `Cancelled` if this thread's work has been cancelled."""
     _check.get()()
+
+
+def on_stop_request(stop: Callable[[int], object]) -> None:
+    """`stop` gets the signal's number. One that is ignored, as under `nohup`, stays so."""
+    quiet_until = 0.0
+
+    def handle(number: int, _: object) -> None:
+        # `timeout` and a closing terminal both ask twice, which must not cut the tidying short.
+        nonlocal quiet_until
+        if time.monotonic() >= quiet_until:
+            quiet_until = time.monotonic() + _SECONDS_TO_TIDY
+            stop(number)
+
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # The last two are not on every system.
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handle)

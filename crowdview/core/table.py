@@ -1,5 +1,6 @@
-"""Boxes over many frames, for truth and detections alike."""
+"""Tables of one array per column, and that of boxes over many frames, for truth and detections."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Self
@@ -8,9 +9,28 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.core.columns import Columns
 
 NO_TRACK = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Base of dataclasses whose fields are all arrays with one entry per row."""
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __len__(self) -> int:
+        return len(getattr(self, next(iter(self.__dataclass_fields__))))
+
+    def take(self, rows: Ints | Flags | slice) -> Self:
+        return type(self)(**{name: column[rows] for name, column in self.columns().items()})
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[Self]) -> Self:
+        """The rows of one or more tables, in the order given."""
+        names = cls.__dataclass_fields__
+        return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})
 
 
 class Origin(IntEnum):
@@ -92,3 +112,11 @@ class BoxTable(Columns):
 
     def on_frame(self, frame: int) -> Self:
         return self.take(self.rows_on(frame))
+
+
+def differs(old: NDArray[Any], new: NDArray[Any]) -> Flags:
+    """Which rows of two columns differ, with NaN equal to NaN."""
+    unequal = old != new
+    if old.dtype.kind == "f":
+        unequal &= ~(np.isnan(old) & np.isnan(new))
+    return unequal.any(axis=1) if unequal.ndim > 1 else unequal

@@ -11,14 +11,13 @@ from PySide6.QtGui import QGuiApplication, QImage, QPainter
 
 from crowdview.analytics.clock import Clock
 from crowdview.core.arrays import Floats, Image
-from crowdview.core.labels import Labels
+from crowdview.core.labels import LabelLookup, Labels, covers
 from crowdview.core.table import BoxTable
 from crowdview.draw.overlays import STANDARD, Overlay, paint_overlays
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import INK
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
-from crowdview.pipeline.lookup import LabelLookup, covers
 from crowdview.pipeline.runs import Run
 
 _HEIGHT_FOR_THIN_LINES = 720

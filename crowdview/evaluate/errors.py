@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
-from crowdview.core.columns import Columns
+from crowdview.core.table import Columns
 from crowdview.evaluate.evaluation import ap_with_outcomes
 from crowdview.evaluate.matching import NO_MATCH, Matches
 from crowdview.evaluate.overlaps import capped_threshold, find_overlaps

@@ -6,9 +6,8 @@ import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.boxes import share_inside
-from crowdview.core.columns import Columns
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.table import BoxTable
+from crowdview.core.table import BoxTable, Columns
 
 MOST_PAIRS = 50_000_000
 

@@ -10,13 +10,11 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 from crowdview.core.arrays import Floats
-from crowdview.core.coverage import with_analysed_frames
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.labels import Labels
+from crowdview.core.labels import Labels, covers, with_analysed_frames
 from crowdview.core.progress import Report
 from crowdview.core.table import NO_TRACK
 from crowdview.footage import Footage
-from crowdview.pipeline.lookup import covers
 from crowdview.pipeline.runs import score_range
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ _LARGE_BYTES, _MANY_BOXES = 1_000_000, 15_000
 
 
 @dataclass(frozen=True)
-class Choices:
+class ImportOptions:
     path: Path
     role: Role | None = None
     """None goes by whether the boxes have scores."""
@@ -31,11 +31,13 @@ class Choices:
     frame_offset: int | None = None
 
 
-def read_file(choices: Choices, footage: Footage, like: Labels | None) -> tuple[Choices, Imported]:
+def read_file(
+    options: ImportOptions, footage: Footage, like: Labels | None
+) -> tuple[ImportOptions, Imported]:
     """Gives the choices with the role settled. It reads even if no class means a person."""
-    path = choices.path
+    path = options.path
     is_large = path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES)
-    work = partial(_settle, choices, like=like)
+    work = partial(_settle, options, like=like)
     return _with_footage(work, footage, in_subprocess=is_large and not means_project(path))
 
 
@@ -65,27 +67,29 @@ def _open_for(work: Callable[..., Result], path: Path) -> Result:
         return work(footage=footage)
 
 
-def _settle(choices: Choices, footage: Footage, like: Labels | None) -> tuple[Choices, Imported]:
+def _settle(
+    options: ImportOptions, footage: Footage, like: Labels | None
+) -> tuple[ImportOptions, Imported]:
     try:
-        imported = _imported(choices, footage, like)
+        imported = _imported(options, footage, like)
     except PersonClassNeeded:
         # The class that was named is not there.
-        choices, imported = _settle(replace(choices, person=None), footage, like)
+        options, imported = _settle(replace(options, person=None), footage, like)
         if needs_person(imported.labels):
-            return choices, imported
+            return options, imported
         raise
-    if choices.role is None:
+    if options.role is None:
         scored = not np.isnan(imported.labels.boxes.score).all()
-        return _settle(replace(choices, role="detections" if scored else "truth"), footage, like)
-    return choices, imported
+        return _settle(replace(options, role="detections" if scored else "truth"), footage, like)
+    return options, imported
 
 
 def needs_person(labels: Labels) -> bool:
     return not labels.person_classes and not labels.boxes.ignore.all()
 
 
-def _imported(choices: Choices, footage: Footage, like: Labels | None) -> Imported:
-    path, role, person, offset = choices.path, choices.role, choices.person, choices.frame_offset
+def _imported(options: ImportOptions, footage: Footage, like: Labels | None) -> Imported:
+    path, role, person, offset = options.path, options.role, options.person, options.frame_offset
     if means_project(path):
         return read_project(path, person=person, frame_offset=offset, role=role, need_people=False)
     return read_labels(

@@ -12,10 +12,10 @@ from crowdview.footage.guard import OutputGuard
 from crowdview.footage.images import write_image
 from crowdview.footage.opening import IMAGE_SUFFIXES
 
-Decorate = Callable[[int, Image], Image]
+FrameFilter = Callable[[int, Image], Image]
 
 
-def in_turn(steps: Sequence[Decorate]) -> Decorate:
+def compose(steps: Sequence[FrameFilter]) -> FrameFilter:
     def decorate(frame: int, image: Image) -> Image:
         for step in steps:
             image = step(frame, image)
@@ -28,7 +28,7 @@ def render_frames(
     footage: Footage,
     frames: range,
     path: Path,
-    decorate: Decorate = lambda frame, image: image,
+    decorate: FrameFilter = lambda frame, image: image,
     report: Report = unreported,
     *,
     replace: bool = False,

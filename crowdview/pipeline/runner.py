@@ -1,4 +1,4 @@
-"""Detect over many frames."""
+"""Detect over many frames, in chunks that can be made in any place and order."""
 
 import math
 from bisect import bisect_right
@@ -14,20 +14,51 @@ from crowdview.core.parallel import ordered_map
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
 from crowdview.methods.scene import SceneModel, thumbnail
-from crowdview.pipeline.cache.chunks import chunk_store
-from crowdview.pipeline.cache.store import ScanCache
+from crowdview.pipeline.cache import DiskCache, ScanCache
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.job import Job
+from crowdview.pipeline.resume import ChunkCache, chunk_store
 from crowdview.pipeline.scene_learner import SceneLearner
 from crowdview.pipeline.settings import Settings
-from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackedChunk
+from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackedChunk, TrackNumbering
 from crowdview.tracking.observation import Observation
 
+_WORTHWHILE_FRAMES, _WORTHWHILE_SHARE = 1000, 0.1
+"""Storing chunks means reading all of the footage once, which a glance at it would not repay."""
 _GUESS_THRESHOLD = -0.6
 """With no size prior, the responses below it take most of the deciding, and add nobody sure."""
-
 Reached = Callable[[int], object]
 """Told the frame that the work has come to, which is ahead of the final results."""
+
+
+class DetectionJob:
+    def __init__(
+        self, footage: Footage, pipeline: FramePipeline, frames: range, store: DiskCache | None
+    ) -> None:
+        self.footage, self.frames = footage, frames
+        if pipeline.settings.method.tracks:
+            self.chunks = Chunks.of(footage.frame_count, footage.fps, frames)
+        else:
+            self.chunks = Chunks.without_context(frames, footage.fps)
+        self.numbers = self.chunks.covering(frames)
+        if len(frames) < min(_WORTHWHILE_FRAMES, _WORTHWHILE_SHARE * footage.frame_count):
+            store = None
+        self.stored = ChunkCache(store, footage, pipeline, self.chunks)
+
+    def results(self, chunks: Iterable[TrackedChunk]) -> Iterator[FrameResult]:
+        """From each of the job's chunks, in order."""
+        numbering = TrackNumbering(self.frames.step)
+        for chunk in chunks:
+            for frame, found in numbering.add(chunk).items():
+                if frame in self.frames:
+                    yield FrameResult(frame, found)
+
+    def is_stored(self, frame: int) -> bool:
+        return self.chunks.number(frame) in self.stored
+
+    def missing_from(self, numbers: range) -> range:
+        """The first of these chunks, and those after it up to one that is stored."""
+        stop = next((number for number in numbers[1:] if number in self.stored), numbers.stop)
+        return range(numbers.start, stop)
 
 
 def _untold(_: int) -> None:
@@ -61,7 +92,7 @@ class DetectionRunner:
             yield from self.results(frames)
             return
         if not self.pipeline.settings.method.tracks:
-            yield from self.each_alone(frames)
+            yield from self.untracked_results(frames)
             return
         step = math.gcd(*(frame - frames[0] for frame in frames)) or 1
         job, wanted = self.job(range(frames[0], frames[-1] + 1, step)), set(frames)
@@ -73,11 +104,11 @@ class DetectionRunner:
         chunks = (c for s in stretches for c in self.tracked(job, range(s[0][1], s[-1][1] + 1)))
         yield from (result for result in job.results(chunks) if result.frame in wanted)
 
-    def job(self, frames: range) -> Job:
-        return Job(self.footage, self.pipeline, frames, self._chunk_store)
+    def job(self, frames: range) -> DetectionJob:
+        return DetectionJob(self.footage, self.pipeline, frames, self._chunk_store)
 
     def tracked(
-        self, job: Job, numbers: range, reached: Reached = _untold
+        self, job: DetectionJob, numbers: range, reached: Reached = _untold
     ) -> Iterator[TrackedChunk]:
         """These chunks of the job, in order. The frames of a stored one are not even decoded."""
         while numbers:
@@ -92,11 +123,11 @@ class DetectionRunner:
                 yield chunk
             numbers = numbers[len(missing) :]
 
-    def each_alone(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+    def untracked_results(self, frames: Iterable[int]) -> Iterator[FrameResult]:
         """With nothing known of other frames."""
         return self._each_with(self.pipeline, frames)
 
-    def guesses(self, frames: Iterable[int]) -> Iterator[FrameResult]:
+    def provisional_results(self, frames: Iterable[int]) -> Iterator[FrameResult]:
         """Quick first results for a method that tracks. They lack the weakest detections."""
         pipeline, settings = self.pipeline, self.pipeline.settings
         if settings.constants.threshold < _GUESS_THRESHOLD:
@@ -140,7 +171,7 @@ class DetectionRunner:
                 yield from tracker.add(observation)
             return
         found = {}
-        for result in self.each_alone(span):
+        for result in self.untracked_results(span):
             reached(result.frame)
             number, found[result.frame] = chunks.number(result.frame), result.detections
             if result.frame == chunks.core(number)[-1]:

@@ -11,18 +11,17 @@ import numpy as np
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.detections import Detections, FrameResult
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.labels import Labels
+from crowdview.core.labels import LabelLookup, Labels, covers, rows_per_frame
 from crowdview.core.parts import PartType
 from crowdview.core.scores import ScoreRange
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.detectors.base import Detector
 from crowdview.evaluate.matching import SCORE_IF_NONE
 from crowdview.evaluate.tracking import has_tracks, usual_cutoff
-from crowdview.pipeline.lookup import LabelLookup, covers, rows_per_frame
 from crowdview.pipeline.recipe import Recipe, recipe_key, recipe_of
 from crowdview.project import Project, StoredRun
 from crowdview.project.blocks import joined
-from crowdview.project.run_list import RunList
+from crowdview.project.runs import RunList
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings

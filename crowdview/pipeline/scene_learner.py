@@ -9,7 +9,7 @@ from crowdview.core.parallel import ordered_map
 from crowdview.footage import Footage
 from crowdview.methods.crowd.frame import prior_from
 from crowdview.methods.scene import SceneModel, background_of, same_view, thumbnail
-from crowdview.pipeline.cache.store import ScanCache
+from crowdview.pipeline.cache import ScanCache
 from crowdview.pipeline.frame import FramePipeline
 
 _PROBE_SECONDS, _LEAST_PROBE_FRAMES = 2.0, 30

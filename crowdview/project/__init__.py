@@ -2,14 +2,13 @@
 
 from crowdview.project import commands
 from crowdview.project.edit import Edit
-from crowdview.project.errors import FootageDiffers, FootageMissing, ProjectInUse
-from crowdview.project.files import SUFFIX, is_project
+from crowdview.project.files import SUFFIX, FootageDiffers, FootageMissing, ProjectInUse, is_project
 from crowdview.project.footage_link import fingerprint
 from crowdview.project.history import Change
 from crowdview.project.project import Project
 from crowdview.project.runs import StoredRun, as_truth
 from crowdview.project.truth import Truth
-from crowdview.project.unnamed import Unnamed, unnamed_projects
+from crowdview.project.unnamed import UnnamedProject, unnamed_projects
 
 __all__ = [
     "SUFFIX",
@@ -21,7 +20,7 @@ __all__ = [
     "ProjectInUse",
     "StoredRun",
     "Truth",
-    "Unnamed",
+    "UnnamedProject",
     "as_truth",
     "commands",
     "fingerprint",

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crowdview.core.arrays import Ints
-from crowdview.core.columns import Columns
 from crowdview.core.frames import ALL_FRAMES
-from crowdview.core.table import NO_TRACK, BoxTable, Origin
-from crowdview.project.swap import NO_ROWS, Swap
+from crowdview.core.table import NO_TRACK, BoxTable, Columns, Origin
+from crowdview.project.edit import NO_ROWS, RowDiff
 
 BLOCK_FRAMES = 64
 """Part of the file format."""
@@ -136,10 +135,10 @@ class Blocks:
         parts = [block.track_list for block in self.blocks.values()]
         return TrackList.concatenate([TrackList.of(NO_ROWS), *parts]).joined()
 
-    def swapped(self, swap: Swap) -> "Blocks":
-        if not swap:
+    def patched(self, diff: RowDiff) -> "Blocks":
+        if not diff:
             return self
-        removed, added, blocks = _cut(swap.removed), _cut(swap.added), dict(self.blocks)
+        removed, added, blocks = _cut(diff.removed), _cut(diff.added), dict(self.blocks)
         for key in removed.keys() | added.keys():
             old, new = self.rows_in(key), added.get(key, NO_ROWS)
             rows = joined([old, new])

@@ -9,7 +9,7 @@ from crowdview.core.files import atomic_output
 from crowdview.core.table import NO_TRACK, Origin
 from crowdview.evaluate.writers import write_csv_rows
 from crowdview.formats.base import Row, rows
-from crowdview.project.swap import Swap
+from crowdview.project.edit import RowDiff
 from crowdview.project.truth import Truth
 
 _SIDES = ("x", "y", "width", "height")
@@ -28,8 +28,8 @@ def list_changes(truth: Truth) -> Iterator[Row]:
     ):
         for key in sorted(before.blocks.keys() | after.blocks.keys()):
             if before.blocks.get(key) is not after.blocks.get(key):
-                swap = Swap.between(before.rows_in(key), after.rows_in(key))
-                yield from _rows(swap, what, truth.state.classes)
+                diff = RowDiff.between(before.rows_in(key), after.rows_in(key))
+                yield from _rows(diff, what, truth.state.classes)
 
 
 def write_changes(truth: Truth, path: Path, *, replace: bool = False) -> None:
@@ -37,10 +37,10 @@ def write_changes(truth: Truth, path: Path, *, replace: bool = False) -> None:
         write_csv_rows(scratch, COLUMNS, list_changes(truth))
 
 
-def _rows(swap: Swap, what: str, classes: tuple[str, ...]) -> Iterator[Row]:
+def _rows(diff: RowDiff, what: str, classes: tuple[str, ...]) -> Iterator[Row]:
     old, new = (
         {(row["frame"], row["id"]): _cells(row, classes) for row in rows(table)}
-        for table in (swap.removed, swap.added)
+        for table in (diff.removed, diff.added)
     )
     for key in sorted(old.keys() | new.keys()):
         before, after = old.get(key, {}), new.get(key, {})

@@ -16,12 +16,12 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.project.files import (
     APPLICATION_ID,
     FORMAT_VERSION,
-    Claim,
+    WriteLock,
     check_identity,
     check_version,
     connect,
     damaged,
-    may_be_claimed,
+    may_be_locked,
     new_file,
 )
 
@@ -48,8 +48,8 @@ _FULL_CHECK_BYTES = 500_000_000
 class Database:
     """For one thread at a time. With no claim it is read-only, and sees the file as it was."""
 
-    def __init__(self, path: Path, claim: Claim | None) -> None:
-        self.path, self._claim = path, claim
+    def __init__(self, path: Path, lock: WriteLock | None) -> None:
+        self.path, self._lock = path, lock
         self._is_writing = False
         check_identity(path)
         with self._reading():
@@ -57,17 +57,17 @@ class Database:
             # Even a reader needs the right to write, to roll back what a crash left half done.
             self._connection = connect(path)
         try:
-            if not claim:
+            if not lock:
                 self._query("BEGIN")
             check_version(path, self._query("PRAGMA user_version")[0][0])
-            if not claim and may_be_claimed(path):
+            if not lock and may_be_locked(path):
                 self._read_from_copy()
             checked = self._identity.st_size < _FULL_CHECK_BYTES
             stamps = self._query("SELECT stamp FROM stamp")
             if len(stamps) != 1 or (checked and self._query("PRAGMA quick_check") != [("ok",)]):
                 raise damaged(path)
             self._stamp = stamps[0][0]
-            if claim:
+            if lock:
                 with suppress(sqlite3.Error):
                     self._connection.execute(_LEAVE_WAL_MODE)
         except BaseException:
@@ -89,20 +89,20 @@ class Database:
         `source` is read a little at a time, holding `turn`, so that others can read it meanwhile.
         """
         # Saving again under the name of a file that was deleted needs the claim on that name.
-        inherited = source._claim if source and source.path.resolve() == path.resolve() else None
-        claim = inherited or Claim(path)
+        inherited = source._lock if source and source.path.resolve() == path.resolve() else None
+        lock = inherited or WriteLock(path)
         try:
-            with new_file(claim, replace=replace) as scratch:
+            with new_file(lock, replace=replace) as scratch:
                 _fill(scratch, source._rows(turn) if source else (), entries)
-            created = cls(path, claim)
+            created = cls(path, lock)
         except BaseException as error:
             if not inherited:
-                claim.close()
+                lock.close()
             if isinstance(error, sqlite3.Error):
                 raise CrowdviewError(f"Cannot write {path}: {error}.") from error
             raise
         if source and inherited:
-            source._claim = None
+            source._lock = None
         return created
 
     def read(self, kind: str, keys: list[int]) -> dict[int, bytes]:
@@ -121,13 +121,13 @@ class Database:
 
     def write(self, entries: Entries) -> None:
         """One transaction, which is on the disk when this returns."""
-        if not self._claim:
+        if not self._lock:
             raise CrowdviewError(f"{self.path} was opened read-only.")
         try:
             if not self._is_in_place():
                 raise CrowdviewError(f"{self.path} has been moved, replaced or deleted.")
             if not self._is_writing:
-                self._start_writing(self._claim)
+                self._start_writing(self._lock)
             stamp = secrets.randbits(62)
             with self._connection as transaction:
                 transaction.execute("BEGIN IMMEDIATE")
@@ -143,8 +143,8 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
-        if self._claim:
-            self._claim.close()
+        if self._lock:
+            self._lock.close()
 
     def _rows(self, turn: AbstractContextManager[object]) -> Iterator[Any]:
         query, last = "SELECT rowid, * FROM entries WHERE rowid > ? ORDER BY rowid LIMIT 16", 0
@@ -168,9 +168,9 @@ class Database:
             self._connection = sqlite3.connect("", check_same_thread=False)
             original.backup(self._connection)
 
-    def _start_writing(self, claim: Claim) -> None:
+    def _start_writing(self, lock: WriteLock) -> None:
         """Left until now, so that a project which is only looked at stays as it is."""
-        claim.take()
+        lock.take()
         # SQLite opens a protected file read-only, and would not notice a change of permissions.
         earlier, self._connection = self._connection, connect(self.path)
         earlier.close()

@@ -1,12 +1,89 @@
-"""The record of one change to the truth."""
+"""The record of one change to the truth, which can be inverted: rows and state."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from crowdview.core.arrays import Ints
-from crowdview.project.state import State
-from crowdview.project.swap import Swap
+from crowdview.core.table import NO_TRACK, BoxTable, differs
+from crowdview.project.packing import frames_from_json, frames_to_json
+
+NO_ROWS = BoxTable.build()
+
+
+@dataclass(frozen=True, eq=False)
+class RowDiff:
+    """A changed box is in both tables, under one id."""
+
+    removed: BoxTable = NO_ROWS
+    added: BoxTable = NO_ROWS
+
+    @classmethod
+    def between(cls, old: BoxTable, new: BoxTable) -> "RowDiff":
+        """Without the rows that are the same in both."""
+        _, before, after = np.intersect1d(old.id, new.id, assume_unique=True, return_indices=True)
+        same = np.ones(len(before), bool)
+        for name, column in old.columns().items():
+            same &= ~differs(column[before], getattr(new, name)[after])
+        return cls(_without(old, before[same]), _without(new, after[same]))
+
+    def __bool__(self) -> bool:
+        return bool(len(self.removed) or len(self.added))
+
+    @property
+    def frames(self) -> Ints:
+        return np.union1d(self.removed.frame, self.added.frame)
+
+    def inverse(self) -> "RowDiff":
+        return RowDiff(self.added, self.removed)
+
+    def then(self, later: "RowDiff") -> "RowDiff":
+        first_touched = later.removed.take(~np.isin(later.removed.id, self.added.id))
+        still_there = self.added.take(~np.isin(self.added.id, later.removed.id))
+        return RowDiff.between(
+            BoxTable.concatenate([self.removed, first_touched]),
+            BoxTable.concatenate([still_there, later.added]),
+        )
+
+
+def _without(table: BoxTable, rows: Ints) -> BoxTable:
+    return table.take(np.delete(np.arange(len(table)), rows)).in_frame_order()
+
+
+@dataclass(frozen=True, eq=False)
+class TruthState:
+    classes: tuple[str, ...]
+    person_classes: frozenset[str]
+    checked: Ints | None
+    """The sorted frames that count as labelled even if empty. None means all of them."""
+    locked: frozenset[int] = frozenset()
+    """As `owners` names them, like `hidden`."""
+    hidden: frozenset[int] = frozenset()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes,
+            "person_classes": sorted(self.person_classes),
+            "checked": frames_to_json(self.checked),
+            "locked": sorted(self.locked),
+            "hidden": sorted(self.hidden),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "TruthState":
+        return cls(
+            tuple(stored["classes"]),
+            frozenset(stored["person_classes"]),
+            frames_from_json(stored["checked"]),
+            frozenset(stored["locked"]),
+            frozenset(stored["hidden"]),
+        )
+
+
+def owners(rows: BoxTable) -> Ints:
+    """Each row's track or, for a box without one, a negative number of its own."""
+    return np.where(rows.track == NO_TRACK, NO_TRACK - 1 - rows.id, rows.track)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +94,9 @@ class Edit:
     """For a menu, after "Undo"."""
     go_to: int
     """The frame to show when it is undone or redone."""
-    boxes: Swap = field(default_factory=Swap)
-    outside: Swap = field(default_factory=Swap)
-    states: tuple[State, State] | None = None
+    boxes: RowDiff = field(default_factory=RowDiff)
+    outside: RowDiff = field(default_factory=RowDiff)
+    states: tuple[TruthState, TruthState] | None = None
     """Before and after."""
     rechecked: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """The frames that it marks or unmarks as checked."""
@@ -32,7 +109,7 @@ class Edit:
     @property
     def size(self) -> int:
         """The rows that it removes and adds."""
-        return sum(len(swap.removed) + len(swap.added) for swap in (self.boxes, self.outside))
+        return sum(len(diff.removed) + len(diff.added) for diff in (self.boxes, self.outside))
 
     @property
     def frames(self) -> Ints:
@@ -61,5 +138,5 @@ class Edit:
         )
 
 
-def changed_states(before: State, after: State) -> tuple[State, State] | None:
+def changed_states(before: TruthState, after: TruthState) -> tuple[TruthState, TruthState] | None:
     return None if before is after or before.to_json() == after.to_json() else (before, after)

@@ -12,7 +12,7 @@ from crowdview.formats.base import ReadRequest, Role
 from crowdview.formats.classes import require_people, with_people
 from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
-from crowdview.project.files import SUFFIX, Claim, is_project, new_file
+from crowdview.project.files import SUFFIX, WriteLock, is_project, new_file
 from crowdview.project.project import Project
 
 if TYPE_CHECKING:
@@ -80,8 +80,8 @@ def project_output(
             yield project
         return
     with (
-        closing(Claim(path)) as claim,
-        new_file(claim, replace=force) as scratch,
+        closing(WriteLock(path)) as lock,
+        new_file(lock, replace=force) as scratch,
         Project.new(footage, truth, source) as project,
     ):
         project.save_as(scratch, bound_for=path)

@@ -1,8 +1,9 @@
-"""A project on disk: telling it from other files, claiming it, making it and removing it."""
+"""A project on disk: recognising, locking, creating, closing and removing its file."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
@@ -11,11 +12,28 @@ import filelock
 
 from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.files import atomic_output
-from crowdview.project.errors import ProjectInUse
 
 SUFFIX = ".crowdview"
 APPLICATION_ID = int.from_bytes(b"CRWD")
 FORMAT_VERSION = 1
+_CLOSER = "crowdview-close"
+_locking = threading.Lock()
+
+
+class ProjectInUse(CrowdviewError):
+    """Another window has the project open. It can still be opened read-only."""
+
+
+class FootageMissing(CrowdviewError):
+    """Ask where the footage is, and `relink` it."""
+
+
+class FootageDiffers(CrowdviewError):
+    """Ask whether to use it all the same, and `relink` it with `accept_different`."""
+
+    def __init__(self, message: str, footage: Path) -> None:
+        super().__init__(message)
+        self.footage = footage
 
 
 def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
@@ -69,7 +87,7 @@ def damaged(path: Path | None) -> CrowdviewError:
     )
 
 
-class Claim:
+class WriteLock:
     """The sole right to write a project. The system ends it if the process dies."""
 
     def __init__(self, path: Path) -> None:
@@ -93,23 +111,23 @@ class Claim:
             self._lock.release()
 
 
-def may_be_claimed(path: Path) -> bool:
-    """True too after a crash. To be sure, it would have to take the claim from a writer."""
+def may_be_locked(path: Path) -> bool:
+    """True too after a crash. To be sure, it would have to take the lock from a writer."""
     return _beside(path, "lock").exists()
 
 
 @contextmanager
-def new_file(claim: Claim, *, replace: bool) -> Iterator[Path]:
-    """As `atomic_output`, but it takes the claim, so an open project is never replaced."""
-    with atomic_output(claim.path, replace=replace) as scratch:
-        claim.take()
+def new_file(lock: WriteLock, *, replace: bool) -> Iterator[Path]:
+    """As `atomic_output`, but it takes the lock, so an open project is never replaced."""
+    with atomic_output(lock.path, replace=replace) as scratch:
+        lock.take()
         yield scratch
-        _drop_journals(claim.path)
+        _drop_journals(lock.path)
 
 
 def remove(path: Path) -> None:
-    with closing(Claim(path)) as claim, file_errors("remove", path):
-        claim.take()
+    with closing(WriteLock(path)) as lock, file_errors("remove", path):
+        lock.take()
         path.unlink(missing_ok=True)
         _drop_journals(path)
 
@@ -142,3 +160,21 @@ def _header(path: Path) -> tuple[int, int]:
             return application, version
     except (OSError, sqlite3.Error):
         return 0, 0
+
+
+def close_in_background(close: Callable[[], object]) -> None:
+    """Closing waits for the disk. The program does not end before it is done."""
+    threading.Thread(target=close, name=_CLOSER).start()
+
+
+@contextmanager
+def own_locks_released() -> Iterator[None]:
+    """Take a claim in here, so that this process is not mistaken for another window.
+
+    A project is still claimed while it is being closed, and for a moment while it is looked at.
+    """
+    for thread in threading.enumerate():
+        if thread.name == _CLOSER:
+            thread.join()
+    with _locking:
+        yield

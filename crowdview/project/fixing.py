@@ -10,10 +10,8 @@ from crowdview.audit.rows import touching
 from crowdview.core.table import BoxTable, Origin
 from crowdview.project import commands
 from crowdview.project.commands.building import build
-from crowdview.project.edit import Edit
-from crowdview.project.keyframes import by_track, fewest_keys, needed_keys
-from crowdview.project.reshape import without_area
-from crowdview.project.swap import Swap
+from crowdview.project.edit import Edit, RowDiff
+from crowdview.project.keyframes import by_track, fewest_keys, needed_keys, without_area
 from crowdview.project.truth import Truth
 
 _THINNING = 0.04
@@ -30,16 +28,18 @@ def is_stale(finding: Finding, then: Truth, now: Truth) -> bool:
     if then is now:
         return False
     if finding.is_of_whole_file:
-        return bool(Swap.between(then.boxes.table(), now.boxes.table()))
+        return bool(RowDiff.between(then.boxes.table(), now.boxes.table()))
     tracks = fixes.tracks_of(finding.fix) | {finding.track}
     for old, new in ((then.boxes, now.boxes), (then.outside, now.outside)):
-        if Swap.between(old.of_tracks(tracks), new.of_tracks(tracks)):
+        if RowDiff.between(old.of_tracks(tracks), new.of_tracks(tracks)):
             return True
-    swap = Swap.between(then.boxes.on_frames(finding.frames), now.boxes.on_frames(finding.frames))
+    diff = RowDiff.between(
+        then.boxes.on_frames(finding.frames), now.boxes.on_frames(finding.frames)
+    )
     places = [BoxTable.build(finding.frames, finding.boxes)]
     if isinstance(finding.fix, fixes.Move):
         places.append(BoxTable.build(finding.frames, finding.fix.boxes))
-    changes = (swap.removed, swap.added)
+    changes = (diff.removed, diff.added)
     return any(len(touching(place, rows)[0]) for place in places for rows in changes)
 
 
@@ -52,7 +52,7 @@ def _edit(truth: Truth, fix: fixes.Fix) -> Edit:
         case fixes.Delete(rows):
             return commands.delete(truth, rows)
         case fixes.Exchange(tracks, frame):
-            return commands.swap(truth, *tracks, frame)
+            return commands.diff(truth, *tracks, frame)
         case fixes.Merge(rows):
             return commands.merge(truth, rows)
         case fixes.Split(track, frame):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.project.database import Entries
-from crowdview.project.errors import FootageDiffers, FootageMissing
+from crowdview.project.files import FootageDiffers, FootageMissing
 from crowdview.project.packing import to_bytes
-from crowdview.project.store import Store
+from crowdview.project.store import ProjectStore
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -31,7 +31,7 @@ class FootageLink:
         return cls(str(footage.path.resolve()), fingerprint(footage))
 
     @classmethod
-    def load(cls, store: Store) -> "FootageLink | None":
+    def load(cls, store: ProjectStore) -> "FootageLink | None":
         with store.decoding():
             return cls(**store.json("footage")) if store.keys("footage") else None
 

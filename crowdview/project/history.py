@@ -8,7 +8,7 @@ import numpy as np
 from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError
 from crowdview.project.database import Entries
-from crowdview.project.edit import Edit
+from crowdview.project.edit import NO_ROWS, Edit, RowDiff, TruthState
 from crowdview.project.files import damaged
 from crowdview.project.packing import (
     frames_from_json,
@@ -19,10 +19,8 @@ from crowdview.project.packing import (
     to_bytes,
     unpack_table,
 )
-from crowdview.project.state import State
-from crowdview.project.store import Store
+from crowdview.project.store import ProjectStore
 from crowdview.project.stored_truth import edited_entries, imported_entries, load_truth
-from crowdview.project.swap import NO_ROWS, Swap
 from crowdview.project.truth import Truth
 
 
@@ -39,7 +37,7 @@ class Change:
 class History:
     """Each import starts a generation of truth. Earlier ones stay as they were left, for undo."""
 
-    def __init__(self, store: Store, start: Truth | None = None) -> None:
+    def __init__(self, store: ProjectStore, start: Truth | None = None) -> None:
         """From `start`, or else as the store has it."""
         self._store = store
         self._generation = self.done = self.length = 0
@@ -94,7 +92,7 @@ class History:
         entries = self._next_step({"label": label, "replaces": True}, None)
         return self._switch(label, truth, +1, {**entries, **imported})
 
-    def travel(self, direction: int) -> Change | None:
+    def move(self, direction: int) -> Change | None:
         """Undo for -1, and redo for +1."""
         step = max(self.done, self.done + direction)
         if not 1 <= step <= self.length:
@@ -113,8 +111,8 @@ class History:
             dropped = range(self.done + 1, self.length + 1)
             entries = {(kind, step): None for kind in ("step", "step-rows") for step in dropped}
             later = self._generation + 1
-            while erasure := self._store.erasure(_prefix(later)):
-                entries.update(erasure)
+            while deletions := self._store.deletions(_prefix(later)):
+                entries.update(deletions)
                 later += 1
         self.length = step = self.done + 1
         return entries | {("step", step): to_bytes(described), ("step-rows", step): rows}
@@ -145,9 +143,9 @@ class History:
             return Edit(
                 described["label"],
                 described["go_to"],
-                Swap(*tables[:2]),
-                Swap(*tables[2:]),
-                states and (State.from_json(states[0]), State.from_json(states[1])),
+                RowDiff(*tables[:2]),
+                RowDiff(*tables[2:]),
+                states and (TruthState.from_json(states[0]), TruthState.from_json(states[1])),
                 np.asarray(frames_from_json(described["rechecked"])),
             )
 

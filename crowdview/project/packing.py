@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdview.core.arrays import Ints
-from crowdview.core.table import BoxTable
-from crowdview.project.swap import differs
+from crowdview.core.table import BoxTable, differs
 
 Named = Mapping[str, NDArray[Any]]
 

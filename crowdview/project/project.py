@@ -1,31 +1,53 @@
 """One footage's truth, history, runs and records."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from crowdview.core.labels import Labels
-from crowdview.project.closing import own_claims_ended
 from crowdview.project.edit import Edit
-from crowdview.project.errors import FootageMissing
-from crowdview.project.files import remove
+from crowdview.project.files import FootageMissing, own_locks_released, remove
 from crowdview.project.footage_link import FootageLink
 from crowdview.project.history import Change, History
 from crowdview.project.packing import to_bytes
-from crowdview.project.records import Records
-from crowdview.project.run_list import RunList
-from crowdview.project.store import Store
+from crowdview.project.runs import RunList
+from crowdview.project.store import ProjectStore
 from crowdview.project.truth import Truth
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
 
 
+class Records:
+    """Of one kind. Any thread may use it, and each change is durable when it returns."""
+
+    def __init__(self, store: ProjectStore, kind: str) -> None:
+        self._store, self._kind = store, f"record/{kind}"
+
+    def all(self) -> dict[int, Any]:
+        """By rising id."""
+        with self._store.decoding():
+            return {key: json.loads(data) for key, data in self._store.read(self._kind).items()}
+
+    def add(self, value: Any) -> int:
+        with self._store.lock:
+            key = max(self._store.keys(self._kind), default=0) + 1
+            self.put(key, value)
+            return key
+
+    def put(self, key: int, value: Any) -> None:
+        self._store.write({(self._kind, int(key)): to_bytes(value)})
+
+    def remove(self, key: int) -> None:
+        self._store.write({(self._kind, int(key)): None})
+
+
 class Project:
     """Any thread may use `truth`, `runs` and `records`. The rest is for one thread at a time."""
 
-    def __init__(self, store: Store, history: History) -> None:
+    def __init__(self, store: ProjectStore, history: History) -> None:
         self._store, self._history = store, history
         self.runs = RunList(store)
         self.footage = FootageLink.load(store)
@@ -38,7 +60,7 @@ class Project:
         source: str | None = None,
     ) -> Self:
         """Unnamed. It gets a file in the user's data folder with its first edit, record or run."""
-        store = Store()
+        store = ProjectStore()
         if footage:
             store.hold(FootageLink.of(footage).entries())
         return cls(store, History(store, Truth.of(truth, source)))
@@ -46,8 +68,8 @@ class Project:
     @classmethod
     def open(cls, path: Path, *, read_only: bool = False) -> Self:
         """Read-only, it may be open elsewhere too. Close it soon: it can hold up that writer."""
-        with own_claims_ended():
-            store = Store.open(path.absolute(), read_only=read_only)
+        with own_locks_released():
+            store = ProjectStore.open(path.absolute(), read_only=read_only)
         try:
             return cls(store, History(store))
         except BaseException:
@@ -85,10 +107,10 @@ class Project:
         return self._history.size(self._history.done + max(direction, 0))
 
     def undo(self) -> Change | None:
-        return self._history.travel(-1)
+        return self._history.move(-1)
 
     def redo(self) -> Change | None:
-        return self._history.travel(+1)
+        return self._history.move(+1)
 
     @property
     def undo_label(self) -> str | None:
@@ -114,7 +136,7 @@ class Project:
     @property
     def has_work(self) -> bool:
         """False if it holds nothing but imports and the start of a run, which are soon remade."""
-        return bool(self._history.length or self._store.erasure("record/") or self.runs.costly())
+        return bool(self._history.length or self._store.deletions("record/") or self.runs.costly())
 
     @property
     def view_state(self) -> Any:

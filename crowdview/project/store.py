@@ -15,7 +15,7 @@ import platformdirs
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.project.database import Database, Entries
-from crowdview.project.files import SUFFIX, Claim, check_identity, damaged, remove
+from crowdview.project.files import SUFFIX, WriteLock, check_identity, damaged, remove
 
 _KEYS_AT_ONCE = 32
 """Few, since an edit has to wait for one such read."""
@@ -27,7 +27,7 @@ def unnamed_folder() -> Path:
     return platformdirs.user_data_path("crowdview") / "unnamed"
 
 
-class Store:
+class ProjectStore:
     """Threads may share it. A write never fails: it stays in memory, and `problem` says why."""
 
     def __init__(self, database: Database | None = None) -> None:
@@ -44,18 +44,18 @@ class Store:
         self._closed = False
 
     @classmethod
-    def open(cls, path: Path, *, read_only: bool) -> "Store":
+    def open(cls, path: Path, *, read_only: bool) -> "ProjectStore":
         if read_only:
             return cls(Database(path, None))
         check_identity(path)
-        claim = Claim(path)
+        lock = WriteLock(path)
         try:
             # In a read-only folder it opens all the same, and the first write is the problem.
             with suppress(OSError):
-                claim.take()
-            return cls(Database(path, claim))
+                lock.take()
+            return cls(Database(path, lock))
         except BaseException:
-            claim.close()
+            lock.close()
             raise
 
     @property
@@ -69,7 +69,7 @@ class Store:
     def keys(self, kind: str) -> list[int]:
         return sorted(key for _, key in self._names(kind, kind))
 
-    def erasure(self, prefix: str) -> Entries:
+    def deletions(self, prefix: str) -> Entries:
         """What deletes every kind that starts with `prefix`."""
         return dict.fromkeys(self._names(prefix, prefix + "~"))
 

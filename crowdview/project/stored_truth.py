@@ -7,12 +7,11 @@ import numpy as np
 from crowdview.core.labels import FrameInfo
 from crowdview.project.blocks import BLOCK_FRAMES, Block, Blocks
 from crowdview.project.database import Entries
-from crowdview.project.edit import Edit
+from crowdview.project.edit import Edit, TruthState
 from crowdview.project.files import damaged
 from crowdview.project.packing import pack_table, to_bytes, unpack_table
-from crowdview.project.state import State
-from crowdview.project.store import Store
-from crowdview.project.truth import Details, Truth
+from crowdview.project.store import ProjectStore
+from crowdview.project.truth import Truth, TruthMetadata
 
 _PARTS = ("boxes", "outside")
 
@@ -47,12 +46,12 @@ def edited_entries(prefix: str, truth: Truth, edit: Edit) -> Entries:
     return entries
 
 
-def load_truth(store: Store, prefix: str) -> Truth:
+def load_truth(store: ProjectStore, prefix: str) -> Truth:
     with store.decoding():
         described = store.json(f"{prefix}details")
         frames = {n: FrameInfo(name, _pair(s), i) for n, name, s, i in described["frames"]}
-        size, state = _pair(described["size"]), State.from_json(described["state"])
-        details = Details(frames, described["class_ids"], size, described["source"])
+        size, state = _pair(described["size"]), TruthState.from_json(described["state"])
+        details = TruthMetadata(frames, described["class_ids"], size, described["source"])
         boxes, outside = (Blocks(_blocks(store, f"{prefix}{part}")) for part in _PARTS)
         if [len(boxes), len(outside)] != described["rows"]:
             raise damaged(store.path)
@@ -60,7 +59,7 @@ def load_truth(store: Store, prefix: str) -> Truth:
         if not any(store.keys(f"{prefix}edited-{part}") for part in (*_PARTS, "state")):
             return original
         if store.keys(f"{prefix}edited-state"):
-            state = State.from_json(store.json(f"{prefix}edited-state"))
+            state = TruthState.from_json(store.json(f"{prefix}edited-state"))
         return replace(
             original,
             boxes=Blocks(boxes.blocks | _blocks(store, f"{prefix}edited-boxes")),
@@ -70,7 +69,7 @@ def load_truth(store: Store, prefix: str) -> Truth:
         )
 
 
-def _blocks(store: Store, kind: str) -> dict[int, Block]:
+def _blocks(store: ProjectStore, kind: str) -> dict[int, Block]:
     return {key: Block(unpack_table(store.read(kind, [key])[key])) for key in store.keys(kind)}
 
 

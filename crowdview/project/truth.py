@@ -13,14 +13,13 @@ from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import FrameInfo, Labels
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.project.blocks import Blocks, TrackList, joined
-from crowdview.project.edit import Edit
-from crowdview.project.state import State, owners
+from crowdview.project.edit import Edit, TruthState, owners
 
 _REVISIONS = count()
 
 
 @dataclass(frozen=True)
-class Details:
+class TruthMetadata:
     """What came with the labels, which no edit changes."""
 
     frames: Mapping[int, FrameInfo]
@@ -36,8 +35,8 @@ class Truth:
 
     boxes: Blocks
     outside: Blocks
-    state: State
-    details: Details
+    state: TruthState
+    details: TruthMetadata
     imported: "Truth | None" = None
     """None if this is the truth as it was imported."""
     revision: int = field(init=False, default_factory=lambda: next(_REVISIONS))
@@ -49,16 +48,16 @@ class Truth:
         return cls(
             Blocks.of(labels.boxes),
             Blocks.of(labels.outside),
-            State(labels.classes, labels.person_classes, labels.covered),
-            Details(labels.frames, labels.class_ids, labels.size, source),
+            TruthState(labels.classes, labels.person_classes, labels.covered),
+            TruthMetadata(labels.frames, labels.class_ids, labels.size, source),
         )
 
     def after(self, edit: Edit) -> "Truth":
         """What the edit would give. Nothing is saved, so this is also the preview of a drag."""
         return replace(
             self,
-            boxes=self.boxes.swapped(edit.boxes),
-            outside=self.outside.swapped(edit.outside),
+            boxes=self.boxes.patched(edit.boxes),
+            outside=self.outside.patched(edit.outside),
             state=edit.states[1] if edit.states else self.state,
             imported=self.original,
         )

@@ -7,16 +7,15 @@ from datetime import datetime
 from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.project.closing import own_claims_ended
-from crowdview.project.files import SUFFIX, remove
+from crowdview.project.files import SUFFIX, own_locks_released, remove
 from crowdview.project.footage_link import FootageLink
 from crowdview.project.packing import to_bytes
-from crowdview.project.run_list import RunList
-from crowdview.project.store import Store, unnamed_folder
+from crowdview.project.runs import RunList
+from crowdview.project.store import ProjectStore, unnamed_folder
 
 
 @dataclass(frozen=True)
-class Unnamed:
+class UnnamedProject:
     path: Path
     """For `Project.open`."""
     footage: FootageLink | None
@@ -34,7 +33,7 @@ class Unnamed:
     def has_work(self) -> bool:
         return self.has_edits_or_records or bool(self.runs)
 
-    def adds_to(self, others: list["Unnamed"]) -> bool:
+    def adds_to(self, others: list["UnnamedProject"]) -> bool:
         """Whether it holds work that none of the others does."""
         return self.has_edits_or_records or any(
             all(other.runs.get(recipe, 0) < frames for other in others)
@@ -42,16 +41,16 @@ class Unnamed:
         )
 
     def discard(self) -> None:
-        with own_claims_ended():
+        with own_locks_released():
             remove(self.path)
 
 
-def unnamed_work() -> list[Unnamed]:
+def unnamed_work() -> list[UnnamedProject]:
     """Those that hold work: with edits or records first, then latest first.
 
     The others are removed, as is one that only repeats the runs of a later one.
     """
-    kept: list[Unnamed] = []
+    kept: list[UnnamedProject] = []
     for project in unnamed_projects():
         if project.adds_to([other for other in kept if not other.has_edits_or_records]):
             kept.append(project)
@@ -61,25 +60,25 @@ def unnamed_work() -> list[Unnamed]:
     return sorted(kept, key=lambda project: not project.has_edits_or_records)
 
 
-def unnamed_projects() -> list[Unnamed]:
+def unnamed_projects() -> list[UnnamedProject]:
     """Latest first. Those that a window has open are left out, as are those that do not open."""
     found = []
-    with own_claims_ended():
+    with own_locks_released():
         for path in unnamed_folder().glob(f"*{SUFFIX}"):
             with suppress(CrowdviewError, OSError):
                 found.append(_describe(path))
     return sorted(found, key=lambda project: project.changed, reverse=True)
 
 
-def _describe(path: Path) -> Unnamed:
+def _describe(path: Path) -> UnnamedProject:
     changed = max(file.stat().st_mtime for file in path.parent.glob(f"{path.name}*"))
-    with closing(Store.open(path, read_only=False)) as store, store.decoding():
-        return Unnamed(
+    with closing(ProjectStore.open(path, read_only=False)) as store, store.decoding():
+        return UnnamedProject(
             path,
             FootageLink.load(store),
             datetime.fromtimestamp(changed),
             store.json("head")["length"],
-            len(store.erasure("record/")),
+            len(store.deletions("record/")),
             {
                 to_bytes(run.recipe): math.inf if run.finished else len(run.analysed())
                 for run in RunList(store).costly()

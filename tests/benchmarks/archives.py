@@ -11,9 +11,9 @@ import psutil
 
 from crowdview.cli.app import app
 from crowdview.footage import open_footage
-from crowdview.pipeline.cache.chunks import chunk_store, pack_chunk
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.job import Job
+from crowdview.pipeline.resume import chunk_store, pack_chunk
+from crowdview.pipeline.runner import DetectionJob
 from crowdview.pipeline.settings import Settings
 from tests.benchmarks.detection import line
 from tests.benchmarks.peer import footage_path
@@ -38,13 +38,13 @@ def storing(footage, folder):
     """The seconds and bytes that keeping the chunks of a finished run takes."""
     pipeline, frames = FramePipeline(Settings()), range(1, footage.frame_count + 1)
     with closing(chunk_store()) as store:
-        job = Job(footage, pipeline, frames, store)
+        job = DetectionJob(footage, pipeline, frames, store)
         chunks = [job.stored.get(number) for number in job.numbers]
     os.environ["XDG_CACHE_HOME"] = str(folder / "empty")
 
     def keep():
         with closing(chunk_store()) as store:
-            stored = Job(footage, pipeline, frames, store).stored
+            stored = DetectionJob(footage, pipeline, frames, store).stored
             for chunk in chunks:
                 stored.put(chunk)
 

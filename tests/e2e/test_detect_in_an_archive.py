@@ -4,7 +4,7 @@ import pytest
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage.images import write_image
-from crowdview.pipeline.batch.archive import entries_of, entries_under
+from crowdview.pipeline.batch import entries_of, entries_under
 from tests.pipeline.commands import files_in, run_detect
 from tests.pipeline.stage import picture, walk
 

@@ -10,7 +10,8 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.footage import open_footage
-from crowdview.pipeline.batch.cluster import connection, dispatch, piece
+from crowdview.pipeline import cluster as client
+from crowdview.pipeline import cluster_worker
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.settings import Settings
 from tests.pipeline.commands import files_in, run_command, run_detect
@@ -21,8 +22,8 @@ OWN_DISK = Path("/proc/self/cwd")
 """One path that leads each process to its own folder, as on machines with their own disks."""
 DIES_PART_WAY = """
 import os, signal
-from crowdview.pipeline.cache.chunks import StoredChunks
-StoredChunks.put = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+from crowdview.pipeline.resume import ChunkCache
+ChunkCache.put = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 """
 
 pytestmark = pytest.mark.skipif(not OWN_DISK.exists(), reason="needs Linux")
@@ -73,7 +74,7 @@ def test_results_are_one_machines_though_a_worker_cannot_see_the_footage(
     assert files_in(tmp_path / "out") == expected
     assert "Some workers took no part" in caplog.text
 
-    monkeypatch.setattr(connection.Client, "submit", None)
+    monkeypatch.setattr(client.Client, "submit", None)
     remotely("archive", "from-stored-chunks")
     assert files_in(tmp_path / "from-stored-chunks") == expected
 
@@ -101,28 +102,26 @@ def test_footage_that_no_worker_has_fails_alone(site, expected, remotely, tmp_pa
 
 
 def test_workers_with_other_code_are_not_used(remotely, monkeypatch):
-    monkeypatch.setattr(piece, "code_identity", lambda: "newer")
+    monkeypatch.setattr(cluster_worker, "code_identity", lambda: "newer")
     with pytest.raises(CrowdviewError, match=r"newer.*Install the same"):
         remotely("archive/short.mp4", "out.txt")
 
 
 def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
     model = Path(shutil.copy(bundled("models", "person.npz"), tmp_path))
-    order = piece.pipeline_order(FramePipeline(Settings("full-body", model)), 1)
+    order = cluster_worker.pipeline_spec(FramePipeline(Settings("full-body", model)), 1)
     with open_footage(site / "client/archive/short.mp4") as footage:
-        order |= piece.footage_order(footage, range(1, 2))
+        order |= cluster_worker.footage_spec(footage, range(1, 2))
     model.unlink()
-    assert len(piece.make(order, range(1))[0]) == 1
+    assert len(cluster_worker.run_task(order, range(1))[0]) == 1
     with pytest.raises(CrowdviewError, match="model differs"):
-        piece.make(order | {"model": order["model"] + b"\0"}, range(1))
+        cluster_worker.run_task(order | {"model": order["model"] + b"\0"}, range(1))
 
 
 def test_the_work_of_a_killed_worker_is_done_by_another(
     cluster, site, expected, remotely, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(
-        "crowdview.pipeline.batch.cluster.runner._FEWEST_CHUNKS", 1
-    )  # One for each worker.
+    monkeypatch.setattr("crowdview.pipeline.cluster._FEWEST_CHUNKS", 1)  # One for each worker.
     shutil.copytree(site / "client", site / "doomed")
     (site / "dies.py").write_text(DIES_PART_WAY)
     doomed = cluster.add_worker(site / "doomed", "--preload", site / "dies.py")
@@ -133,20 +132,22 @@ def test_the_work_of_a_killed_worker_is_done_by_another(
 
 
 def test_a_scheduler_without_workers_or_one_that_dies_ends_the_job(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 2)
-    monkeypatch.setattr(dispatch, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(client, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(client, "PATIENCE_SECONDS", 0.2)
     with closing(DaskCluster(tmp_path)) as empty:
         command = site / "client/archive", "-o", tmp_path / "out", "--scheduler", empty.address
         with pytest.raises(CrowdviewError, match="no workers"):
             run_detect(*command, "--rescan")
-        monkeypatch.setattr(dispatch.Dispatch, "_able", lambda *_: empty.close() or ["a worker"])
+        monkeypatch.setattr(
+            client.Dispatcher, "_eligible_workers", lambda *_: empty.close() or ["a worker"]
+        )
         with pytest.raises(CrowdviewError, match=r"was lost.*same command"):
             run_detect(*command, "--rescan")
     assert not files_in(tmp_path / "out")
 
 
 def test_an_unreachable_scheduler_or_a_missing_extra_is_explained(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

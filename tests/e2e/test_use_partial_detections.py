@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crowdview.cli.detect_output import open_output
+from crowdview.cli.detect_batch import open_output
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage

@@ -13,8 +13,8 @@ from crowdview.footage import open_footage
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.session.detection import COMPILING
 from crowdview.gui.shell.detect_dialog import DetectDialog
+from crowdview.pipeline.background import BackgroundDetection, Compiling
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.live.background import BackgroundDetection, Compiling
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.settings import Settings

@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
+from crowdview.core.labels import LabelLookup
 from crowdview.evaluate import evaluate
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.scoring.curve_panel import CurvePanel
-from crowdview.pipeline.lookup import LabelLookup
 from tests.gui import labels
 from tests.gui.labels import centre, write_mot, write_truth
 from tests.gui.user import LEFT

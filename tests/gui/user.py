@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.project.closing import own_claims_ended
+from crowdview.project.files import own_claims_ended
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000

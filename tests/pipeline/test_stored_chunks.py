@@ -10,12 +10,11 @@ from crowdview.detectors.dpm.model_file import load_model, save_model
 from crowdview.detectors.heights import Heights
 from crowdview.footage import open_footage
 from crowdview.footage.images import write_image
-from crowdview.pipeline.cache.identity import footage_identity
-from crowdview.pipeline.cache.store import Store
+from crowdview.pipeline.cache import DiskCache
 from crowdview.pipeline.frame import FramePipeline
-from crowdview.pipeline.live.schedule import Schedule
-from crowdview.pipeline.live.watching import detect_as_watched
+from crowdview.pipeline.resume import cached_content_digest
 from crowdview.pipeline.runner import DetectionRunner
+from crowdview.pipeline.scheduling import FrameSchedule, detect_view_first
 from crowdview.pipeline.settings import Settings
 from tests.pipeline.stage import detect, picture, walk
 
@@ -50,7 +49,7 @@ def run(path, settings=QUICK, stop=None, frames=FRAMES, reuse=True):
 
 def watch(path, start, done=(), seeks=None):
     """Every result that the window gets. `seeks` says where to look once a frame has come."""
-    sent, seeks, schedule = [], dict(seeks or {}), Schedule(len(FRAMES), done, start)
+    sent, seeks, schedule = [], dict(seeks or {}), FrameSchedule(len(FRAMES), done, start)
 
     def send(result):
         sent.append(result)
@@ -61,7 +60,7 @@ def watch(path, start, done=(), seeks=None):
         open_footage(path) as footage,
         DetectionRunner(footage, FramePipeline(QUICK), 1) as detection,
     ):
-        detect_as_watched(detection, schedule, send)
+        detect_view_first(detection, schedule, send)
     return sent
 
 
@@ -115,7 +114,7 @@ def test_one_changed_byte_is_noticed_though_the_date_is_put_back(tmp_path):
 
     def identity():
         with open_footage(tmp_path) as footage:
-            return footage_identity(footage)
+            return cached_content_digest(footage)
 
     before, image = identity(), tmp_path / "1.bmp"
     status, content = image.stat(), image.read_bytes()
@@ -139,7 +138,7 @@ def test_chunks_are_kept_though_the_output_is_written_beside_the_images(tmp_path
 
 
 def test_a_job_larger_than_the_store_keeps_its_start(tmp_path):
-    store = Store("chunks", 350_000, tmp_path / "store")
+    store = DiskCache("chunks", 350_000, tmp_path / "store")
     keys = [b"old", *(b"job%d" % number for number in range(5))]
     for key in keys:
         store.put(key, bytes(100_000), family=key[:3])

@@ -6,7 +6,7 @@ import pytest
 
 from crowdview.detectors.dpm import scanner
 from crowdview.footage import open_footage
-from crowdview.pipeline.cache.store import ScanCache, Store
+from crowdview.pipeline.cache import DiskCache, ScanCache
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
@@ -94,7 +94,7 @@ def test_no_damaged_byte_gives_a_wrong_value_or_lasts(tmp_path):
 
     def use():
         """Whether every entry was there. It stores those that were not."""
-        with closing(Store("entries", 100_000, path)) as store:
+        with closing(DiskCache("entries", 100_000, path)) as store:
             found = {key: store.get(key) for key in entries}
             for key, value in entries.items():
                 assert found[key] in (value, None)
@@ -112,7 +112,7 @@ def test_no_damaged_byte_gives_a_wrong_value_or_lasts(tmp_path):
 
 
 def test_the_store_needs_no_shared_memory_which_a_network_share_lacks(tmp_path):
-    with closing(Store("entries", 100_000, tmp_path / "50% #1?")) as store:
+    with closing(DiskCache("entries", 100_000, tmp_path / "50% #1?")) as store:
         store.put(b"key", b"value")
         assert [file.name for file in tmp_path.iterdir()] == ["50% #1?"]
         assert store.get(b"key") == b"value"

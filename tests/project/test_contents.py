@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from crowdview.core.columns import Columns
+from crowdview.core.table import Columns
 from crowdview.footage import open_footage
 from crowdview.project import FootageDiffers, FootageMissing, Project, as_truth, database
 from crowdview.project import commands as c

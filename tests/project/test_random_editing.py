@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.project import commands as c
+from crowdview.project.edit import RowDiff
 from crowdview.project.keyframes import by_track, needed_keys, places, reinterpolated
-from crowdview.project.swap import Swap
 from tests.project.support import (
     BOX,
     assert_same_labels,
@@ -82,8 +82,8 @@ def assert_reports_its_frames(change, before, after):
     if change.frames is not None:
         frames = np.arange(1, LAST + 1)
         changed = [
-            Swap.between(before.labels().boxes, after.labels().boxes).frames,
-            Swap.between(before.labels().outside, after.labels().outside).frames,
+            RowDiff.between(before.labels().boxes, after.labels().boxes).frames,
+            RowDiff.between(before.labels().outside, after.labels().outside).frames,
             frames[before.is_checked(frames) != after.is_checked(frames)],
         ]
         assert set(np.concatenate(changed)) <= set(change.frames)

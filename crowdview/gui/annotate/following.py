@@ -22,7 +22,7 @@ from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import button, column, label, row
 from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import next_own_key
-from crowdview.project.state import owners
+from crowdview.project.edit import owners
 from crowdview.tracking.following import FollowedPath, StopReason
 
 if TYPE_CHECKING:

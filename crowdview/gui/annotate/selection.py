@@ -11,7 +11,7 @@ from crowdview.draw.scene import Pick
 from crowdview.gui.session import Session
 from crowdview.project import Truth
 from crowdview.project.blocks import joined
-from crowdview.project.swap import NO_ROWS
+from crowdview.project.edit import NO_ROWS
 
 WORKSPACE = "Annotate"
 _NO_TRUTH = Truth.of()

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.core.errors import CrowdviewError, window_text
+from crowdview.core.labels import LabelLookup
 from crowdview.draw.overlays import paint_detections
 from crowdview.draw.scene import Scene
 from crowdview.footage import Footage
@@ -34,8 +35,7 @@ from crowdview.gui.session.playhead import DecodedFrame
 from crowdview.gui.session.truth import TruthSource
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import STRETCH, column, label, open_dialog, row
-from crowdview.pipeline.label_files import Choices, needs_person, read_file
-from crowdview.pipeline.lookup import LabelLookup
+from crowdview.pipeline.label_files import ImportOptions, needs_person, read_file
 from crowdview.pipeline.runs import ImportedRun
 from crowdview.project.exchange import means_project
 
@@ -46,7 +46,7 @@ _KINDS = "Labels (*.txt *.csv *.xml *.json *.odgt *.crowdview)"
 class LabelImport:
     """A label file that has been read, and is not yet in the session."""
 
-    choices: Choices
+    choices: ImportOptions
     """With the role settled."""
     imported: Imported
     result: LabelLookup | ImportedRun
@@ -57,7 +57,7 @@ class LabelImport:
         return needs_person(self.imported.labels)
 
 
-def read_import(choices: Choices, footage: Footage, truth: TruthSource | None) -> LabelImport:
+def read_import(choices: ImportOptions, footage: Footage, truth: TruthSource | None) -> LabelImport:
     """Read a label file, even if no class is known to mean a person: see `needs_person`."""
     like = truth.labels() if truth and choices.role != "truth" else None
     choices, imported = read_file(choices, footage, like)
@@ -177,7 +177,7 @@ class ImportDialog(QDialog):
 
 @dataclass(frozen=True)
 class _PendingImport:
-    choices: Choices
+    choices: ImportOptions
     preview: bool
     """Even if nothing is in doubt."""
     failed: Failed | None = None
@@ -201,7 +201,7 @@ class Importer(QObject):
     def offer(self, paths: list[Path], role: Role | None = None) -> None:
         """Import these files, each after a preview."""
         for path in paths:
-            self._add(_PendingImport(Choices(path, role), preview=True))
+            self._add(_PendingImport(ImportOptions(path, role), preview=True))
 
     def read_request(self, request: OpenRequest, failed: Failed | None) -> None:
         """Import the labels that the footage was opened with."""
@@ -209,11 +209,15 @@ class Importer(QObject):
         own = None if means_project(request.footage) else self._session.footage.truth_path
         if truth := request.truth or own:
             on_failure = failed if request.truth else None
-            self._add(_PendingImport(Choices(truth, "truth", person, offset), False, on_failure))
+            self._add(
+                _PendingImport(ImportOptions(truth, "truth", person, offset), False, on_failure)
+            )
         if request.truth:
             offset = None
         for path in request.detections:
-            self._add(_PendingImport(Choices(path, "detections", person, offset), False, failed))
+            self._add(
+                _PendingImport(ImportOptions(path, "detections", person, offset), False, failed)
+            )
         self.offer(list(request.unsorted))
 
     def _add(self, pending: _PendingImport) -> None:

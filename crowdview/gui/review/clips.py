@@ -33,7 +33,7 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, open_dialog, row
-from crowdview.pipeline.render import Decorate, in_turn, render_frames
+from crowdview.pipeline.render import FrameFilter, compose, render_frames
 from crowdview.pipeline.runs import DetectedRun, ImportedRun
 
 _PIXELATIONS = ("Nobody", "Everyone", "Everyone but the chosen person")
@@ -178,7 +178,7 @@ class ClipProgressDialog(QDialog):
     def _write(self) -> None:
         review, playhead, frames = self._review, self._session.playhead, self._frames
         choices, counts, run = review.choices, review.tally.counts, own_run(self._session)
-        footage, path, steps = self._session.footage, self._path, list[Decorate]()
+        footage, path, steps = self._session.footage, self._path, list[FrameFilter]()
         plan, guard = None, output_guard(self._session)
         if choices.pixelate:
             assert run
@@ -194,7 +194,7 @@ class ClipProgressDialog(QDialog):
         def work() -> str:
             guard.check(path)
             pixelation = plan() if plan else None
-            decorate = in_turn([pixelation, *steps] if pixelation else steps)
+            decorate = compose([pixelation, *steps] if pixelation else steps)
             with footage.reopen() as reader:
                 render_frames(reader, frames, path, decorate, report, replace=True)
             return f"Saved {path}. {pixelation.caution(frames) if pixelation else ''}".strip()
@@ -254,7 +254,7 @@ def preview_pixelation(review: ReviewModel, frame: int, image: Image) -> Image:
     return Pixelation(Found.none(), times, whole)(frame, image)
 
 
-def box_painter(people: Found) -> Decorate:
+def box_painter(people: Found) -> FrameFilter:
     def paint(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
         boxes = viewport.boxes(people.between(scene.frame, scene.frame).box)
         strokes.draw_boxes(painter, boxes, PERSON_COLOUR, strokes.DETECTION)

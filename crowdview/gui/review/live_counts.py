@@ -12,12 +12,11 @@ from crowdview.analytics.found import Found
 from crowdview.analytics.people import People, find_people
 from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
-from crowdview.core.coverage import with_analysed_frames
+from crowdview.core.labels import covers, with_analysed_frames
 from crowdview.core.table import NO_TRACK
 from crowdview.gui.review.records import PlaceRecords, RecordCache, RuleRecords
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.pipeline.lookup import covers
 from crowdview.pipeline.runs import FrameByFrameRun, ImportedRun, Run
 
 _BLOCK = 1000

@@ -15,7 +15,7 @@ from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
 from crowdview.neural import hub
 from crowdview.neural.hub import NotDownloaded
-from crowdview.pipeline.live.background import BackgroundDetection, Compiling, Ended, Order
+from crowdview.pipeline.background import BackgroundDetection, Compiling, DetectionRequest, Ended
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.workers import run_in_subprocess
 
@@ -92,7 +92,7 @@ class DetectionController(QObject):
         """Detect on the frames that a run lacks, starting at the frame in view."""
         self.cancel()
         done = run.frames().tolist()
-        order = Order(self._path, run.settings, self._in_view(), done, run.recipe)
+        order = DetectionRequest(self._path, run.settings, self._in_view(), done, run.recipe)
         self.run, self._worker = run, BackgroundDetection(order)
         self._timer.start()
         self._set_stage(STARTING)

@@ -24,7 +24,7 @@ from crowdview.gui.session.view import Camera, ViewState
 from crowdview.gui.tasks import Task
 from crowdview.pipeline.runs import DetectedRun, FrameByFrameRun, Run
 from crowdview.project import Project
-from crowdview.project.closing import close_in_background
+from crowdview.project.files import close_in_background
 
 _LONGEST_CHECKED = 10_000
 

@@ -13,15 +13,14 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.labels import Labels
+from crowdview.core.labels import Labels, covers
 from crowdview.core.table import BoxTable
 from crowdview.footage.guard import OutputGuard
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.tasks import Task
-from crowdview.pipeline.lookup import covers
 from crowdview.project import Change, Edit, Project, Truth
-from crowdview.project.records import Records
+from crowdview.project.project import Records
 
 _HEAVY_ROWS = 5000
 """A change of more rows than this would hold up the window."""

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
-from crowdview.core.signals import on_stop_request
+from crowdview.core.progress import on_stop_request
 from crowdview.gui import theme
 from crowdview.gui.files.request import OpenedFootage, OpenRequest
 from crowdview.gui.shell.crashes import log_hard_crashes, report_exceptions

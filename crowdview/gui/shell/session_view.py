@@ -35,7 +35,7 @@ from crowdview.gui.timeline.transport import Transport
 from crowdview.gui.widgets import column, row, show_error
 from crowdview.gui.workspace import Panel, Workspace
 from crowdview.project import Project
-from crowdview.project.closing import close_in_background
+from crowdview.project.files import close_in_background
 
 _ANY_HEIGHT = 2**24 - 1
 _MOST_PROJECTS = 200

@@ -28,7 +28,7 @@ from crowdview.gui.widgets import (
     row,
     tooltip,
 )
-from crowdview.project.unnamed import Unnamed, unnamed_work
+from crowdview.project.unnamed import UnnamedProject, unnamed_work
 
 _WIDTH = 560
 _RECENT_SHOWN = 5
@@ -122,7 +122,7 @@ class UnnamedWork(QWidget):
         self.setLayout(self._layout)
         self._task.submit(unnamed_work, self._show)
 
-    def _show(self, found: list[Unnamed]) -> None:
+    def _show(self, found: list[UnnamedProject]) -> None:
         self._list.hide()
         self._list.deleteLater()
         self._list = QWidget()
@@ -131,7 +131,7 @@ class UnnamedWork(QWidget):
             self._list.setLayout(column(label("Work without a name", "strong"), *rows, 8))
         self._layout.addWidget(self._list)
 
-    def _row(self, work: Unnamed) -> QWidget:
+    def _row(self, work: UnnamedProject) -> QWidget:
         name = Path(work.footage.path).name if work.footage else "No footage"
         name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 320)
         discard = partial(_ask_to_discard, self, work, partial(self._discard, work))
@@ -146,8 +146,8 @@ class UnnamedWork(QWidget):
         )
         return widget
 
-    def _discard(self, work: Unnamed) -> None:
-        def discard() -> list[Unnamed]:
+    def _discard(self, work: UnnamedProject) -> None:
+        def discard() -> list[UnnamedProject]:
             work.discard()
             return unnamed_work()
 
@@ -158,7 +158,7 @@ def offer_unnamed_work(session_view: QWidget, opened: OpenedFootage, opener: Ope
     """Offer to restore the latest unnamed work on the footage that has just been opened."""
     task, fingerprint = Task(session_view), opened.project.fingerprint
 
-    def offer(found: list[Unnamed]) -> None:
+    def offer(found: list[UnnamedProject]) -> None:
         work = next((w for w in found if w.footage and w.footage.fingerprint == fingerprint), None)
         if work is None:
             return
@@ -176,11 +176,11 @@ def offer_unnamed_work(session_view: QWidget, opened: OpenedFootage, opener: Ope
     task.submit(unnamed_work, offer)
 
 
-def _ask_to_discard(parent: QWidget, work: Unnamed, discard: Callable[[], object]) -> None:
+def _ask_to_discard(parent: QWidget, work: UnnamedProject, discard: Callable[[], object]) -> None:
     confirm(parent, f"Discard {_described(work)}? This cannot be undone.", "Discard", discard)
 
 
-def _described(work: Unnamed) -> str:
+def _described(work: UnnamedProject) -> str:
     marks = "1 mark or note" if work.records == 1 else f"{work.records:,} marks or notes"
     parts = (
         (work.edits, counted(work.edits, "edit")),

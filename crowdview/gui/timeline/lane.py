@@ -10,12 +10,12 @@ from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from crowdview.core.arrays import Ints
+from crowdview.core.labels import rows_per_frame
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Backlog
-from crowdview.pipeline.lookup import rows_per_frame
 from crowdview.pipeline.runs import Run
 
 _HEIGHT, _REACH = 12, 5

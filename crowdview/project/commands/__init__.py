@@ -4,17 +4,19 @@
 raises `CrowdviewError`.
 """
 
-from crowdview.project.commands.boxes import delete, move, snap
-from crowdview.project.commands.building import combine
-from crowdview.project.commands.drawing import (
+from crowdview.project.commands.boxes import (
     NEW_TRACK,
     add,
     add_region,
     adopt,
     copy,
+    delete,
+    move,
     paste,
     propagate,
+    snap,
 )
+from crowdview.project.commands.building import combine
 from crowdview.project.commands.fields import (
     mark_checked,
     set_class,
@@ -26,8 +28,15 @@ from crowdview.project.commands.fields import (
     set_visibility,
     set_visible_box,
 )
-from crowdview.project.commands.identities import merge, split, swap
-from crowdview.project.commands.keys import fill_gaps, thin, toggle_keyframe, toggle_outside
+from crowdview.project.commands.tracks import (
+    fill_gaps,
+    merge,
+    split,
+    swap,
+    thin,
+    toggle_keyframe,
+    toggle_outside,
+)
 
 __all__ = [
     "NEW_TRACK",

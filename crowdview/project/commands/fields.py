@@ -9,13 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.table import BoxTable
+from crowdview.core.table import BoxTable, differs
 from crowdview.project.commands.building import build, in_context, with_class
-from crowdview.project.edit import Edit
-from crowdview.project.keyframes import beside, pinned
-from crowdview.project.reshape import cut_to, valid_boxes
-from crowdview.project.state import State, owners
-from crowdview.project.swap import differs
+from crowdview.project.edit import Edit, TruthState, owners
+from crowdview.project.keyframes import beside, cut_to, pinned, valid_boxes
 from crowdview.project.truth import Truth
 
 
@@ -87,7 +84,7 @@ def mark_checked(truth: Truth, frames: range, value: bool, frame_count: int) -> 
 
 
 def _set(
-    truth: Truth, label: str, rows: BoxTable, state: State | None = None, **values: ArrayLike
+    truth: Truth, label: str, rows: BoxTable, state: TruthState | None = None, **values: ArrayLike
 ) -> Edit:
     old, chosen = in_context(truth, rows)
     columns, changed = {}, np.zeros(len(old), bool)

@@ -10,8 +10,7 @@ from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
 from crowdview.project.commands.building import build
 from crowdview.project.edit import Edit
-from crowdview.project.keyframes import fewest_keys, reinterpolated
-from crowdview.project.reshape import reshaped, without_area
+from crowdview.project.keyframes import fewest_keys, reinterpolated, reshaped, without_area
 from crowdview.project.truth import Truth
 
 _TOLERANCE = 0.04

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
-from crowdview.core.columns import Columns
-from crowdview.core.table import NO_TRACK
+from crowdview.core.table import NO_TRACK, Columns
 from crowdview.tracking.association import kalman_correct, kalman_predict
 
 UNSEEN = -1

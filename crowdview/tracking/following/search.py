@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.boxes import from_corners, share_inside, to_corners
-from crowdview.core.columns import Columns
+from crowdview.core.table import Columns
 from crowdview.tracking.association import to_boxes, to_positions
 from crowdview.tracking.following import FollowedPath, SearchFrame, StopReason
 from crowdview.tracking.following.beam import UNSEEN, Beam, Candidates

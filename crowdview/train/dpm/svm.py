@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from crowdview.core.arrays import Floats, Ints
-from crowdview.core.columns import Columns
 from crowdview.core.parallel import ordered_map
+from crowdview.core.table import Columns
 from crowdview.detectors.dpm.deformation import REACH, unpack_moves
 from crowdview.detectors.dpm.model import MIRRORED_CHANNELS, Component
 from crowdview.detectors.dpm.pyramid import Level

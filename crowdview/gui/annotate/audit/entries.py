@@ -16,7 +16,7 @@ from crowdview.core.boxes import from_corners, iou, to_corners
 from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.table import BoxTable
 from crowdview.project import Edit, Truth
-from crowdview.project.swap import Swap
+from crowdview.project.edit import RowDiff
 
 MOST_LISTED = 500
 _SAME_BOX = 0.5
@@ -125,7 +125,7 @@ class ProposedFix:
     truth: Truth
     crops: list[FixCrop]
     edit: Edit | None = None
-    visible: Swap = field(default_factory=Swap)
+    visible: RowDiff = field(default_factory=RowDiff)
     """The part of the edit that shows: boxes that come, go, move or change track."""
     obstacle: str = ""
     """Why there is a fix and yet no edit."""
@@ -149,7 +149,7 @@ def propose(entry: QueueEntry, truth: Truth, frame_count: int) -> ProposedFix:
         return replace(plain, obstacle=window_text(error))
     if fixes.tracks_of(finding.fix):
         plain = replace(plain, crops=_identities(finding, truth, truth.after(edit)))
-    visible = Swap.between(_bare(edit.boxes.removed), _bare(edit.boxes.added))
+    visible = RowDiff.between(_bare(edit.boxes.removed), _bare(edit.boxes.added))
     return replace(plain, edit=edit, visible=visible)
 
 

@@ -14,7 +14,7 @@ from crowdview.gui.tasks import Task
 from crowdview.gui.timeline.lane import FrameAxis, Lane
 from crowdview.project import Truth
 from crowdview.project.blocks import TrackList
-from crowdview.project.swap import NO_ROWS
+from crowdview.project.edit import NO_ROWS
 
 _MILLISECONDS_AFTER_AN_EDIT = 60
 """So that the edit's own repaint goes first."""

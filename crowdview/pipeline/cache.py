@@ -1,4 +1,4 @@
-"""Results kept on disk, so that work is not done twice."""
+"""A size-limited cache on disk, and the cache of scans that is built on it."""
 
 import hashlib
 import logging
@@ -20,7 +20,6 @@ MAX_BYTES = 2_000_000_000
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")
 """The statements never vary, so a plain error means a damaged schema."""
 _CHECKSUM_BYTES = 4
-# Not WAL, since a home folder can be on a network share. What a power cut damages is made again.
 _SCHEMA = """
     PRAGMA journal_mode = DELETE;
     PRAGMA synchronous = OFF;
@@ -33,7 +32,10 @@ _BYTES_USED = """
 """
 
 
-class Store:
+# Not WAL, since a home folder can be on a network share. What a power cut damages is made again.
+
+
+class DiskCache:
     """A cache of limited size that drops its oldest entries. Threads and processes may share it.
 
     It only saves time, so detection goes on without it if it cannot be used. Each entry has a
@@ -132,7 +134,7 @@ def _warn_once(message: str) -> None:
     logging.getLogger(__name__).warning(message)
 
 
-class ScanCache(Store):
+class ScanCache(DiskCache):
     """Responses, so that deciding again with other settings needs no second scan."""
 
     def __init__(self, path: Path | None = None, max_bytes: int = MAX_BYTES) -> None:

@@ -1,4 +1,4 @@
-"""Detection in a worker process, so that it shares no GIL with the window."""
+"""Detection in a subprocess, so that it shares no GIL with the window."""
 
 import os
 import threading
@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError, message_of
 from crowdview.core.progress import Cancelled, cancellable
-from crowdview.pipeline.live.schedule import Schedule
 from crowdview.pipeline.recipe import Recipe, recipe_key, recipe_of
 from crowdview.pipeline.workers import receive_from_parent, run_in_subprocess, send_to_parent
 
 if TYPE_CHECKING:
+    from crowdview.pipeline.scheduling import FrameSchedule
     from crowdview.pipeline.settings import Settings
 
 
 @dataclass(frozen=True)
-class Order:
+class DetectionRequest:
     footage: Path
     settings: "Settings"
     in_view: int = 1
@@ -47,14 +47,14 @@ class Ended:
 class BackgroundDetection:
     """Starts at once. The process ends when it is done, when cancelled, or with its parent."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, request: DetectionRequest) -> None:
         # With a heap for each thread, glibc keeps 200 MB more of what the scans have freed.
         os.environ.setdefault("MALLOC_ARENA_MAX", "1")
         self._events: SimpleQueue[FrameResult | Compiling | Ended] = SimpleQueue()
         self._views: SimpleQueue[int] = SimpleQueue()
-        self._is_cancelled, self._in_view = False, order.in_view
+        self._is_cancelled, self._in_view = False, request.in_view
         self._listener = threading.Thread(
-            target=self._listen, args=(order,), name="crowdview-listen", daemon=True
+            target=self._listen, args=(request,), name="crowdview-listen", daemon=True
         )
         self._listener.start()
 
@@ -78,8 +78,8 @@ class BackgroundDetection:
         if self._is_cancelled:
             raise Cancelled
 
-    def _listen(self, order: Order) -> None:
-        work, ended = partial(_detect, order), Ended()
+    def _listen(self, request: DetectionRequest) -> None:
+        work, ended = partial(_detect, request), Ended()
         try:
             with cancellable(self._check):
                 run_in_subprocess(
@@ -93,28 +93,28 @@ class BackgroundDetection:
             self._events.put(ended)
 
 
-def _detect(order: Order) -> None:
+def _detect(request: DetectionRequest) -> None:
     from crowdview.footage import open_footage
     from crowdview.pipeline.frame import FramePipeline
-    from crowdview.pipeline.live.watching import detect_as_watched
     from crowdview.pipeline.runner import DetectionRunner
+    from crowdview.pipeline.scheduling import FrameSchedule, detect_view_first
 
-    pipeline = FramePipeline(order.settings)
-    if order.recipe:
-        present = recipe_of(order.settings, order.recipe["footage"], pipeline.detector.digest)
-        if recipe_key(present) != recipe_key(order.recipe):
-            if present["code"] != order.recipe["code"]:
+    pipeline = FramePipeline(request.settings)
+    if request.recipe:
+        present = recipe_of(request.settings, request.recipe["footage"], pipeline.detector.digest)
+        if recipe_key(present) != recipe_key(request.recipe):
+            if present["code"] != request.recipe["code"]:
                 raise CrowdviewError("crowdview has changed since it was started. Start it again.")
             raise CrowdviewError(
                 "The model file has changed since this run began. Start a new run."
             )
     pipeline.warm_up(lambda: send_to_parent(Compiling()))
-    with open_footage(order.footage) as footage, DetectionRunner(footage, pipeline) as detection:
-        schedule = Schedule(footage.frame_count, order.done, order.in_view)
+    with open_footage(request.footage) as footage, DetectionRunner(footage, pipeline) as detection:
+        schedule = FrameSchedule(footage.frame_count, request.done, request.in_view)
         threading.Thread(target=_follow_view, args=(schedule,), daemon=True).start()
-        detect_as_watched(detection, schedule, send_to_parent)
+        detect_view_first(detection, schedule, send_to_parent)
 
 
-def _follow_view(schedule: Schedule) -> None:
+def _follow_view(schedule: "FrameSchedule") -> None:
     while True:
         schedule.look_at(receive_from_parent())

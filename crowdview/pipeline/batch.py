@@ -1,24 +1,34 @@
-"""The recordings of an archive, and the file that each one's result goes to."""
+"""Detection in many recordings: the output of each, and the backend that runs them."""
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
+from crowdview.core.detections import FrameResult
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.progress import Report
+from crowdview.footage import Footage
 from crowdview.footage.opening import VIDEO_SUFFIXES, folder_contents, natural_key
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner, reported_results
+
+Results = Callable[[str, Report], Generator[FrameResult]]
+"""Given the name of the stage and where to report it, yields each frame's result in order."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class BatchEntry:
     source: Path
     target: Path
     name: str
     """What progress calls it."""
 
 
-def entries_under(folder: Path, output: Path) -> list[Entry]:
+def entries_under(folder: Path, output: Path) -> list[BatchEntry]:
     """Every video and every folder of images, at any depth. The results mirror the subfolders."""
     sources = list(_recordings(folder, set(), set()))
     if not sources:
@@ -29,12 +39,12 @@ def entries_under(folder: Path, output: Path) -> list[Entry]:
         uses = Counter(map(str.casefold, names))
         names = [n if uses[n.casefold()] == 1 else str(longer[i]) for i, n in enumerate(names)]
     return [
-        Entry(source, output / f"{name}.txt", str(path))
+        BatchEntry(source, output / f"{name}.txt", str(path))
         for source, name, path in zip(sources, names, paths, strict=True)
     ]
 
 
-def entries_of(inputs: list[Path], output: Path) -> list[Entry]:
+def entries_of(inputs: list[Path], output: Path) -> list[BatchEntry]:
     """One for each input, side by side."""
     # Recorders often give every camera's file the same name, so add folders until they differ.
     paths = [_bare(as_given(path), path) for path in inputs]
@@ -45,7 +55,7 @@ def entries_of(inputs: list[Path], output: Path) -> list[Entry]:
     else:
         names = [f"{path.name}-{number}" for number, path in enumerate(paths, 1)]
     return [
-        Entry(source, output / f"{name}.txt", str(source))
+        BatchEntry(source, output / f"{name}.txt", str(source))
         for source, name in zip(inputs, names, strict=True)
     ]
 
@@ -84,3 +94,39 @@ def _recordings(folder: Path, visited: set[Path], image_folders: set[Path]) -> I
     # Links come last, so that one such as `latest` does not rename the folder that it points to.
     for subfolder in sorted(inner, key=lambda path: (path.is_symlink(), natural_key(path.name))):
         yield from _recordings(subfolder, visited, image_folders)
+
+
+class BackendLost(CrowdviewError):
+    """No other recording would fare better."""
+
+
+class Backend(Protocol):
+    def begin(self, footage: Footage, frames: range, still_to_come: int) -> Results:
+        """Take the results of recordings in the order that they were begun."""
+
+    def wants_more(self) -> bool:
+        """Whether to begin another recording before taking the results of the first."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LocalBackend:
+    pipeline: FramePipeline
+    workers: int | None
+    reuse: bool
+
+    def begin(self, footage: Footage, frames: range, still_to_come: int) -> Results:
+        return partial(self._results, footage, frames)
+
+    def wants_more(self) -> bool:
+        return False
+
+    def close(self) -> None:
+        """Nothing outlives a recording."""
+
+    def _results(
+        self, footage: Footage, frames: range, stage: str, report: Report
+    ) -> Generator[FrameResult]:
+        with DetectionRunner(footage, self.pipeline, self.workers, self.reuse) as detection:
+            yield from reported_results(detection, frames, stage, report)

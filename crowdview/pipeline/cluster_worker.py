@@ -1,4 +1,4 @@
-"""A piece is some chunks of one recording: what the client asks for, and what a worker does.
+"""A cluster task is some chunks of one recording: how the client asks, and what a worker does.
 
 Only plain values pass between the two, so that a worker with another version can say so.
 """
@@ -12,28 +12,27 @@ from typing import Any
 from crowdview.core.errors import CrowdviewError
 from crowdview.footage import Footage, open_footage
 from crowdview.neural.hub import NotDownloaded
-from crowdview.pipeline.cache.chunks import pack_chunk
-from crowdview.pipeline.cache.identity import (
-    content_digest,
-    footage_identity,
-    outward_signs,
-    work_key,
-)
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.recipe import code_identity
+from crowdview.pipeline.resume import (
+    cached_content_digest,
+    content_digest,
+    pack_chunk,
+    status_digest,
+    work_key,
+)
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
 
-Order = dict[str, Any]
-Made = list[list[Any]]
+TaskSpec = dict[str, Any]
+TaskResult = list[list[Any]]
 """The packed chunks, and the notes on the footage."""
-Refusal = dict[str, str]
+Refusals = dict[str, str]
 """Why, by the worker's address."""
-
 _COPIES_READ: dict[bytes, bytes] = {}
 
 
-def pipeline_order(pipeline: FramePipeline, threads: int) -> Order:
+def pipeline_spec(pipeline: FramePipeline, threads: int) -> TaskSpec:
     """A model file goes along. A neural model is too large, so each worker needs its own."""
     model = pipeline.settings.model
     return {
@@ -45,65 +44,65 @@ def pipeline_order(pipeline: FramePipeline, threads: int) -> Order:
     }
 
 
-def footage_order(footage: Footage, frames: range) -> Order:
+def footage_spec(footage: Footage, frames: range) -> TaskSpec:
     return {
         # Links are not followed, as one may lead each machine to its own mount.
         "path": str(footage.path.absolute()),
-        "signs": outward_signs(footage),
-        "footage": footage_identity(footage),
+        "signs": status_digest(footage),
+        "footage": cached_content_digest(footage),
         "frames": frames,
     }
 
 
-def portable_task() -> Callable[[Order, range], Made | Refusal]:
+def portable_task() -> Callable[[TaskSpec, range], TaskResult | Refusals]:
     """Dask sends an inner function whole, so it runs even where crowdview is not installed."""
 
-    def detect(order: "Order", numbers: range) -> "Made | Refusal":
+    def detect(spec: "TaskSpec", numbers: range) -> "TaskResult | Refusals":
         from distributed import get_worker
 
         try:
             from crowdview.core.errors import CrowdviewError
-            from crowdview.pipeline.batch.cluster.piece import make
+            from crowdview.pipeline.cluster_worker import run_task
         except ImportError as error:
             return {get_worker().address: f"This crowdview is not installed there ({error})."}
         try:
-            return make(order, numbers)
+            return run_task(spec, numbers)
         except CrowdviewError as error:
             return {get_worker().address: str(error)}
 
     return detect
 
 
-def make(order: Order, numbers: range) -> Made:
-    if order["code"] != code_identity():
+def run_task(spec: TaskSpec, numbers: range) -> TaskResult:
+    if spec["code"] != code_identity():
         raise CrowdviewError(
-            f"It has {code_identity()}, not {order['code']}. Install the same on both."
+            f"It has {code_identity()}, not {spec['code']}. Install the same on both."
         )
-    with open_footage(order["path"]) as footage:
-        if not _is_as_ordered(footage, order):
+    with open_footage(spec["path"]) as footage:
+        if not _matches_spec(footage, spec):
             raise CrowdviewError(f"Its {footage.path} differs from the one here.")
         # Workers often share one home folder over a network, where SQLite is not safe.
-        with DetectionRunner(footage, _pipeline(order), order["threads"], reuse=False) as detection:
-            chunks = detection.tracked(detection.job(order["frames"]), numbers)
+        with DetectionRunner(footage, _pipeline(spec), spec["threads"], reuse=False) as detection:
+            chunks = detection.tracked(detection.job(spec["frames"]), numbers)
             return [[pack_chunk(chunk) for chunk in chunks], list(footage.notes)]
 
 
-def _is_as_ordered(footage: Footage, order: Order) -> bool:
+def _matches_spec(footage: Footage, spec: TaskSpec) -> bool:
     """Only a copy need be read whole, and only once. On a shared disk it is the client's file."""
-    signs = outward_signs(footage)
-    if signs == order["signs"]:
+    signs = status_digest(footage)
+    if signs == spec["signs"]:
         return True
     if signs not in _COPIES_READ:
         _COPIES_READ[signs] = content_digest(footage)
-    return bool(_COPIES_READ[signs] == order["footage"])
+    return bool(_COPIES_READ[signs] == spec["footage"])
 
 
-def _pipeline(order: Order) -> FramePipeline:
-    settings = Settings.from_json(order["settings"])
+def _pipeline(spec: TaskSpec) -> FramePipeline:
+    settings = Settings.from_json(spec["settings"])
     with tempfile.TemporaryDirectory(prefix="crowdview-") as folder:
-        if order["model"]:
+        if spec["model"]:
             model = Path(folder, "model").with_suffix(Path(settings.source).suffix)
-            model.write_bytes(order["model"])
+            model.write_bytes(spec["model"])
             settings = replace(settings, model=model)
         try:
             pipeline = FramePipeline(settings)
@@ -111,6 +110,6 @@ def _pipeline(order: Order) -> FramePipeline:
             raise CrowdviewError(
                 f"It lacks the model {error.name}. Run 'hf download {error.name}' there."
             ) from error
-        if work_key(pipeline) != order["recipe"]:
+        if work_key(pipeline) != spec["recipe"]:
             raise CrowdviewError("Its copy of the model differs from the one here.")
     return pipeline

@@ -1,1 +1,0 @@
-"""Detection in many recordings, here or on a cluster."""

@@ -1,1 +1,0 @@
-"""Detection on Dask distributed: workers make chunks, and the client numbers their tracks."""

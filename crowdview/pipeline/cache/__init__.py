@@ -1,1 +1,0 @@
-"""Results kept on disk, and what must be unchanged for them to hold."""

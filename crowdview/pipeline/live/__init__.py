@@ -1,1 +1,0 @@
-"""Detection for the window, in a worker process."""
