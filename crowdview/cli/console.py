@@ -9,6 +9,7 @@ from crowdview.core.progress import Report
 
 
 def say(message: str) -> None:
+    """Print a message on stderr."""
     print(message, file=sys.stderr)
 
 
@@ -21,7 +22,7 @@ def progress_bar() -> Iterator[Report]:
 
 @contextmanager
 def progress_bars(count: int) -> Iterator[list[Callable[[str, float, int], None]]]:
-    """One above the other. Each is a `Report` that takes fractions too."""
+    """Yield several progress bars, one above the other, as `Report`s that take fractions too."""
     from rich import progress
     from rich.console import Console
 

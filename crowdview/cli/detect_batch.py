@@ -40,6 +40,8 @@ class _Begun:
 
 @dataclass(eq=False)
 class Batch:
+    """One `detect` command. A recording that fails does not stop the others."""
+
     entries: list[BatchEntry]
     guard: OutputGuard
     pipeline: FramePipeline
@@ -54,7 +56,7 @@ class Batch:
     _passed_over: int = 0
 
     def run(self) -> None:
-        """Raises one error, at the end, for all that failed."""
+        """Detect in every entry. Raises one error, at the end, for all that failed."""
         begun: deque[_Begun] = deque()
         with progress_bars(1 + (len(self.entries) > 1)) as self._bars:
             try:

@@ -18,6 +18,8 @@ Curves = list[tuple[str, Evaluation]]
 
 @dataclass(frozen=True)
 class SequenceReader:
+    """Reads a sequence's truth and detections, with the command's options."""
+
     footage: Path | None
     person: str | None
     truth_offset: int | None

@@ -30,7 +30,7 @@ def load_footage(path: Path) -> "Iterator[Footage]":
 
 
 def footage_if_given(path: Path | None) -> "Footage | nullcontext[None]":
-    """For `--footage`."""
+    """A context manager that opens the footage of `--footage`, or gives None."""
     from crowdview.footage import open_footage
 
     return open_footage(path) if path else nullcontext()
@@ -64,7 +64,7 @@ def read_any_labels(path: Path, **options: Any) -> "Imported":
 
 
 def guard_for(inputs: Paths, footage: Paths = ()) -> "OutputGuard":
-    """Protects these paths, and the footage of any project among the inputs."""
+    """A guard that keeps outputs off these paths, and off the footage of any project among them."""
     from crowdview.footage.guard import OutputGuard
 
     linked = [place for path in inputs if path for place in _footage_of_project(path)]

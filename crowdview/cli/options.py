@@ -44,6 +44,7 @@ def _finite_cutoff(cutoff: float | None) -> float | None:
 
 
 def chosen_frames(text: str | None) -> range:
+    """The frames of `--frames`, or all of them."""
     return ALL_FRAMES if text is None else parse_frames(text)
 
 

@@ -55,7 +55,10 @@ ShowClock = Annotated[bool, typer.Option("--clock", help="Show the time in a cor
 
 
 class Pixelator:
-    """Detects when first called, so that an output that cannot be written fails before that."""
+    """A frame filter that pixelates people.
+
+    It detects when first called, so that an output that cannot be written fails before that.
+    """
 
     def __init__(
         self,

@@ -17,5 +17,5 @@ Image = NDArray[np.uint8]
 
 
 def plain(value: Any) -> Any:
-    """A NumPy scalar as Python's own, which JSON can hold. Anything else is left as it is."""
+    """Convert a NumPy scalar to Python's own, for JSON. Anything else is left as it is."""
     return value.item() if isinstance(value, np.generic) else value

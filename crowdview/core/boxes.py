@@ -10,7 +10,7 @@ def area(boxes: Boxes) -> Floats:
 
 
 def to_corners(boxes: Boxes) -> Floats:
-    """Left, top, right, bottom."""
+    """Convert (..., 4) boxes to left, top, right, bottom."""
     return np.concatenate([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], axis=-1)
 
 
@@ -26,6 +26,7 @@ def interpolate(start: Boxes, end: Boxes, share: Floats) -> Boxes:
 
 
 def intersection(a: Boxes, b: Boxes) -> Floats:
+    """The area that the boxes share, in square pixels."""
     start = np.maximum(a[..., :2], b[..., :2])
     end = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
     size = np.maximum(end - start, 0)
@@ -33,6 +34,7 @@ def intersection(a: Boxes, b: Boxes) -> Floats:
 
 
 def iou(a: Boxes, b: Boxes) -> Floats:
+    """Intersection over union, from 0 to 1. It is 0 for two empty boxes."""
     shared = intersection(a, b)
     return _ratio(shared, area(a) + area(b) - shared)
 

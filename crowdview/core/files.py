@@ -67,7 +67,7 @@ def hidden_folder(parent: Path, prefix: str = ".crowdview-") -> Path:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A `hidden_folder` that is removed afterwards, with its contents."""
+    """Yield a `hidden_folder`, and remove it afterwards with its contents."""
     folder = hidden_folder(parent)
     try:
         yield folder
@@ -107,11 +107,13 @@ def _flush(path: Path, access: int) -> None:
 
 
 def make_folder(path: Path) -> None:
+    """Make a folder and its parents, unless it exists."""
     with file_errors("make the folder", path):
         path.mkdir(parents=True, exist_ok=True)
 
 
 def file_digest(path: Path) -> bytes:
+    """The SHA-256 hash of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
 

@@ -11,7 +11,7 @@ ALL_FRAMES = range(1, sys.maxsize)
 
 
 def parse_frames(text: str) -> range:
-    """`FIRST:LAST[:STEP]`, counted from 1 with both ends included. An end may be left out."""
+    """Parse `FIRST:LAST[:STEP]`, counted from 1 with both ends included. An end may be left out."""
     match = re.fullmatch(r"(\d{0,12})(?::(\d{0,12})(?::(\d{1,12}))?)?", text.strip())
     if not match or not text.strip():
         raise CrowdviewError(f"'{text}' is not a range of frames. Write FIRST:LAST[:STEP].")
@@ -34,7 +34,7 @@ def within_footage(frames: range, frame_count: int) -> range:
 
 
 def frame_number(given: object, frame_count: int) -> int:
-    """Any whole number, of Python's or NumPy's, that is a frame of the footage."""
+    """Check that a number, Python's or NumPy's, is a frame of the footage, and return it."""
     if not isinstance(given, Real) or isinstance(given, bool) or not float(given).is_integer():
         raise CrowdviewError(f"A frame is a whole number, not {given!r}.")
     frame = int(float(given))

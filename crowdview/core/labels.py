@@ -70,11 +70,13 @@ def with_analysed_frames(labels: Labels) -> Labels:
 
 
 class LabelLookup:
+    """Read-only labels, with quick look-up by frame."""
+
     def __init__(self, labels: Labels) -> None:
         self._labels = labels
 
     def labels(self, frames: Ints | None = None) -> Labels:
-        """All of them, or just the boxes on these sorted frames, at the cost of those alone."""
+        """All the labels, or only the boxes on these sorted frames."""
         if frames is None:
             return self._labels
         boxes = self._labels.boxes

@@ -14,6 +14,7 @@ _MOST_USUAL_WORKERS = 8
 
 
 def usual_workers() -> int:
+    """The default number of threads: one for each usable core, up to a limit."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_USUAL_WORKERS)
 

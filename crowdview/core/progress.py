@@ -43,7 +43,10 @@ def check_cancelled() -> None:
 
 
 def on_stop_request(stop: Callable[[int], object]) -> None:
-    """`stop` gets the signal's number. One that is ignored, as under `nohup`, stays so."""
+    """Call `stop` with the signal's number on SIGTERM, SIGHUP or SIGBREAK.
+
+    A signal that is ignored, as under `nohup`, stays so.
+    """
     quiet_until = 0.0
 
     def handle(number: int, _: object) -> None:

@@ -24,6 +24,7 @@ class Columns:
         return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
     def take(self, rows: Ints | Flags | slice) -> Self:
+        """A table of these rows, given as indices, a mask or a slice."""
         return type(self)(**{name: column[rows] for name, column in self.columns().items()})
 
     @classmethod
@@ -34,6 +35,8 @@ class Columns:
 
 
 class Origin(IntEnum):
+    """How a box came to be."""
+
     IMPORTED = 0
     DRAWN = 1
     INTERPOLATED = 2
@@ -107,6 +110,7 @@ class BoxTable(Columns):
         return self.take(np.argsort(self.frame, kind="stable"))
 
     def rows_on(self, frame: int) -> slice:
+        """The slice that holds this frame's rows."""
         start, stop = np.searchsorted(self.frame, [frame, frame + 1])
         return slice(int(start), int(stop))
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class DetectionRequest:
+    """What to detect in, and the frame to begin with."""
+
     footage: Path
     settings: "Settings"
     in_view: int = 1
@@ -45,7 +47,10 @@ class Ended:
 
 
 class BackgroundDetection:
-    """Starts at once. The process ends when it is done, when cancelled, or with its parent."""
+    """Detects in a whole footage in a subprocess, and queues the results.
+
+    It starts at once. The process ends when it is done, when cancelled, or with its parent.
+    """
 
     def __init__(self, request: DetectionRequest) -> None:
         # With a heap for each thread, glibc keeps 200 MB more of what the scans have freed.

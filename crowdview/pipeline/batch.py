@@ -22,6 +22,8 @@ Results = Callable[[str, Report], Generator[FrameResult]]
 
 @dataclass(frozen=True)
 class BatchEntry:
+    """One recording, and the file that its result goes to."""
+
     source: Path
     target: Path
     name: str
@@ -29,7 +31,10 @@ class BatchEntry:
 
 
 def entries_under(folder: Path, output: Path) -> list[BatchEntry]:
-    """Every video and every folder of images, at any depth. The results mirror the subfolders."""
+    """An entry for every video and folder of images, at any depth.
+
+    Targets mirror the subfolders.
+    """
     sources = list(_recordings(folder, set(), set()))
     if not sources:
         raise CrowdviewError(f"{folder} holds no videos or images, and nor do its subfolders.")
@@ -45,7 +50,7 @@ def entries_under(folder: Path, output: Path) -> list[BatchEntry]:
 
 
 def entries_of(inputs: list[Path], output: Path) -> list[BatchEntry]:
-    """One for each input, side by side."""
+    """An entry for each input, with distinctly named targets in the one folder `output`."""
     # Recorders often give every camera's file the same name, so add folders until they differ.
     paths = [_bare(as_given(path), path) for path in inputs]
     for depth in range(1, max(len(path.parts) for path in paths)):
@@ -61,7 +66,7 @@ def entries_of(inputs: list[Path], output: Path) -> list[BatchEntry]:
 
 
 def as_given(path: Path) -> Path:
-    """Absolute, and with a link's own name."""
+    """Make a path absolute without following links."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
@@ -97,12 +102,14 @@ def _recordings(folder: Path, visited: set[Path], image_folders: set[Path]) -> I
 
 
 class BackendLost(CrowdviewError):
-    """No other recording would fare better."""
+    """The backend has failed, so the remaining recordings would fail too."""
 
 
 class Backend(Protocol):
+    """Where detection runs: on this machine, or on a cluster."""
+
     def begin(self, footage: Footage, frames: range, still_to_come: int) -> Results:
-        """Take the results of recordings in the order that they were begun."""
+        """Queue a recording. Results must be taken in the order that recordings were begun."""
 
     def wants_more(self) -> bool:
         """Whether to begin another recording before taking the results of the first."""
@@ -112,6 +119,8 @@ class Backend(Protocol):
 
 @dataclass(frozen=True)
 class LocalBackend:
+    """Detects on this machine, one recording at a time."""
+
     pipeline: FramePipeline
     workers: int | None
     reuse: bool

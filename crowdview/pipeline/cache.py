@@ -54,6 +54,7 @@ class DiskCache:
         return bool(self._run("SELECT 1 FROM {table} WHERE key = ?", key))
 
     def get(self, key: bytes) -> bytes | None:
+        """The value under this key, or None if there is none or it is damaged."""
         row = self._run("SELECT CAST(value AS BLOB) FROM {table} WHERE key = ?", key)
         if not row:
             return None
@@ -65,9 +66,10 @@ class DiskCache:
         return None
 
     def put(self, key: bytes, value: bytes, family: bytes = b"") -> None:
-        """Entries whose keys start with `family` are not dropped for this one.
+        """Store a value, and drop the oldest entries if the cache is then too large.
 
-        Otherwise a job larger than the store would, when resumed, push out what it needs next.
+        Entries whose keys start with `family` are not dropped. Otherwise a job larger than the
+        cache would, when resumed, push out what it needs next.
         """
         family = family or key
         self._run(
@@ -135,7 +137,7 @@ def _warn_once(message: str) -> None:
 
 
 class ScanCache(DiskCache):
-    """Responses, so that deciding again with other settings needs no second scan."""
+    """Detectors' raw output, so that deciding again with other settings needs no second scan."""
 
     def __init__(self, path: Path | None = None, max_bytes: int = MAX_BYTES) -> None:
         super().__init__("scans", max_bytes, path)

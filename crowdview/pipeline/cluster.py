@@ -58,11 +58,13 @@ def _connect(address: str) -> Client:
 
 async def _knock(address: str) -> None:
     security = Security().get_connection_args("client")
-    await (await core._connect(address, CONNECT_SECONDS, **security)).close()
+    await (await core.connect(address, CONNECT_SECONDS, **security)).close()
 
 
 @dataclass(eq=False)
 class ClusterTask:
+    """Some consecutive chunks of one recording, for one worker to make."""
+
     spec: TaskSpec
     numbers: range
     refusals: Refusals
@@ -76,7 +78,10 @@ class ClusterTask:
 
 
 class Dispatcher:
-    """Dask itself repeats the work of a worker that dies. Results wait on the workers."""
+    """Keeps a bounded number of tasks on the cluster, and away from workers that refuse them.
+
+    Dask itself repeats the work of a worker that dies. Results wait on the workers.
+    """
 
     def __init__(self, address: str) -> None:
         self._address, self._function = address, portable_task()
@@ -117,6 +122,7 @@ class Dispatcher:
                 )
 
     def wait_for(self, task: ClusterTask, meanwhile: Callable[[], object]) -> TaskResult:
+        """Block until the task is done, calling `meanwhile` as it polls, and return its result."""
         while True:
             self.submit_pending()
             meanwhile()
@@ -201,7 +207,7 @@ def _describe(refusals: Refusals) -> str:
 
 
 class ClusterBackend:
-    """A `Backend` whose results are those of one machine."""
+    """Detects on a Dask cluster, with the same results as on one machine."""
 
     def __init__(
         self, address: str, pipeline: FramePipeline, threads: int | None, reuse: bool

@@ -33,7 +33,10 @@ _COPIES_READ: dict[bytes, bytes] = {}
 
 
 def pipeline_spec(pipeline: FramePipeline, threads: int) -> TaskSpec:
-    """A model file goes along. A neural model is too large, so each worker needs its own."""
+    """The part of a task's description that names the code, settings and model.
+
+    A model file goes along. A Hugging Face model is too large, so each worker needs its own.
+    """
     model = pipeline.settings.model
     return {
         "code": code_identity(),
@@ -45,6 +48,7 @@ def pipeline_spec(pipeline: FramePipeline, threads: int) -> TaskSpec:
 
 
 def footage_spec(footage: Footage, frames: range) -> TaskSpec:
+    """The part of a task's description that names the footage and frames."""
     return {
         # Links are not followed, as one may lead each machine to its own mount.
         "path": str(footage.path.absolute()),
@@ -55,7 +59,10 @@ def footage_spec(footage: Footage, frames: range) -> TaskSpec:
 
 
 def portable_task() -> Callable[[TaskSpec, range], TaskResult | Refusals]:
-    """Dask sends an inner function whole, so it runs even where crowdview is not installed."""
+    """The function to submit to Dask, which turns a failure into a refusal.
+
+    Dask sends an inner function whole, so it runs even where crowdview is not installed.
+    """
 
     def detect(spec: "TaskSpec", numbers: range) -> "TaskResult | Refusals":
         from distributed import get_worker
@@ -74,6 +81,7 @@ def portable_task() -> Callable[[TaskSpec, range], TaskResult | Refusals]:
 
 
 def run_task(spec: TaskSpec, numbers: range) -> TaskResult:
+    """Make these chunks. Raises if this worker's code, model or footage is not the client's."""
     if spec["code"] != code_identity():
         raise CrowdviewError(
             f"It has {code_identity()}, not {spec['code']}. Install the same on both."

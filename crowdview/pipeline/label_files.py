@@ -24,6 +24,8 @@ _LARGE_BYTES, _MANY_BOXES = 1_000_000, 15_000
 
 @dataclass(frozen=True)
 class ImportOptions:
+    """A label file, and how to read it."""
+
     path: Path
     role: Role | None = None
     """None goes by whether the boxes have scores."""
@@ -34,7 +36,7 @@ class ImportOptions:
 def read_file(
     options: ImportOptions, footage: Footage, like: Labels | None
 ) -> tuple[ImportOptions, Imported]:
-    """Gives the choices with the role settled. It reads even if no class means a person."""
+    """Read labels, even if no class means a person. The options come back with the role set."""
     path = options.path
     is_large = path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES)
     work = partial(_settle, options, like=like)
@@ -49,6 +51,7 @@ def write_file(
     replace: bool,
     guard: OutputGuard | None = None,
 ) -> None:
+    """Write labels in the named format. It cannot be cancelled."""
     work = partial(write_labels, labels, path, format, replace=replace, guard=guard)
     with cancellable(lambda: None):  # A save that has begun is finished, whatever comes after it.
         _with_footage(work, footage, in_subprocess=len(labels.boxes) > _MANY_BOXES)
@@ -85,6 +88,7 @@ def _settle(
 
 
 def needs_person(labels: Labels) -> bool:
+    """Whether the user must still say which class means a person."""
     return not labels.person_classes and not labels.boxes.ignore.all()
 
 

@@ -16,6 +16,8 @@ FrameFilter = Callable[[int, Image], Image]
 
 
 def compose(steps: Sequence[FrameFilter]) -> FrameFilter:
+    """One filter that applies these in order."""
+
     def decorate(frame: int, image: Image) -> Image:
         for step in steps:
             image = step(frame, image)

@@ -25,6 +25,7 @@ _MAX_RECEIPT_BYTES = 200_000_000
 
 
 def digest_of(*parts: object) -> bytes:
+    """The SHA-256 hash of values whose `repr` is exact and stable."""
     return hashlib.sha256(repr(parts).encode()).digest()
 
 
@@ -36,7 +37,7 @@ def work_key(pipeline: FramePipeline, footage: bytes = b"") -> bytes:
 
 
 def cached_content_digest(footage: Footage) -> bytes:
-    """`content_digest`, read again only if the files show a sign of having been written."""
+    """`content_digest`, computed again only if the `status_digest` has changed."""
     signs = status_digest(footage)
     with closing(DiskCache("digests", _MAX_DIGEST_BYTES)) as known:
         if (identity := known.get(signs)) is None:
@@ -46,12 +47,12 @@ def cached_content_digest(footage: Footage) -> bytes:
 
 
 def content_digest(footage: Footage) -> bytes:
-    """From every byte."""
+    """A hash of every byte of the footage, with its frame count and rate."""
     return digest_of(footage.frame_count, footage.fps, *map(_content, footage.files))
 
 
 def status_digest(footage: Footage) -> bytes:
-    """Quick. It is equal only for the very same files, unwritten since: not for a copy."""
+    """A quick hash of the files' inodes, sizes, times and first bytes. A copy has another."""
     head = b""
     # A recorder with a stopped clock fills files of one size, on a disk that keeps no ctime.
     with suppress(OSError), footage.files[0].open("rb") as file:
@@ -60,6 +61,7 @@ def status_digest(footage: Footage) -> bytes:
 
 
 def file_status(path: Path) -> tuple[int, ...] | None:
+    """A file's inode, size and times, which change when it is written. None if unreadable."""
     try:
         status = path.stat()
     except OSError:
@@ -77,11 +79,12 @@ def _content(path: Path) -> bytes | None:
 
 
 def chunk_store() -> DiskCache:
+    """Open the user's cache of tracked chunks."""
     return DiskCache("chunks", _MAX_CHUNK_BYTES)
 
 
 class ChunkCache:
-    """Those of one finder on one footage. With no store, it has none and keeps none."""
+    """The stored chunks of one pipeline on one footage. With no store, it keeps none."""
 
     def __init__(
         self, store: DiskCache | None, footage: Footage, pipeline: FramePipeline, chunks: Chunks
@@ -108,6 +111,7 @@ class ChunkCache:
 
 
 def pack_chunk(chunk: TrackedChunk) -> bytes:
+    """Serialise a chunk, without its number, for the cache or the network."""
     tables = list(chunk.detections.values())
     frames = {"frame": np.array(list(chunk.detections)), "count": np.array(list(map(len, tables)))}
     parts = frames, Detections.concatenate(tables).columns(), {"links": chunk.links}
@@ -124,7 +128,10 @@ def unpack_chunk(packed: bytes, number: int) -> TrackedChunk:
 
 
 class Receipt:
-    """Goes by content alone, so footage and outputs may be moved, but not edited."""
+    """The record that an output file was made from this footage, recipe, frames and cut-off.
+
+    It goes by content alone, so footage and outputs may be moved, but not edited.
+    """
 
     def __init__(
         self, footage: Footage, pipeline: FramePipeline, frames: range, cutoff: float | None
@@ -142,6 +149,7 @@ class Receipt:
             return False
 
     def sign(self, output: Path) -> None:
+        """Record this file as the result, unless the footage changed during the work."""
         if cached_content_digest(self._footage) == self._footage_identity:
             with _receipts() as store:
                 store.put(self._key, file_digest(output))

@@ -31,6 +31,8 @@ Reached = Callable[[int], object]
 
 
 class DetectionJob:
+    """Some frames of one footage to detect in: their chunks, and those already stored."""
+
     def __init__(
         self, footage: Footage, pipeline: FramePipeline, frames: range, store: DiskCache | None
     ) -> None:
@@ -45,7 +47,7 @@ class DetectionJob:
         self.stored = ChunkCache(store, footage, pipeline, self.chunks)
 
     def results(self, chunks: Iterable[TrackedChunk]) -> Iterator[FrameResult]:
-        """From each of the job's chunks, in order."""
+        """Number the tracks across the job's chunks, given in order, and yield each frame."""
         numbering = TrackNumbering(self.frames.step)
         for chunk in chunks:
             for frame, found in numbering.add(chunk).items():
@@ -67,7 +69,7 @@ def _untold(_: int) -> None:
 
 @dataclass(eq=False)
 class DetectionRunner:
-    """One finder at work on one footage, which it reads from the calling thread. Close it after."""
+    """Runs one pipeline on one footage, which it reads from the calling thread. Close it after."""
 
     footage: Footage
     pipeline: FramePipeline
@@ -124,7 +126,7 @@ class DetectionRunner:
             numbers = numbers[len(missing) :]
 
     def untracked_results(self, frames: Iterable[int]) -> Iterator[FrameResult]:
-        """With nothing known of other frames."""
+        """Detect in each frame alone, with no scene model and no tracking."""
         return self._each_with(self.pipeline, frames)
 
     def provisional_results(self, frames: Iterable[int]) -> Iterator[FrameResult]:
@@ -140,6 +142,7 @@ class DetectionRunner:
         return Chunks.of(self.footage.frame_count, self.footage.fps)
 
     def scene(self, frame: int, step: int = 1) -> SceneModel:
+        """The background model and size prior for this frame. `step` is the stride of the run."""
         if step not in self._scenes:
             self._scenes[step] = SceneLearner(
                 self._probe_reader, self.pipeline, self.store, self.workers, step
@@ -147,6 +150,7 @@ class DetectionRunner:
         return self._scenes[step].at(frame)
 
     def observations(self, frames: Iterable[int], step: int = 1) -> Iterator[Observation]:
+        """Detect in these frames, and yield each one's input for the tracker, in the same order."""
         footage = self.footage
         work = ((f, footage.time(f), self.scene(f, step), footage.read(f)) for f in frames)
         return ordered_map(self._observe, work, self.workers)
@@ -194,6 +198,7 @@ class DetectionRunner:
 def reported_results(
     detection: DetectionRunner, frames: range, stage: str, report: Report
 ) -> Iterator[FrameResult]:
+    """`DetectionRunner.results`, after a warm-up, with progress reported under `stage`."""
     detection.pipeline.warm_up(
         lambda: report("Compiling the detector, on this first run only", 0, 1)
     )
@@ -204,7 +209,7 @@ def reported_results(
 
 
 def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> Found:
-    """Keeps only what counting and pixelation need."""
+    """Detect in these frames, and keep only the columns that counting and pixelation need."""
     with DetectionRunner(footage, FramePipeline(settings)) as detection:
         results = reported_results(detection, frames, f"Finding people in {footage.name}", report)
         return Found.concatenate([Found.of(result.table()) for result in results])

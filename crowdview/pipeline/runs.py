@@ -30,7 +30,7 @@ _FRAMES_FOR_RANGE = 200
 
 
 class Run(ABC):
-    """Any thread may read a run. `frames` are always sorted."""
+    """Detections on one footage. Any thread may read them. `frames` are always sorted."""
 
     name: str
     scores: ScoreRange
@@ -41,7 +41,8 @@ class Run(ABC):
     """True if the project was moved to different footage after this run was made."""
 
     @abstractmethod
-    def analysed(self, frames: Ints) -> Flags: ...
+    def analysed(self, frames: Ints) -> Flags:
+        """Which of these frames have a result, even an empty one."""
 
     @abstractmethod
     def on_frame(self, frame: int) -> BoxTable:
@@ -68,6 +69,8 @@ class Run(ABC):
 
 
 class ImportedRun(Run):
+    """Detections from a label file, held in memory."""
+
     def __init__(self, name: str, labels: Labels) -> None:
         self.name = name
         self._labels = labels
@@ -131,6 +134,7 @@ class FrameByFrameRun(Run):
         return f"<Run {self.name!r}: {len(frames):,} analysed frames{span}{state}>"
 
     def continue_from(self, stored: StoredRun) -> Self:
+        """Take over the name and results of a stored run, and return self."""
         self.name, self.stored, self.finished = stored.name, stored, stored.finished
         self._score_bytes = dict.fromkeys(stored.analysed().tolist())
         return self
@@ -156,6 +160,7 @@ class FrameByFrameRun(Run):
             stored.finish()
 
     def frames(self) -> Ints:
+        """The sorted frames that have a result."""
         return np.sort(np.array(list(self._score_bytes), np.int64))
 
     def analysed(self, frames: Ints) -> Flags:
@@ -209,7 +214,7 @@ class FrameByFrameRun(Run):
 
 
 class DetectedRun(FrameByFrameRun):
-    """One that this model and code can go on with, and explain."""
+    """A run made by the present model and code, so that it can be resumed and explained."""
 
     def __init__(
         self, settings: "Settings", detector: Detector, footage_fingerprint: str = ""
@@ -241,7 +246,10 @@ class DetectedRun(FrameByFrameRun):
 
 
 def restore_run(stored: StoredRun, project: Project) -> Run:
-    """A run whose model, footage or code has changed since keeps its boxes, and nothing more."""
+    """Load a run from a project.
+
+    One whose model, footage or code has changed since keeps its boxes, and nothing more.
+    """
     run = _restored(stored, project)
     run.of_other_footage = stored.is_of_other_footage(project.fingerprint)
     if run.of_other_footage:

@@ -30,11 +30,12 @@ class FrameSchedule:
         self._jumps = [in_view]
 
     def look_at(self, frame: int) -> None:
+        """Jump to this frame next."""
         self.in_view = frame
         self._jumps.append(frame)
 
     def again(self) -> Iterator[int]:
-        """Every frame, even those that are done."""
+        """Start over, and yield every frame, even those that are done."""
         self._waiting[:] = True
         return iter(self)
 
@@ -75,7 +76,10 @@ class FrameSchedule:
 
 
 def detect_view_first(detection: DetectionRunner, schedule: FrameSchedule, send: Send) -> None:
-    """A method that tracks gives a frame provisional results before its final one."""
+    """Detect in every frame, in the schedule's order, and `send` each result.
+
+    A method that tracks gives a frame provisional results before its final one.
+    """
     fps = detection.footage.fps
     if not detection.pipeline.settings.method.tracks:
         for frames in (schedule.coarse(fps, final=True), schedule):

@@ -18,11 +18,11 @@ from crowdview.tracking.tracker import Tracking, write_tracking
 
 
 class FrameStudy:
-    """Its trace is made by the code that `detect` runs, and accepts what `detect` writes.
+    """Makes one frame's trace, again and again, with the code that `detect` runs.
 
     It reads `detection`'s footage, so one thread at a time may use the two. For a method that
-    tracks it must first decide some seconds of frames around this one: pass the study of an
-    earlier frame as `previous` to keep those that the two share.
+    tracks it must first decide some seconds of frames around this one: pass the study of an earlier
+    frame as `previous` to keep those that the two share.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class FrameStudy:
 
     @cached_property
     def score_maps(self) -> ScoreMaps | None:
-        """All over the frame, including where the default scan does not look."""
+        """The detector's scores all over the frame, even where the default scan does not look."""
         return self.detector.score_maps(self.image, self._detection.pipeline.settings.heights)
 
     @property

@@ -36,7 +36,7 @@ class TrackList(Columns):
         return each.take(rows.track != NO_TRACK).joined()
 
     def joined(self) -> "TrackList":
-        """Rows of one track become one row. They must be in frame order."""
+        """Merge the rows of each track into one. They must be in frame order."""
         parts = self.take(np.argsort(self.track, kind="stable"))
         starts = np.flatnonzero(np.diff(parts.track, prepend=NO_TRACK))
         return TrackList(
@@ -50,7 +50,7 @@ class TrackList(Columns):
 
 
 class Block:
-    """Rows in the order of frame and then id."""
+    """The rows of `BLOCK_FRAMES` frames, in the order of frame and then id."""
 
     def __init__(self, rows: BoxTable) -> None:
         self.rows = rows
@@ -71,7 +71,7 @@ class Block:
 
 
 class Blocks:
-    """Never changed once made. Every table that it returns is the caller's own."""
+    """An immutable table of boxes, in blocks. Every table that it returns is the caller's own."""
 
     def __init__(self, blocks: Mapping[int, Block]) -> None:
         self.blocks = {key: blocks[key] for key in sorted(blocks) if blocks[key].size}
@@ -136,6 +136,7 @@ class Blocks:
         return TrackList.concatenate([TrackList.of(NO_ROWS), *parts]).joined()
 
     def patched(self, diff: RowDiff) -> "Blocks":
+        """A copy with the diff applied. Blocks that it does not touch are shared."""
         if not diff:
             return self
         removed, added, blocks = _cut(diff.removed), _cut(diff.added), dict(self.blocks)
@@ -150,6 +151,7 @@ class Blocks:
 
 
 def joined(tables: Iterable[BoxTable]) -> BoxTable:
+    """Concatenate any number of tables, even none."""
     return BoxTable.concatenate([NO_ROWS, *tables])
 
 

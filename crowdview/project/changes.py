@@ -33,6 +33,7 @@ def list_changes(truth: Truth) -> Iterator[Row]:
 
 
 def write_changes(truth: Truth, path: Path, *, replace: bool = False) -> None:
+    """Write `list_changes` as a table with `COLUMNS`."""
     with atomic_output(path, replace=replace) as scratch:
         write_csv_rows(scratch, COLUMNS, list_changes(truth))
 

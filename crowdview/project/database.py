@@ -46,7 +46,10 @@ _FULL_CHECK_BYTES = 500_000_000
 
 
 class Database:
-    """For one thread at a time. With no claim it is read-only, and sees the file as it was."""
+    """An open project file, for one thread at a time.
+
+    With no lock it is read-only, and sees the file as it was when opened.
+    """
 
     def __init__(self, path: Path, lock: WriteLock | None) -> None:
         self.path, self._lock = path, lock
@@ -88,7 +91,7 @@ class Database:
 
         `source` is read a little at a time, holding `turn`, so that others can read it meanwhile.
         """
-        # Saving again under the name of a file that was deleted needs the claim on that name.
+        # Saving again under the name of a file that was deleted needs the lock on that name.
         inherited = source._lock if source and source.path.resolve() == path.resolve() else None
         lock = inherited or WriteLock(path)
         try:
@@ -120,7 +123,7 @@ class Database:
         return self._query(query, first_kind, last_kind)
 
     def write(self, entries: Entries) -> None:
-        """One transaction, which is on the disk when this returns."""
+        """Write in one transaction, which is on the disk when this returns."""
         if not self._lock:
             raise CrowdviewError(f"{self.path} was opened read-only.")
         try:

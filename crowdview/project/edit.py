@@ -14,14 +14,14 @@ NO_ROWS = BoxTable.build()
 
 @dataclass(frozen=True, eq=False)
 class RowDiff:
-    """A changed box is in both tables, under one id."""
+    """Rows removed from a table and rows added. A changed box is in both, under one id."""
 
     removed: BoxTable = NO_ROWS
     added: BoxTable = NO_ROWS
 
     @classmethod
     def between(cls, old: BoxTable, new: BoxTable) -> "RowDiff":
-        """Without the rows that are the same in both."""
+        """The diff from `old` to `new`, which leaves out the rows that are the same in both."""
         _, before, after = np.intersect1d(old.id, new.id, assume_unique=True, return_indices=True)
         same = np.ones(len(before), bool)
         for name, column in old.columns().items():
@@ -39,6 +39,7 @@ class RowDiff:
         return RowDiff(self.added, self.removed)
 
     def then(self, later: "RowDiff") -> "RowDiff":
+        """This diff followed by a later one, as one."""
         first_touched = later.removed.take(~np.isin(later.removed.id, self.added.id))
         still_there = self.added.take(~np.isin(self.added.id, later.removed.id))
         return RowDiff.between(
@@ -53,6 +54,8 @@ def _without(table: BoxTable, rows: Ints) -> BoxTable:
 
 @dataclass(frozen=True, eq=False)
 class TruthState:
+    """What an edit can change besides rows."""
+
     classes: tuple[str, ...]
     person_classes: frozenset[str]
     checked: Ints | None
@@ -88,7 +91,7 @@ def owners(rows: BoxTable) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """Made by a command, and false if it changes nothing."""
+    """One undo step, as a command makes it. It is false if it changes nothing."""
 
     label: str
     """For a menu, after "Undo"."""
@@ -126,7 +129,7 @@ class Edit:
         )
 
     def then(self, later: "Edit") -> "Edit":
-        """Both as one. `later` was made for the truth as this edit leaves it."""
+        """Combine two edits. `later` was made for the truth as this edit leaves it."""
         states = [*(self.states or ()), *(later.states or ())]
         return replace(
             self,
@@ -139,4 +142,5 @@ class Edit:
 
 
 def changed_states(before: TruthState, after: TruthState) -> tuple[TruthState, TruthState] | None:
+    """The pair of states, or None if they are equal."""
     return None if before is after or before.to_json() == after.to_json() else (before, after)

@@ -22,7 +22,7 @@ PROJECT_FORMAT = "crowdview"
 
 
 def means_project(path: Path) -> bool:
-    """Also by name, so that a damaged project is reported as one."""
+    """Whether a path is a project by content or by name, so that a damaged one is reported so."""
     return (path.suffix.lower() == SUFFIX and not path.is_dir()) or is_project(path)
 
 
@@ -34,7 +34,7 @@ def read_project(
     role: Role | None = None,
     need_people: bool = True,
 ) -> Imported:
-    """Its truth or, for detections or where it has no truth, its latest run."""
+    """Read a project's truth or, for detections or where it has no truth, its latest run."""
     request = ReadRequest(path, [path], footage=None, like=None, role=role, need_pixels=True)
     offset = frame_offset or 0
     with Project.open(path, read_only=True) as project:
@@ -49,6 +49,7 @@ def read_project(
 
 
 def project_facts(path: Path) -> dict[str, Any]:
+    """What `crowdview info` says of a project."""
     with Project.open(path, read_only=True) as project:
         return {
             "footage": project.footage and project.footage.path,

@@ -25,11 +25,11 @@ class ProjectInUse(CrowdviewError):
 
 
 class FootageMissing(CrowdviewError):
-    """Ask where the footage is, and `relink` it."""
+    """The project's footage cannot be found or opened. Ask where it is, and `relink` it."""
 
 
 class FootageDiffers(CrowdviewError):
-    """Ask whether to use it all the same, and `relink` it with `accept_different`."""
+    """The footage is not the project's. To use it anyway, `relink` with `accept_different`."""
 
     def __init__(self, message: str, footage: Path) -> None:
         super().__init__(message)
@@ -37,7 +37,7 @@ class FootageDiffers(CrowdviewError):
 
 
 def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
-    """With `mode=rw` SQLite never makes the file, and opens a protected one read-only."""
+    """Open an SQLite file. With `mode=rw` it is never created, and if protected is read-only."""
     connection = sqlite3.connect(
         f"{sqlite_uri(path.resolve())}?{options}",
         uri=True,
@@ -50,17 +50,18 @@ def connect(path: Path, options: str = "mode=rw") -> sqlite3.Connection:
 
 
 def sqlite_uri(absolute: PurePath) -> str:
-    """SQLite refuses a host in a URI, so a Windows share's server goes in the path."""
+    """The `file:` URI of a path. SQLite refuses a host, so a share's server goes in the path."""
     name = quote(os.fsencode(absolute.as_posix()), safe="/:")
     return f"file://{name}" if name.startswith("/") else f"file:///{name}"
 
 
 def is_project(path: Path) -> bool:
-    """By content, whatever its name or version."""
+    """Whether a file is a project, by its content and whatever its name or version."""
     return _header(path)[0] == APPLICATION_ID
 
 
 def check_identity(path: Path) -> None:
+    """Raise unless the file is a project that this version can read."""
     application, version = _header(path)
     if application == APPLICATION_ID:
         return check_version(path, version)
@@ -82,6 +83,7 @@ def check_version(path: Path, version: int) -> None:
 
 
 def damaged(path: Path | None) -> CrowdviewError:
+    """The error to raise for a damaged project."""
     return CrowdviewError(
         f"{path} is damaged, and was left as it is. Use a backup, or import your last export."
     )
@@ -95,7 +97,7 @@ class WriteLock:
         self._lock = filelock.FileLock(_beside(path, "lock"), blocking=False, thread_local=False)
 
     def take(self) -> None:
-        """Raises `OSError` where the folder cannot be written."""
+        """Take the lock, or raise `ProjectInUse`. Raises `OSError` in a read-only folder."""
         try:
             if not self._lock.is_locked:
                 self._lock.acquire()
@@ -112,7 +114,7 @@ class WriteLock:
 
 
 def may_be_locked(path: Path) -> bool:
-    """True too after a crash. To be sure, it would have to take the lock from a writer."""
+    """Whether a lock file exists, as it also does after a crash. It does not take the lock."""
     return _beside(path, "lock").exists()
 
 
@@ -126,6 +128,7 @@ def new_file(lock: WriteLock, *, replace: bool) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
+    """Delete a project and its journals, unless it is open."""
     with closing(WriteLock(path)) as lock, file_errors("remove", path):
         lock.take()
         path.unlink(missing_ok=True)
@@ -163,15 +166,15 @@ def _header(path: Path) -> tuple[int, int]:
 
 
 def close_in_background(close: Callable[[], object]) -> None:
-    """Closing waits for the disk. The program does not end before it is done."""
+    """Call `close` on a thread, as it waits for the disk. The program outlasts it."""
     threading.Thread(target=close, name=_CLOSER).start()
 
 
 @contextmanager
 def own_locks_released() -> Iterator[None]:
-    """Take a claim in here, so that this process is not mistaken for another window.
+    """Take a lock in this block, so that this process is not mistaken for another window.
 
-    A project is still claimed while it is being closed, and for a moment while it is looked at.
+    A project is still locked while it is being closed, and for a moment while it is looked at.
     """
     for thread in threading.enumerate():
         if thread.name == _CLOSER:

@@ -19,7 +19,7 @@ _THINNING = 0.04
 
 
 def fixed(truth: Truth, fix: fixes.Fix) -> Edit:
-    """Boxes that the fix places count as adopted, since they lean on the detector."""
+    """The edit that applies an audit's fix. Boxes that it places count as adopted."""
     return replace(_edit(truth, fix), label=fixes.describe(fix))
 
 
@@ -52,7 +52,7 @@ def _edit(truth: Truth, fix: fixes.Fix) -> Edit:
         case fixes.Delete(rows):
             return commands.delete(truth, rows)
         case fixes.Exchange(tracks, frame):
-            return commands.diff(truth, *tracks, frame)
+            return commands.swap(truth, *tracks, frame)
         case fixes.Merge(rows):
             return commands.merge(truth, rows)
         case fixes.Split(track, frame):

@@ -21,6 +21,8 @@ _SAMPLES, _SAMPLE_BYTES = 8, 65_536
 
 @dataclass(frozen=True)
 class FootageLink:
+    """Where a project's footage is, and its fingerprint."""
+
     path: str
     fingerprint: str
     relative: str | None = None
@@ -39,6 +41,7 @@ class FootageLink:
         return {("footage", 0): to_bytes(asdict(self))}
 
     def seen_from(self, project: Path | None) -> "FootageLink":
+        """A copy whose relative path starts at the folder of this project file."""
         # On Windows there is no relative path to another drive.
         with suppress(ValueError):
             if project:
@@ -47,7 +50,7 @@ class FootageLink:
         return self
 
     def open(self, project: Path | None) -> "Footage":
-        """From where it was, or else from near the project."""
+        """Open the footage where it was, or else near the project."""
         from crowdview.footage import open_footage
 
         places = [Path(self.path)]
@@ -81,7 +84,7 @@ class FootageLink:
 
 
 def fingerprint(footage: "Footage") -> str:
-    """From samples of the content, so it is quick, and the same under any name."""
+    """A quick hash of samples of the footage. It is the same under any name."""
     digest = hashlib.sha256()
     if footage.path.is_dir():
         count = footage.frame_count

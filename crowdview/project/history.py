@@ -35,7 +35,10 @@ class Change:
 
 
 class History:
-    """Each import starts a generation of truth. Earlier ones stay as they were left, for undo."""
+    """The truth, with undo and redo.
+
+    Each import starts a generation of truth. Earlier ones stay as they were left, for undo.
+    """
 
     def __init__(self, store: ProjectStore, start: Truth | None = None) -> None:
         """From `start`, or else as the store has it."""
@@ -67,7 +70,7 @@ class History:
         return float(self._store.json("step", step).get("rows", "inf"))
 
     def begin_with(self, truth: Truth) -> None:
-        """In place of a blank truth with no steps."""
+        """Set the first truth, in place of a blank one with no steps."""
         self.truth = truth
         self._store.hold({**imported_entries(_prefix(0), truth), **self._head()})
 

@@ -22,7 +22,7 @@ ROUNDING = 1e-9
 
 
 def valid_boxes(given: ArrayLike) -> Boxes:
-    """Shape (n, 4). A negative side, from dragging an edge past its opposite, is turned round."""
+    """Check boxes and return them with shape (n, 4). A negative side, from a drag, is flipped."""
     boxes = np.array(given, np.float64).reshape(-1, 4)
     if not (np.abs(boxes) <= MAX_PIXELS).all():
         raise CrowdviewError(f"A box's place and size must be numbers within {MAX_PIXELS:,}.")
@@ -34,7 +34,7 @@ def valid_boxes(given: ArrayLike) -> Boxes:
 
 
 def reshaped(rows: BoxTable, boxes: Boxes, changed: Flags, origin: Origin) -> BoxTable:
-    """A visible box goes along with a move, and is cut to fit by a resize.
+    """Give the `changed` rows new boxes. A visible box follows a move, and is clipped by a resize.
 
     An adopted box stays adopted, since a nudge would not stop it flattering the detector.
     """
@@ -48,14 +48,14 @@ def reshaped(rows: BoxTable, boxes: Boxes, changed: Flags, origin: Origin) -> Bo
 
 
 def cut_to(inner: Boxes, outer: Boxes) -> Boxes:
-    """NaN where nothing is left."""
+    """Clip each of the (n, 4) inner boxes to its outer box. NaN where nothing is left."""
     start = np.maximum(inner[:, :2], outer[:, :2])
     size = np.minimum(inner[:, :2] + inner[:, 2:], outer[:, :2] + outer[:, 2:]) - start
     return np.where(size.min(axis=1, keepdims=True) > 0, np.hstack([start, size]), np.nan)
 
 
 def without_area(attributes: NDArray[np.object_]) -> NDArray[np.object_]:
-    """COCO's area would no longer be that of the object."""
+    """Drop COCO's area from the attributes, as it would no longer be that of the object."""
     result = attributes.copy()
     for row in np.flatnonzero(attributes):
         if AREA in attributes[row]:
@@ -64,6 +64,7 @@ def without_area(attributes: NDArray[np.object_]) -> NDArray[np.object_]:
 
 
 def by_track(rows: BoxTable) -> BoxTable:
+    """Sort rows by track, then frame, then id."""
     return rows.take(np.lexsort((rows.id, rows.frame, rows.track)))
 
 
@@ -73,13 +74,14 @@ def track_frame_keys(rows: BoxTable) -> NDArray[np.complex128]:
 
 
 def ends(rows: BoxTable, step: int) -> Flags:
-    """The first and the last box of each stretch."""
+    """A mask of the first and the last box of each stretch."""
     broken = np.ones(len(rows) + 1, bool)
     broken[1:-1] = ~_same_track(rows) | (np.diff(rows.frame) > step)
     return broken[:-1] | broken[1:]
 
 
 def needed_keys(rows: BoxTable, step: int) -> Flags:
+    """A mask of the rows that must be keyframes: ends, and changes of class or flags."""
     needed = ends(rows, step)
     for column in (rows.occluded, rows.ignore, rows.region, rows.class_index):
         needed[1:] |= column[1:] != column[:-1]
@@ -95,12 +97,12 @@ def beside(rows: BoxTable, chosen: Flags) -> Flags:
 
 
 def pinned(rows: BoxTable, step: int, among: Flags) -> BoxTable:
-    """With keyframes wherever one of `among` has to be one. No box moves."""
+    """Make keyframes of those of `among` that have to be. No box moves."""
     return replace(rows, keyframe=rows.keyframe | (among & needed_keys(rows, step)))
 
 
 def reinterpolated(rows: BoxTable, step: int, moved: Flags) -> BoxTable:
-    """As far as the next keyframe on either side of each moved row."""
+    """Interpolate again, as far as the next keyframe on either side of each moved row."""
     keys = rows.keyframe | ends(rows, step)
     before, after = _nearest(keys)
     so_far = np.concatenate([[0], np.cumsum(moved)])

@@ -20,10 +20,12 @@ _USUAL_ROW = BoxTable.build(0, [0, 0, 0, 0])
 
 
 def to_bytes(value: Any) -> bytes:
+    """Encode as compact JSON."""
     return json.dumps(value, separators=(",", ":")).encode()
 
 
 def join(*parts: bytes) -> bytes:
+    """Concatenate byte strings, after a header of their lengths. `split` is the inverse."""
     return b"".join([struct.pack(f"<I{len(parts)}Q", len(parts), *map(len, parts)), *parts])
 
 
@@ -34,7 +36,7 @@ def split(data: bytes) -> list[bytes]:
 
 
 def pack_columns(columns: Named) -> tuple[bytes, bytes]:
-    """The layout of a row, and the rows. Rows of one layout can be joined end to end."""
+    """Serialise columns as the layout of a row, and the rows. Rows of one layout can be joined."""
     layout = to_bytes([(name, c.dtype.str, c.shape[1:]) for name, c in columns.items()])
     rows = np.empty(len(next(iter(columns.values()), ())), _row_type(layout))
     for name, column in columns.items():
@@ -49,7 +51,7 @@ def unpack_columns(layout: bytes, data: bytes) -> dict[str, NDArray[Any]]:
 
 
 def pack_table(table: BoxTable) -> bytes:
-    """A column that holds only its default is left out."""
+    """Serialise a table. A column that holds only its default is left out."""
     columns = {
         name: column
         for name, column in table.columns().items()
@@ -75,7 +77,7 @@ def unpack_table(data: bytes) -> BoxTable:
 
 
 def frames_to_json(frames: Ints | None) -> list[list[int]] | None:
-    """Sorted frames as [step, times] pairs, from frame 0."""
+    """Run-length encode sorted frames as [step, times] pairs, from frame 0."""
     if frames is None:
         return None
     steps = np.diff(frames, prepend=0).astype(np.int64)

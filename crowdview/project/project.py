@@ -21,17 +21,21 @@ if TYPE_CHECKING:
 
 
 class Records:
-    """Of one kind. Any thread may use it, and each change is durable when it returns."""
+    """Notes, zones, flags or the like: JSON values of one kind, outside the undo history.
+
+    Any thread may use it, and each change is durable when it returns.
+    """
 
     def __init__(self, store: ProjectStore, kind: str) -> None:
         self._store, self._kind = store, f"record/{kind}"
 
     def all(self) -> dict[int, Any]:
-        """By rising id."""
+        """Every value, by rising id."""
         with self._store.decoding():
             return {key: json.loads(data) for key, data in self._store.read(self._kind).items()}
 
     def add(self, value: Any) -> int:
+        """Store a value under a new id, and return the id."""
         with self._store.lock:
             key = max(self._store.keys(self._kind), default=0) + 1
             self.put(key, value)
@@ -45,7 +49,10 @@ class Records:
 
 
 class Project:
-    """Any thread may use `truth`, `runs` and `records`. The rest is for one thread at a time."""
+    """An open `.crowdview` file.
+
+    Any thread may use `truth`, `runs` and `records`. The rest is for one thread at a time.
+    """
 
     def __init__(self, store: ProjectStore, history: History) -> None:
         self._store, self._history = store, history
@@ -59,7 +66,10 @@ class Project:
         truth: Labels | None = None,
         source: str | None = None,
     ) -> Self:
-        """Unnamed. It gets a file in the user's data folder with its first edit, record or run."""
+        """Start an unnamed project.
+
+        It gets a file in the user's data folder with its first edit, record or run.
+        """
         store = ProjectStore()
         if footage:
             store.hold(FootageLink.of(footage).entries())
@@ -67,7 +77,10 @@ class Project:
 
     @classmethod
     def open(cls, path: Path, *, read_only: bool = False) -> Self:
-        """Read-only, it may be open elsewhere too. Close it soon: it can hold up that writer."""
+        """Open a project file.
+
+        Read-only, it may be open elsewhere too. Close it soon: it can hold up that writer.
+        """
         with own_locks_released():
             store = ProjectStore.open(path.absolute(), read_only=read_only)
         try:
@@ -81,17 +94,20 @@ class Project:
         return self._history.truth
 
     def apply(self, edit: Edit) -> Change | None:
-        """Durable on return, unless `problem` is set. None if the edit changes nothing."""
+        """Apply and save an edit. Returns None if it changes nothing.
+
+        It is durable on return, unless `problem` is set.
+        """
         return self._history.apply(edit)
 
     def replace_truth(
         self, labels: Labels, source: str | None = None, label: str = "Import truth"
     ) -> Change:
-        """One undo step. The labels also become the original. Ask first if there are edits."""
+        """Replace the truth and its original, as one undo step. Ask first if there are edits."""
         return self._history.replace(Truth.of(labels, source), label)
 
     def import_truth(self, labels: Labels, source: str) -> Change:
-        """The first truth of an unnamed project is not yet work, so it takes no undo step."""
+        """As `replace_truth`, except that an unnamed project's first truth takes no undo step."""
         if self.path or self._history.length or not self.truth.is_blank:
             return self.replace_truth(labels, source)
         self._history.begin_with(Truth.of(labels, source))
@@ -130,7 +146,7 @@ class Project:
 
     @property
     def fingerprint(self) -> str:
-        """Of its footage."""
+        """The fingerprint of its footage, or empty if it has none."""
         return self.footage.fingerprint if self.footage else ""
 
     @property
@@ -144,11 +160,11 @@ class Project:
         return self._store.json("view") if self._store.keys("view") else None
 
     def keep_view_state(self, state: Any) -> None:
-        """It does not count as work, and failing to write it is no `problem`."""
+        """Store `view_state`. It does not count as work, and a failure is no `problem`."""
         self._store.write_if_possible({("view", 0): to_bytes(state)})
 
     def open_footage(self) -> "Footage":
-        """Raises `FootageMissing` or `FootageDiffers`, which `relink` answers."""
+        """Open its footage. Raises `FootageMissing` or `FootageDiffers`, which `relink` answers."""
         if self.footage is None:
             raise FootageMissing("This project names no footage. Say which it belongs to.")
         footage = self.footage.open(self.path)
@@ -157,6 +173,7 @@ class Project:
         return footage
 
     def relink(self, footage: "Footage", *, accept_different: bool = False) -> None:
+        """Point the project at this footage, which must be the same unless `accept_different`."""
         if self.footage and not accept_different:
             self.footage.check(footage)
         link = FootageLink.of(footage).seen_from(self.path)
@@ -168,7 +185,7 @@ class Project:
 
     @property
     def path(self) -> Path | None:
-        """None until the project has been named."""
+        """Its file, or None until the project has been named."""
         return self._store.path if self._store.is_named else None
 
     @property
@@ -206,7 +223,7 @@ class Project:
         return None
 
     def close(self, *, abandon_unsaved: bool = False) -> None:
-        """Raises, and stays open, if there are changes that still cannot be saved."""
+        """Close the file. Raises, and stays open, if there are changes that cannot be saved."""
         self.flush()
         if self.problem and not abandon_unsaved:
             self.save()

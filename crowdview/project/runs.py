@@ -63,11 +63,12 @@ class StoredRun:
         return bool(self._store.keys(f"{self._prefix}finished"))
 
     def finish(self) -> None:
+        """Mark every result as final."""
         self._write({(f"{self._prefix}finished", 0): to_bytes(True)})
         self._store.flush()
 
     def put(self, frame: int, detections: Detections) -> None:
-        """A frame's result, in place of any earlier one."""
+        """Store a frame's result, in place of any earlier one."""
         columns = detections.columns()
         main = {name: columns.pop(name) for name in _IN_TABLES if name in columns}
         entries = {
@@ -110,7 +111,7 @@ class StoredRun:
 
 
 def as_truth(detections: Labels, cutoff: float = -np.inf) -> Labels:
-    """To start truth from a run: the boxes that reach the cut-off, as adopted."""
+    """Turn the detections that reach the cut-off into truth, marked as adopted."""
     kept = detections.boxes.take(~(detections.boxes.score < cutoff))
     boxes = replace(
         kept,
@@ -135,7 +136,10 @@ def _table(layout: Any, parts: list[tuple[Any, ...]]) -> BoxTable:
 
 
 class RunList:
-    """Oldest first. Any thread may use it. Long work is done in small writes, between edits."""
+    """A project's runs, oldest first. Any thread may use it.
+
+    Long work is done in small writes, between edits.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -174,6 +178,7 @@ class RunList:
         self._list(run)
 
     def add_imported(self, name: str, labels: Labels) -> StoredRun:
+        """Store detections from a file as a run."""
         run = StoredRun(self._store, self._new_number(), name, None)
         for entry, data in imported_entries(run_prefix(run.id), Truth.of(labels)).items():
             self._store.write_batched({entry: data})
@@ -192,7 +197,7 @@ class RunList:
                 self._store.hold({("run", run.id): to_bytes(run.to_json())})
 
     def remove(self, run: StoredRun) -> None:
-        """For good: runs are outside the undo history."""
+        """Delete a run for good: runs are outside the undo history."""
         with self._store.lock:
             run.is_removed = True
             if self._runs.pop(run.id, None):

@@ -28,7 +28,10 @@ def unnamed_folder() -> Path:
 
 
 class ProjectStore:
-    """Threads may share it. A write never fails: it stays in memory, and `problem` says why."""
+    """A project's entries: bytes, by kind and key. Threads may share it.
+
+    A write never fails: it stays in memory, and `problem` says why.
+    """
 
     def __init__(self, database: Database | None = None) -> None:
         self.problem: str | None = None
@@ -70,11 +73,11 @@ class ProjectStore:
         return sorted(key for _, key in self._names(kind, kind))
 
     def deletions(self, prefix: str) -> Entries:
-        """What deletes every kind that starts with `prefix`."""
+        """The entries that, when written, delete every kind that starts with `prefix`."""
         return dict.fromkeys(self._names(prefix, prefix + "~"))
 
     def read(self, kind: str, keys: Iterable[int] | None = None) -> dict[int, bytes]:
-        """In the order of `keys`. Those that have no entry are passed over."""
+        """The entries of a kind, in the order of `keys`. Keys that have none are left out."""
         wanted, found = list(self.keys(kind) if keys is None else keys), {}
         for start in range(0, len(wanted), _KEYS_AT_ONCE):
             some = wanted[start : start + _KEYS_AT_ONCE]
@@ -91,21 +94,21 @@ class ProjectStore:
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
-        """An entry that is missing or makes no sense means a damaged file."""
+        """Report an entry that is missing or makes no sense as a damaged file."""
         try:
             yield
         except (LookupError, ValueError, TypeError, struct.error, zlib.error) as error:
             raise damaged(self.path) from error
 
     def hold(self, entries: Entries) -> None:
-        """To go with the next write."""
+        """Keep entries in memory, to be saved with the next write."""
         with self.lock, self.access:
             if self._closed:
                 raise CrowdviewError("This project has been closed.")
             self._pending.update(entries)
 
     def write(self, entries: Entries) -> None:
-        """Together with all that is still unsaved, in one transaction."""
+        """Save these entries and all that are still unsaved, in one transaction."""
         with self.lock:
             self.hold(entries)
             had_problem = self.problem is not None
@@ -121,7 +124,7 @@ class ProjectStore:
             self.on_problem(problem)
 
     def write_batched(self, entries: Entries) -> None:
-        """To go with the next write or `flush`, or once the batch is large or a second old."""
+        """Save with the next write or `flush`, or once the batch is large or a second old."""
         with self.lock:
             self.hold(entries)
             self._batch_due = self._batch_due or time.monotonic() + _BATCH_SECONDS
@@ -139,7 +142,7 @@ class ProjectStore:
                 self.write({})
 
     def write_if_possible(self, entries: Entries) -> None:
-        """For entries that are worth neither a warning nor a new file. Else they are held."""
+        """Save entries that are worth neither a warning nor a new file, or else hold them."""
         with self.lock:
             self.hold(entries)
             if self._database and not self.problem:

@@ -17,6 +17,7 @@ _PARTS = ("boxes", "outside")
 
 
 def imported_entries(prefix: str, truth: Truth) -> Entries:
+    """The entries that store a truth whole."""
     details = truth.details
     described = {
         "state": truth.state.to_json(),
@@ -35,7 +36,7 @@ def imported_entries(prefix: str, truth: Truth) -> Entries:
 
 
 def edited_entries(prefix: str, truth: Truth, edit: Edit) -> Entries:
-    """`truth` is as the edit leaves it."""
+    """The entries for the blocks that an edit touched. `truth` is as the edit leaves it."""
     entries = {
         (f"{prefix}edited-{part}", key): pack_table(getattr(truth, part).rows_in(key))
         for part in _PARTS
@@ -47,6 +48,7 @@ def edited_entries(prefix: str, truth: Truth, edit: Edit) -> Entries:
 
 
 def load_truth(store: ProjectStore, prefix: str) -> Truth:
+    """Read the truth under a prefix, with its edits."""
     with store.decoding():
         described = store.json(f"{prefix}details")
         frames = {n: FrameInfo(name, _pair(s), i) for n, name, s, i in described["frames"]}

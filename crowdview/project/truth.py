@@ -31,7 +31,7 @@ class TruthMetadata:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """Never changed once made, so any thread may read it. `after` gives the next one."""
+    """An immutable snapshot of the truth, for any thread. `after` gives the next one."""
 
     boxes: Blocks
     outside: Blocks
@@ -43,7 +43,7 @@ class Truth:
 
     @classmethod
     def of(cls, labels: Labels | None = None, source: str | None = None) -> "Truth":
-        """With no labels, no frame is labelled yet."""
+        """Make a truth from labels. With none, no frame is labelled yet."""
         labels = labels or Labels(BoxTable.build(), covered=np.zeros(0, np.int64))
         return cls(
             Blocks.of(labels.boxes),
@@ -105,6 +105,7 @@ class Truth:
         return self.boxes.on_frames([frame])
 
     def pick(self, frame: int, ids: ArrayLike) -> BoxTable:
+        """The rows with these ids on a frame."""
         rows = self.on_frame(frame)
         return rows.take(np.isin(rows.id, ids))
 
@@ -140,7 +141,7 @@ class Truth:
 
     @cached_property
     def step(self) -> int:
-        """Above 1 where the import labelled one frame in so many, and tracks run over the rest."""
+        """The stride of the labelled frames: above 1 where the import labelled one in so many."""
         given, checked = self.original.state.checked, self.state.checked
         if given is None or checked is None or len(given) < 3:
             return 1
@@ -150,7 +151,7 @@ class Truth:
         return int(np.gcd.reduce(checked - given[0], initial=steps[0]))
 
     def new_ids(self, how_many: int) -> Ints:
-        """Above the original's too, so that a new box is never taken for one that was deleted."""
+        """Unused box ids. They pass the original's too, so none is that of a deleted box."""
         highest = (block.highest_id for part in self._parts() for block in part.blocks.values())
         taken = [NO_TRACK - 1 - owner for owner in self.state.hidden]
         return max([0, *highest, *taken]) + 1 + np.arange(how_many)

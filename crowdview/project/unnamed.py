@@ -16,6 +16,8 @@ from crowdview.project.store import ProjectStore, unnamed_folder
 
 @dataclass(frozen=True)
 class UnnamedProject:
+    """A summary of a project that was left without a name."""
+
     path: Path
     """For `Project.open`."""
     footage: FootageLink | None
@@ -46,9 +48,9 @@ class UnnamedProject:
 
 
 def unnamed_work() -> list[UnnamedProject]:
-    """Those that hold work: with edits or records first, then latest first.
+    """List the unnamed projects that hold work: those with edits or records first, then latest.
 
-    The others are removed, as is one that only repeats the runs of a later one.
+    The others are deleted, as is one that only repeats the runs of a later one.
     """
     kept: list[UnnamedProject] = []
     for project in unnamed_projects():
@@ -61,7 +63,7 @@ def unnamed_work() -> list[UnnamedProject]:
 
 
 def unnamed_projects() -> list[UnnamedProject]:
-    """Latest first. Those that a window has open are left out, as are those that do not open."""
+    """List the unnamed projects, latest first, except those that are open or unreadable."""
     found = []
     with own_locks_released():
         for path in unnamed_folder().glob(f"*{SUFFIX}"):

@@ -50,8 +50,8 @@ def test_a_run_resumes_and_a_later_result_replaces_an_earlier_one(project):
     project = reopened(project)
     (run,) = project.runs
     assert (run.recipe, run.analysed().tolist()) == ({"sizes": [1, 2]}, [2, 7])
-    assert_same_rows(type(found)(**run.columns(7)), found)
-    assert (len(type(found)(**run.columns(2))), run.columns(3)) == (0, None)
+    assert_same_rows(type(found).build(**run.columns(7)), found)
+    assert (len(type(found).build(**run.columns(2))), run.columns(3)) == (0, None)
 
     run.put(8, Tracked(np.array([1]), np.array([BOX], float), np.ones(1), np.array([5])))
     labels = run.labels()

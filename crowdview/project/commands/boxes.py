@@ -40,10 +40,10 @@ def add(
     fill: bool = True,
     origin: Origin = Origin.DRAWN,
 ) -> Edit:
-    """A keyframe of a new or an existing track, or several, or with `NO_TRACK` a lone box.
+    """Add keyframes to a new or an existing track or, with `NO_TRACK`, a lone box.
 
-    `fill` interpolates up to the track's nearest boxes, unless it is marked as outside between.
-    The class and flags are those of the track's nearest box; a new track is a person.
+    `fill` interpolates up to the track's nearest boxes, unless it is marked as outside between. The
+    class and flags are those of the track's nearest box; a new track is a person.
     """
     boxes, state = valid_boxes(box), truth.state
     track = int(truth.new_tracks(1)[0]) if track == NEW_TRACK else track
@@ -69,7 +69,7 @@ def adopt(truth: Truth, frame: ArrayLike, box: ArrayLike, *, track: int = NEW_TR
 
 
 def add_region(truth: Truth, first: int, last: int, box: ArrayLike) -> Edit:
-    """An area to ignore, on all frames from `first` to `last`."""
+    """Add an area to ignore, on all frames from `first` to `last`."""
     frames = sorted({first, last})
     state, index = with_class(truth.state, None)
     new = BoxTable.build(
@@ -85,12 +85,12 @@ def add_region(truth: Truth, first: int, last: int, box: ArrayLike) -> Edit:
 
 
 def copy(truth: Truth, rows: BoxTable) -> Labels:
-    """What `paste` takes. It holds its class names, so it outlasts any edit or import."""
+    """Copy rows for `paste`, with their class names, so that they outlast any edit or import."""
     return Labels(rows, truth.state.classes, truth.state.person_classes)
 
 
 def paste(truth: Truth, frame: int, copied: Labels, offset: ArrayLike = (0, 0)) -> Edit:
-    """A box goes on with its track if that has no box on this frame, and else starts a new one."""
+    """Paste boxes. Each goes on with its track, or starts one if its track has a box there."""
     rows, state = copied.boxes, truth.state
     indices = rows.class_index.copy()
     for index in np.unique(rows.class_index).tolist():
@@ -159,7 +159,7 @@ def snap(truth: Truth, rows: BoxTable, boxes: ArrayLike) -> Edit:
 
 
 def delete(truth: Truth, rows: BoxTable) -> Edit:
-    """Just these boxes: no other moves. `Truth.along` gives a track's tail, or all of it."""
+    """Delete these boxes, and move no other. `Truth.along` gives a track's tail, or all of it."""
     old, chosen = in_context(truth, rows)
     new = pinned(old.take(~chosen), truth.step, beside(old, chosen)[~chosen])
     marks = truth.outside.of_tracks(rows.track.tolist())

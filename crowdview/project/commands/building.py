@@ -33,6 +33,7 @@ def build(
     outside: OldAndNew = (NO_ROWS, NO_ROWS),
     state: TruthState | None = None,
 ) -> Edit:
+    """Make an edit from old and new rows. Raises if it would change a locked track."""
     edit = Edit(
         label,
         int(go_to),
@@ -51,7 +52,7 @@ def build(
 
 
 def combine(truth: Truth, label: str, *steps: Callable[[Truth], Edit]) -> Edit:
-    """One undo step. Each of `steps` is given the truth as those before it leave it."""
+    """Run commands in turn as one undo step. Each gets the truth as those before leave it."""
     whole = build(truth, label, 1)
     for step in steps:
         edit = step(truth)
@@ -77,6 +78,7 @@ def in_context(truth: Truth, rows: BoxTable) -> tuple[BoxTable, Flags]:
 
 
 def whole_track(truth: Truth, track: int) -> BoxTable:
+    """All of a track's rows. Raises if there is no such track."""
     if track == NO_TRACK:
         raise CrowdviewError("This box is not part of a track.")
     rows = truth.track(track)
@@ -118,9 +120,10 @@ def place(
     state: TruthState | None = None,
     lifted: BoxTable = NO_ROWS,
 ) -> Edit:
-    """New rows take the place, and the id, of any box of their track on their frame.
+    """Insert rows. Each takes the place, and the id, of any box of its track on its frame.
 
-    `lifted` are boxes without a track that are among the new rows, now with one.
+    `fill` interpolates up to the track's nearest boxes. `lifted` are boxes without a track that are
+    among the new rows, now with one.
     """
     check_frames(new.frame)
     first, last, step = new.frame.min(), new.frame.max(), truth.step

@@ -21,7 +21,7 @@ def set_occluded(truth: Truth, rows: BoxTable, value: bool) -> Edit:
 
 
 def set_ignore(truth: Truth, rows: BoxTable, value: bool) -> Edit:
-    """A region that is no longer ignored is a box like any other."""
+    """Set or clear the ignore flag. A region that is no longer ignored becomes a plain box."""
     values = {"ignore": True} if value else {"ignore": False, "region": False}
     return _set(truth, _label(value, "ignore"), rows, None, **values)
 
@@ -31,12 +31,13 @@ def set_region(truth: Truth, rows: BoxTable, value: bool) -> Edit:
 
 
 def set_class(truth: Truth, rows: BoxTable, name: str) -> Edit:
-    """A class that the truth lacks is added."""
+    """Set the class, and add it to the truth if it is new."""
     state, index = with_class(truth.state, name)
     return _set(truth, "Set class", rows, state, class_index=index)
 
 
 def set_visibility(truth: Truth, rows: BoxTable, share: float | None) -> Edit:
+    """Set the visible share, from 0 to 1, or None for unknown."""
     if share is not None and not 0 <= share <= 1:
         raise CrowdviewError("Visibility goes from 0 to 1.")
     return _set(truth, "Set visibility", rows, visibility=np.nan if share is None else share)
@@ -45,7 +46,11 @@ def set_visibility(truth: Truth, rows: BoxTable, share: float | None) -> Edit:
 def set_visible_box(
     truth: Truth, rows: BoxTable, visible: ArrayLike | None, within: ArrayLike | None = None
 ) -> Edit:
-    """Each row gets the same part of its box as `visible` is of `within`, the first row's box."""
+    """Set or clear visible boxes.
+
+    Each row gets the same part of its box as `visible` is of `within`, by default the first row's
+    box.
+    """
     if visible is None:
         return _set(truth, "Clear visible box", rows, visible_box=np.nan)
     context, chosen = in_context(truth, rows)
@@ -60,19 +65,19 @@ def set_visible_box(
 
 
 def set_locked(truth: Truth, rows: BoxTable, value: bool) -> Edit:
-    """Of whole tracks. No command changes a locked track."""
+    """Lock or unlock these rows' whole tracks. No command changes a locked track."""
     state = replace(truth.state, locked=_switched(truth, truth.state.locked, rows, value))
     return build(truth, "Lock" if value else "Unlock", rows.frame.min(), state=state)
 
 
 def set_hidden(truth: Truth, rows: BoxTable, value: bool) -> Edit:
-    """Of whole tracks, which are still scored and exported."""
+    """Hide or show these rows' whole tracks. Hidden ones are still scored and exported."""
     state = replace(truth.state, hidden=_switched(truth, truth.state.hidden, rows, value))
     return build(truth, "Hide" if value else "Show", rows.frame.min(), state=state)
 
 
 def mark_checked(truth: Truth, frames: range, value: bool, frame_count: int) -> Edit:
-    """A checked frame is scored even if it has no box. `frame_count` is the footage's."""
+    """Mark frames as checked or not. A checked frame is scored even if it has no box."""
     chosen = np.arange(frames.start, min(frames.stop, frame_count + 1), frames.step)
     changed = chosen[(chosen >= 1) & (truth.is_checked(chosen) != value)]
     label, checked = f"Mark as {'checked' if value else 'not checked'}", truth.state.checked
