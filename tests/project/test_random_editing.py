@@ -13,7 +13,7 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.project import commands as c
 from crowdview.project.edit import RowDiff
-from crowdview.project.keyframes import by_track, needed_keys, places, reinterpolated
+from crowdview.project.keyframes import by_track, needed_keys, reinterpolated, track_frame_keys
 from tests.project.support import (
     BOX,
     assert_same_labels,
@@ -69,7 +69,9 @@ def random_edit(truth, random):
 def assert_sound(truth):
     labels = truth.labels()
     rows, marks = by_track(labels.boxes), labels.outside
-    tracked = np.concatenate([places(rows)[rows.track != NO_TRACK], places(marks)])
+    tracked = np.concatenate(
+        [track_frame_keys(rows)[rows.track != NO_TRACK], track_frame_keys(marks)]
+    )
     assert len(np.unique(rows.id)) == len(rows)
     assert len(np.unique(marks.id)) == len(marks)
     assert len(np.unique(tracked)) == len(tracked)
