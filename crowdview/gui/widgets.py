@@ -51,6 +51,13 @@ def button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
     return widget
 
 
+def panel_button(text: str, run: Callable[[], object], role: str = "") -> QPushButton:
+    """Make a button that never takes the focus, so that the window's keys go on working."""
+    widget = button(text, run, role)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return widget
+
+
 def swatch(colour: str) -> QIcon:
     """Make an icon of one colour."""
     pixmap = QPixmap(32, 32)

@@ -17,11 +17,11 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.formats import read_labels
 from crowdview.gui.files.exporter import ExportDialog
 from crowdview.gui.files.importer import ImportDialog
-from crowdview.gui.files.request import open_request
+from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.review.model import ReviewModel
 from crowdview.gui.review.panels import RunChooser
 from crowdview.gui.scoring.curve_panel import RulesBar
-from crowdview.pipeline.runs import DetectedRun
+from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project, commands, unnamed_projects
 from crowdview.project.database import Database
@@ -324,6 +324,30 @@ def test_the_run_shown_its_cutoff_and_the_protocol_travel_with_the_project(user,
         project.runs.start("from a command", {}).put(1, hypotheses(1))
     user.open(copy)
     assert shown()[0].startswith("from a command")
+
+
+def test_choices_made_while_the_runs_are_loading_are_saved(user, named, monkeypatch):
+    def restore_in_turn(stored, project):
+        if stored.name != "det.txt":
+            chosen.wait(60)
+        return restore_run(stored, project)
+
+    chosen = threading.Event()
+    add_finished_run(user)
+    user.close_footage()
+    monkeypatch.setattr("crowdview.gui.session.run_saver.restore_run", restore_in_turn)
+    user.window.show_footage(open_request(OpenRequest(named, settings=None)))
+    user.wait(lambda: user.session.runs.shown)
+    user.session.runs.set_cutoff(0.25)
+    user.session.score.set_rules("mot17")
+    chosen.set()
+    user.settle()
+    user.close_footage()
+    session = user.open(named)
+    assert (session.runs.cutoff_of(session.runs.all[0]), session.score.rules.name) == (
+        0.25,
+        "mot17",
+    )
 
 
 def test_a_cutoff_that_cannot_be_stored_is_no_reason_to_warn(user, named):

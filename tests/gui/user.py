@@ -73,6 +73,9 @@ class User:
 
     def type(self, widget, text):
         """In place of what is there, and then Tab."""
+        # A field commits on losing the focus, which it never has while its window is inactive.
+        widget.activateWindow()
+        self.wait(widget.isActiveWindow)
         widget.setFocus()
         widget.selectAll()
         QTest.keyClicks(widget, text)

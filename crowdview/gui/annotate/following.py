@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QIcon, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -19,7 +19,7 @@ from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
-from crowdview.gui.widgets import button, column, label, row
+from crowdview.gui.widgets import column, label, panel_button, row
 from crowdview.project import Edit, Truth
 from crowdview.project.commands.following import next_own_key
 from crowdview.project.edit import owners
@@ -209,13 +209,11 @@ class FollowingCard(QWidget):
         super().__init__()
         self._session, self._follower = session, follower
         self.title, self.advice = label(role="strong"), label(role="muted", wrap=True)
-        self.stops = [button("", partial(self._go_to, end), "card") for end in range(2)]
+        self.stops = [panel_button("", partial(self._go_to, end), "card") for end in range(2)]
         self._accept, self._drop = (
-            button("Accept", follower.accept, "primary"),
-            button("", follower.drop),
+            panel_button("Accept", follower.accept, "primary"),
+            panel_button("", follower.drop),
         )
-        for each in (*self.stops, self._accept, self._drop):
-            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         verdicts = row(self._accept, self._drop)
         self.setLayout(column(self.title, *self.stops, self.advice, verdicts, margin=5, spacing=4))
         follower.changed.connect(self._refresh)

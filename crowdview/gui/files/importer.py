@@ -31,7 +31,7 @@ from crowdview.gui.canvas.canvas import Preview
 from crowdview.gui.files.dialogs import choose_file, choose_folder
 from crowdview.gui.files.request import OpenRequest
 from crowdview.gui.session import Session
-from crowdview.gui.session.playhead import DecodedFrame
+from crowdview.gui.session.playhead import ShownFrame
 from crowdview.gui.session.truth import TruthSource
 from crowdview.gui.tasks import Failed, Task
 from crowdview.gui.widgets import STRETCH, column, label, open_dialog, row
@@ -159,13 +159,13 @@ class ImportDialog(QDialog):
     def _decode(self) -> None:
         frame, footage = self.slider.value(), self._session.footage
 
-        def decode() -> DecodedFrame:
+        def decode() -> ShownFrame:
             with footage.reopen() as reader:
-                return DecodedFrame.of(frame, reader.read(frame))
+                return ShownFrame.of(frame, reader.read(frame))
 
         self._decoder.submit(decode, self._draw)
 
-    def _draw(self, still: DecodedFrame) -> None:
+    def _draw(self, still: ShownFrame) -> None:
         self._still, result = still, self._reading.result
         labels = LabelLookup(self._reading.imported.labels).labels(np.array([still.frame]))
         boxes = labels.boxes if self._reading.needs_person else labels.people()

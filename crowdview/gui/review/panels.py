@@ -33,11 +33,11 @@ from crowdview.gui.session.runs import Runs
 from crowdview.gui.thumbnails import Thumbnails, view_around
 from crowdview.gui.widgets import (
     STRETCH,
-    button,
     column,
     hint,
     label,
     open_dialog,
+    panel_button,
     row,
     swatch,
     unmnemonic,
@@ -96,6 +96,8 @@ class RunChooser(QWidget):
 
 
 class EventList(QAbstractListModel):
+    """The list model of events, with thumbnails that are decoded on demand."""
+
     def __init__(self, review: ReviewModel, view: QListView) -> None:
         super().__init__(view)
         self.events: list[Event] = []
@@ -147,9 +149,8 @@ class EventsPanel(QWidget):
         rules, self._menu = QPushButton("Rules"), QMenu(self)
         rules.setMenu(self._menu)
         self._menu.aboutToShow.connect(self._list_rules)
-        self._next = button("", review.mark_and_go_on, "primary")
-        for each in (rules, self._next):
-            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._next = panel_button("", review.mark_and_go_on, "primary")
+        rules.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         top, foot = row(self.status, STRETCH, rules, margin=8), row(self._next, margin=8)
         layout = column(
             RunChooser(review.session.runs), top, self.list, self._empty, foot, spacing=0
@@ -322,9 +323,7 @@ class NotesPanel(_ListPanel):
 
 
 def _buttons(**commands: Callable[[], object]) -> QWidget:
-    widget, buttons = QWidget(), [button(text, run) for text, run in commands.items()]
-    for each in buttons:
-        each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget, buttons = QWidget(), [panel_button(text, run) for text, run in commands.items()]
     widget.setLayout(row(*buttons))
     return widget
 

@@ -28,6 +28,8 @@ _PLOT_MODULE = "crowdview.gui.scoring.curve_plot"
 
 @dataclass(frozen=True)
 class NamedCurve:
+    """One curve of the plot, with its name and colour."""
+
     name: str
     evaluation: Evaluation
     colour: str

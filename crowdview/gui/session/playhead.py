@@ -22,7 +22,7 @@ _LONGEST_WAIT = 1.0
 
 
 @dataclass(frozen=True)
-class DecodedFrame:
+class ShownFrame:
     """A frame's number and its pixels, as an array and as a `QImage`."""
 
     frame: int
@@ -30,7 +30,7 @@ class DecodedFrame:
     picture: QImage
 
     @classmethod
-    def of(cls, frame: int, image: Image) -> "DecodedFrame":
+    def of(cls, frame: int, image: Image) -> "ShownFrame":
         return cls(frame, image, to_qimage(image))
 
 
@@ -54,7 +54,7 @@ class Playhead(QObject):
 
     def __init__(self, parent: QObject, footage: Footage, first: Image) -> None:
         super().__init__(parent)
-        self.still = DecodedFrame.of(1, first)
+        self.still = ShownFrame.of(1, first)
         self.wanted = 1
         self.is_indexed = False
         self.fps = DEFAULT_FPS
@@ -70,7 +70,7 @@ class Playhead(QObject):
         self._decoder = Task(self)
         self._notes: tuple[str, ...] = ()
         self._due = 0.0
-        self._early: DecodedFrame | None = None
+        self._early: ShownFrame | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._show_early)
         self._decoder.submit(self._index, self._set_index)
@@ -166,15 +166,15 @@ class Playhead(QObject):
         ahead = self.skipped[frame - 1 :: way]
         return self._end() if ahead.all() else frame + way * int(ahead.argmin())
 
-    def _decode(self, frame: int) -> tuple[DecodedFrame, tuple[str, ...]]:
-        return DecodedFrame.of(frame, self._cache.read(frame)), self._cache.footage.notes
+    def _decode(self, frame: int) -> tuple[ShownFrame, tuple[str, ...]]:
+        return ShownFrame.of(frame, self._cache.read(frame)), self._cache.footage.notes
 
-    def _show_sought(self, decoded: tuple[DecodedFrame, tuple[str, ...]]) -> None:
+    def _show_sought(self, decoded: tuple[ShownFrame, tuple[str, ...]]) -> None:
         self._pass_on(decoded[1])
         self._due = time.monotonic()
         self._show(decoded[0])
 
-    def _hold(self, decoded: tuple[DecodedFrame, tuple[str, ...]]) -> None:
+    def _hold(self, decoded: tuple[ShownFrame, tuple[str, ...]]) -> None:
         """Keep the next frame until it is due. A late one is shown at once, never skipped."""
         still, notes = decoded
         self._pass_on(notes)
@@ -191,7 +191,7 @@ class Playhead(QObject):
             self._early, self.wanted = None, still.frame
             self._show(still)
 
-    def _show(self, still: DecodedFrame) -> None:
+    def _show(self, still: ShownFrame) -> None:
         self.still = still
         self._fetch()
         self.moved.emit()

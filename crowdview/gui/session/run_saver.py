@@ -57,6 +57,7 @@ class StoredViewState:
         with suppress(CrowdviewError):
             if (stored.protocol, stored.iou) != self._rules():
                 self._score.set_rules(stored.protocol, stored.iou)
+        stored.protocol, stored.iou = self._rules()
 
     def add(self, run: Run, number: int) -> None:
         """List one of the project's runs, with its cut-off and what-if."""
@@ -80,7 +81,15 @@ class StoredViewState:
         is_valid = stored.footage == self._file.fingerprint and stored.shown in runs
         if is_valid and stored.shown and max(runs) <= stored.latest:
             self._runs.show(runs[stored.shown])
-        self._written = self._current()
+        # A cut-off or protocol that was chosen while the runs were loading is still to be saved.
+        cutoffs = {
+            number: cutoff
+            for number, cutoff in stored.cutoffs.items()
+            if number in runs and cutoff != runs[number].scores.cutoff
+        }
+        self._written = msgspec.structs.replace(
+            self._current(), cutoffs=cutoffs, protocol=stored.protocol, iou=stored.iou
+        )
 
     def save(self) -> None:
         """Write the state if it has changed.

@@ -20,7 +20,15 @@ from crowdview.gui.session import Session
 from crowdview.gui.session.detection import DETECTING
 from crowdview.gui.session.view import ViewState
 from crowdview.gui.shell.detect_dialog import ask_to_detect
-from crowdview.gui.widgets import STRETCH, button, column, give_back_keys, label, row, tooltip
+from crowdview.gui.widgets import (
+    STRETCH,
+    column,
+    give_back_keys,
+    label,
+    panel_button,
+    row,
+    tooltip,
+)
 from crowdview.pipeline.runs import DetectedRun, Run
 
 _SLIDER_STEPS = 200
@@ -127,8 +135,7 @@ class DetectionStatus(QWidget):
         self.text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setMinimumWidth(190)
-        self.button = button("", self._act)
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.button = panel_button("", self._act)
         self.setLayout(row(column(self.text, self.bar, spacing=2), self.button, spacing=10))
         session.detection.changed.connect(self._refresh)
         session.runs.shown_changed.connect(self._refresh)
@@ -162,6 +169,8 @@ class DetectionStatus(QWidget):
 
 
 class TopBar(QFrame):
+    """The bar above the canvas: workspaces, buttons, the run shown and detection's progress."""
+
     def __init__(self, session: Session, workspaces: Sequence[str]) -> None:
         super().__init__()
         self.setObjectName("topBar")

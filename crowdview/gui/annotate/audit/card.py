@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.audit.fixes import describe, tracks_of
 from crowdview.core.arrays import Boxes
@@ -18,7 +18,7 @@ from crowdview.gui.annotate.audit.entries import FixCrop, QueueEntry, with_surro
 from crowdview.gui.annotate.audit.queue import AuditQueue
 from crowdview.gui.session import Session
 from crowdview.gui.thumbnails import Thumbnails, view_around
-from crowdview.gui.widgets import STRETCH, button, column, label, row, tooltip
+from crowdview.gui.widgets import STRETCH, column, label, panel_button, row, tooltip
 
 _MOST_LETTERS = 240
 _COLUMNS, _GAP, _HEADING = 3, 3, 18
@@ -40,9 +40,9 @@ class FindingCard(QWidget):
         self.fix = label(role="strong", wrap=True)
         self.comparison = BeforeAfterCrops(queue.session)
         self._apply, self._dismiss, self._back = buttons = [
-            _button("Apply", apply, "primary"),
-            _button("Dismiss", dismiss),
-            _button("Bring back", bring_back),
+            panel_button("Apply", apply.run, "primary"),
+            panel_button("Dismiss", dismiss.run),
+            panel_button("Bring back", bring_back.run),
         ]
         self._keys = label(role="muted")
         self._keys.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -77,12 +77,6 @@ class FindingCard(QWidget):
         keys = {verb: action.keys_among(chosen)[:1] for verb, action in self._actions.items()}
         told = [f"{keys_text(key)} {verb}" for verb, key in keys.items() if key]
         self._keys.setText("" if queue.shows_dismissed else ", ".join(told[fix is None :]))
-
-
-def _button(text: str, action: Action, role: str = "") -> QPushButton:
-    widget = button(text, action.run, role)
-    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    return widget
 
 
 class BeforeAfterCrops(QWidget):

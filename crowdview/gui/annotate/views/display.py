@@ -17,7 +17,7 @@ from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.views.lanes import TrackLanes
 from crowdview.gui.session import Session
-from crowdview.gui.widgets import STRETCH, button, column, label, row
+from crowdview.gui.widgets import STRETCH, column, label, panel_button, row
 
 _LIMIT = 100
 
@@ -72,8 +72,7 @@ class AdjustmentPanel(QWidget):
             slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             slider.valueChanged.connect(self._slide)
             form.addRow(label(name), slider)
-        reset = button("Reset", lambda: adjustment.set(0, 0))
-        reset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        reset = panel_button("Reset", lambda: adjustment.set(0, 0))
         note = label("The detector still sees the footage as it is.", "muted", wrap=True)
         self.setLayout(column(form, row(STRETCH, reset), note, STRETCH, margin=10))
         adjustment.changed.connect(self._follow)

@@ -25,6 +25,8 @@ _MOST_IN_VIEW = 150
 
 
 class Crop(NamedTuple):
+    """One tile of the gallery: a box on a frame, and its caption."""
+
     frame: int
     box: Boxes
     pick: Pick
