@@ -11,16 +11,20 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Clock:
+    """Converts between seconds into a recording and times on its clock."""
+
     start: datetime | None = None
     """When the first frame was recorded. Without it, times are counted from that frame."""
 
     def text(self, seconds: float) -> str:
+        """Format as hours, minutes and seconds."""
         if self.start:
             return f"{self.start + timedelta(seconds=float(seconds)):%H:%M:%S}"
         minutes, rest = divmod(int(seconds + 1e-6), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
     def dated(self, seconds: float) -> str:
+        """As `text`, after the date if it is known."""
         date = f"{self.start + timedelta(seconds=float(seconds)):%Y-%m-%d} " if self.start else ""
         return date + self.text(seconds)
 
@@ -42,6 +46,7 @@ class Clock:
 
 
 def parse_start(typed: str) -> datetime:
+    """Parse an ISO date and time, dropping any time zone."""
     try:
         start = datetime.fromisoformat(typed.strip()).replace(tzinfo=None)
     except ValueError:
@@ -52,6 +57,7 @@ def parse_start(typed: str) -> datetime:
 
 
 def duration_text(seconds: float) -> str:
+    """Format a length of time, such as `2 min 5 s`."""
     if seconds < 10:
         return f"{round(seconds, 1):g} s"
     minutes, rest = divmod(round(seconds), 60)

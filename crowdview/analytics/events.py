@@ -20,6 +20,8 @@ _LEEWAY = 1.0
 
 @dataclass(frozen=True)
 class Rule:
+    """What counts as an event."""
+
     kind: RuleKind
     place: str = ""
     """The name of a zone or line. Empty means the whole picture."""
@@ -42,6 +44,8 @@ ANYONE = Rule("more")
 
 @dataclass(frozen=True, eq=False)
 class Event:
+    """One occurrence of a rule, from frame `first` to `last`."""
+
     rule: Rule
     first: int
     last: int
@@ -51,18 +55,22 @@ class Event:
     """Around whoever it is about, on `best_frame`."""
 
     def mark(self) -> dict[str, Any]:
-        """What to keep so as to know it again. Track numbers change with each analysis."""
+        """JSON values by which `match_marks` finds it again, as track numbers do not last."""
         box = self.box.tolist()
         return {"rule": vars(self.rule), "first": self.first, "last": self.last, "box": box}
 
 
 def find_events(counts: Counts, rules: Sequence[Rule]) -> list[Event]:
+    """Apply the rules, and return their events in order of time."""
     events = [event for rule in dict.fromkeys(rules) for event in _events(counts, rule)]
     return sorted(events, key=lambda event: event.first)
 
 
 def match_marks(events: Sequence[Event], marks: dict[int, Any], times: Floats) -> dict[Event, int]:
-    """The key of each reviewed event's mark. One that has since grown is unreviewed again."""
+    """Match events to stored `Event.mark`s, and return the key of each reviewed event's mark.
+
+    An event that has grown since it was marked is not matched.
+    """
     slack = round(_LEEWAY / (frame_seconds(times) or 1))
     firsts = np.array([event.first for event in events])
     result: dict[Event, int] = {}

@@ -1,20 +1,59 @@
-"""Where feet stand in relation to a line or an area. Points have shape (n, 2)."""
+"""People's boxes, and where their feet stand in relation to a line or an area.
+
+Points have shape (n, 2), in pixels.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import shapely
 
 from crowdview.analytics.places import Place, Point
-from crowdview.core.arrays import Boxes, Flags, Floats
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.table import BoxTable, Columns
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredBoxes(Columns):
+    """The four columns of a `BoxTable` that counting and pixelation need, in any row order.
+
+    An hour of a crowd has millions of boxes, which are copied at each recount. A row takes 56 bytes
+    here, and 121 in a `BoxTable`.
+    """
+
+    frame: Ints
+    box: Boxes
+    score: Floats
+    """Infinite for truth."""
+    track: Ints
+
+    @classmethod
+    def of(cls, table: BoxTable) -> Self:
+        """Take a table's boxes. Those without a score pass any cut-off."""
+        score = np.where(np.isnan(table.score), np.inf, table.score)
+        return cls(table.frame, table.box, score, table.track)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls.of(BoxTable.build())
+
+    def in_frame_order(self) -> Self:
+        return self.take(np.argsort(self.frame, kind="stable"))
+
+    def between(self, first: int, last: int) -> Self:
+        """The rows from frame `first` to `last`, of a table in frame order."""
+        return self.take(slice(*np.searchsorted(self.frame, [first, last + 1])))
 
 
 def feet(boxes: Boxes) -> Floats:
+    """The middle of each box's bottom edge."""
     return boxes[..., :2] + boxes[..., 2:] * (0.5, 1)
 
 
 def along_and_across(points: Floats, start: Point, end: Point) -> tuple[Floats, Floats]:
-    """The share of the way from `start` to `end`, and the pixels to the right of that way."""
+    """Project points on a line. Returns the share of the way along it, and pixels to its right."""
     (x, y), (dx, dy) = (points - start).T, np.subtract(end, start)
     length = max(float(np.hypot(dx, dy)), 1e-9)
     # The picture's y runs down, so the right hand of (dx, dy) points to (-dy, dx).
@@ -22,13 +61,13 @@ def along_and_across(points: Floats, start: Point, end: Point) -> tuple[Floats, 
 
 
 def distance_to_outline(points: Floats, corners: Sequence[Point]) -> Floats:
-    """In pixels, to the nearest edge. Two corners make a line."""
+    """The distance in pixels from each point to the nearest edge. Two corners make a line."""
     outline = shapely.LineString([*corners, corners[0]])
     return np.asarray(shapely.distance(outline, shapely.points(points)))
 
 
 def inside(points: Floats, corners: Sequence[Point]) -> Flags:
-    """The outline itself is inside. Where it crosses itself, the even-odd rule holds."""
+    """Flag the points in a polygon or on its outline, by the even-odd rule."""
     area = shapely.Polygon([*corners, corners[0]])
     return np.asarray(shapely.intersects_xy(area, points[:, 0], points[:, 1]))
 
@@ -41,7 +80,7 @@ def inside_any(points: Floats, areas: Sequence[Place]) -> Flags:
 
 
 def clear_of(points: Floats, corners: Sequence[Point], reach: Floats) -> Flags:
-    """Outside, and each further than its `reach` from the outline."""
+    """Flag the points that are outside a polygon, each by more than its `reach` in pixels."""
     result = ~inside(points, corners)
     close = result & _near_bounds(points, corners, reach)
     result[close] = distance_to_outline(points[close], corners) > reach[close]

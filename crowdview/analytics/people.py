@@ -1,59 +1,62 @@
-"""From boxes to the people who count."""
+"""From boxes to the people who count, and a map of where they were."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from crowdview.analytics.belief import believed
-from crowdview.analytics.found import Found
-from crowdview.analytics.geometry import clear_of, feet, inside, inside_any
+from crowdview.analytics.geometry import ScoredBoxes, clear_of, feet, inside, inside_any
 from crowdview.analytics.places import Place, of_kind
-from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.analytics.track_filter import filter_tracks
+from crowdview.core.arrays import Flags, Floats, Image, Ints
 from crowdview.core.table import NO_TRACK
 
 LONGEST_GAP = 3.0
 """Seconds out of sight after which someone has left, and returns as a newcomer."""
 _SHORTEST_TRACK = 0.4
 """Seconds. A detector's shorter tracks are flickers."""
-_WOBBLE, _LEAST_WOBBLE = 0.12, 3.0
+_JITTER, _LEAST_JITTER = 0.12, 3.0
 """How far feet seem to move while they stand: a share of the height, and pixels."""
+_CELLS_ACROSS, _BLUR_CELLS, _MOST_OPAQUE = 160, 2.0, 200
 
 
 @dataclass(frozen=True, eq=False)
 class People:
-    paths: Found
+    """The people who count on one footage, after the cut-off and the excluded areas."""
+
+    paths: ScoredBoxes
     """By person and then by frame. `track` numbers the people from 1, as they appear."""
-    loose: Found
+    loose: ScoredBoxes
     """People who are not followed from frame to frame. They are present, but cross nothing."""
     times: Floats
     """Per frame of the footage: seconds from the first."""
     exact: bool
-    """Whether the boxes are truth, so that even a single one is believed."""
+    """Whether the boxes are truth, so that even a single one counts."""
     excluded: Sequence[Place] = ()
     """The areas whose people are left out."""
 
     @cached_property
-    def everyone(self) -> Found:
-        """In frame order."""
-        return Found.concatenate([self.paths, self.loose]).in_frame_order()
+    def everyone(self) -> ScoredBoxes:
+        """The boxes of `paths` and `loose` together, in frame order."""
+        return ScoredBoxes.concatenate([self.paths, self.loose]).in_frame_order()
 
     @cached_property
     def feet(self) -> Floats:
         return feet(self.paths.box)
 
     @cached_property
-    def wobble(self) -> Floats:
+    def jitter(self) -> Floats:
         """Per row of `paths`: the distance from a line within which a side is not certain."""
-        return np.maximum(_WOBBLE * self.paths.box[:, 3], _LEAST_WOBBLE)
+        return np.maximum(_JITTER * self.paths.box[:, 3], _LEAST_JITTER)
 
     def outside(self, areas: Sequence[Place]) -> "People":
-        """Without those in the areas, nor those who only wobble over an outline."""
+        """Leave out those in the areas, and those who only jitter over an outline."""
         if not areas:
             return self
         person, within = self.paths.track, inside_any(self.feet, areas)
-        clear = np.all([clear_of(self.feet, area.points, self.wobble) for area in areas], axis=0)
+        clear = np.all([clear_of(self.feet, area.points, self.jitter) for area in areas], axis=0)
         kept = ~within & (np.isin(person, person[clear]) | ~np.isin(person, person[within]))
         paths = _by_arrival(_in_pieces(self.paths.take(kept), self.times))
         loose = self.loose.take(~inside_any(feet(self.loose.box), areas))
@@ -63,7 +66,7 @@ class People:
         return slice(*np.searchsorted(self.paths.track, [person, person + 1]))
 
     def present(self, zone: Place | None = None) -> Ints:
-        """Per frame: how many are in the zone, or in the whole picture."""
+        """Count, for each frame, the people in the zone or in the whole picture."""
         frames = self.everyone.frame
         if zone:
             frames = frames[inside(feet(self.everyone.box), zone.points)]
@@ -71,14 +74,17 @@ class People:
 
 
 def find_people(
-    found: Found,
+    found: ScoredBoxes,
     times: Floats,
     cutoff: float,
     places: Sequence[Place] = (),
     *,
     is_detected: bool = False,
 ) -> People:
-    """Boxes that all have one score are taken for truth, unless they are known to be detected."""
+    """Turn boxes into people. `times` gives each frame's seconds from the first.
+
+    Boxes that all have one score are taken for truth, unless `is_detected`.
+    """
     exact = not is_detected and bool((found.score == found.score[:1]).all())
     found = found.take((found.frame >= 1) & (found.frame <= len(times)))
     tracked = found.track != NO_TRACK
@@ -88,28 +94,40 @@ def find_people(
         paths = paths.take(paths.score >= cutoff)
     else:
         least_boxes = min(_SHORTEST_TRACK, times[-1]) / (frame_seconds(times) or 1)
-        paths = believed(paths, cutoff, least_boxes)
+        paths = filter_tracks(paths, cutoff, least_boxes)
     return People(_by_arrival(paths), loose, times, exact).outside(of_kind(places, "excluded"))
 
 
-def _in_pieces(paths: Found, times: Floats) -> Found:
+def _in_pieces(paths: ScoredBoxes, times: Floats) -> ScoredBoxes:
     """Tracks are cut at long gaps, and numbered from 0."""
     is_start = np.ones(len(paths), bool)
     is_start[1:] = (np.diff(paths.track) != 0) | long_gaps(paths.frame, times)
     return replace(paths, track=is_start.cumsum() - 1)
 
 
-def _by_arrival(paths: Found) -> Found:
+def _by_arrival(paths: ScoredBoxes) -> ScoredBoxes:
     _, starts, piece = np.unique(paths.track, return_index=True, return_inverse=True)
     number = paths.frame[starts].argsort(kind="stable").argsort()[piece] + 1
     return replace(paths, track=number).take(np.argsort(number, kind="stable"))
 
 
 def long_gaps(frames: Ints, times: Floats) -> Flags:
-    """Between each frame and the next: whether frames are missing for too long."""
+    """Flag each step between `frames` that skips more than `LONGEST_GAP` seconds."""
     return (np.diff(frames) > 1) & (np.diff(times[frames - 1]) - frame_seconds(times) > LONGEST_GAP)
 
 
 def frame_seconds(times: Floats) -> float:
-    """How long a frame usually lasts."""
+    """The usual length of a frame, in seconds."""
     return float(np.median(np.diff(times[:1000]))) if len(times) > 1 else 0.0
+
+
+def heat_map(people: People, width: int, height: int) -> Image:
+    """Map where people's feet were, as a small BGRA image to stretch over the frame."""
+    cells = [max(1, round(_CELLS_ACROSS * side / max(width, height))) for side in (height, width)]
+    x, y = feet(people.everyone.box).clip(0, (width, height)).T
+    seen = np.histogram2d(y, x, cells, ((0, height), (0, width)))[0]
+    # The root keeps paths visible beside a spot where someone stood for long.
+    heat = np.sqrt(cv2.GaussianBlur(seen, (0, 0), _BLUR_CELLS).clip(min=0))
+    heat /= heat.max() or 1
+    colours = cv2.applyColorMap((70 + 185 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    return np.dstack([colours, _MOST_OPAQUE * np.minimum(3 * heat, 1)]).astype(np.uint8)

@@ -12,10 +12,10 @@ import numpy as np
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output
 
-Kind = Literal["line", "zone", "excluded"]
+PlaceKind = Literal["line", "zone", "excluded"]
 Point = tuple[float, float]
 
-SECTIONS: dict[str, Kind] = {"lines": "line", "zones": "zone", "excluded": "excluded"}
+SECTIONS: dict[str, PlaceKind] = {"lines": "line", "zones": "zone", "excluded": "excluded"}
 MOST_PLACES, MOST_POINTS = 1000, 1000
 _MAX_FILE_BYTES, _FARTHEST = 5_000_000, 1e6
 _EXAMPLE = '{"lines": [{"name": "door", "points": [[x, y], [x, y]]}], "zones": []}'
@@ -41,7 +41,9 @@ class _ZonesFile(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Place:
-    kind: Kind
+    """A line of two points, or a zone or excluded area as a polygon, in pixels."""
+
+    kind: PlaceKind
     name: str
     points: tuple[Point, ...]
 
@@ -52,15 +54,17 @@ class Place:
         return bool(np.linalg.matrix_rank(spread) >= (1 if self.kind == "line" else 2))
 
     def touches(self, width: int, height: int) -> bool:
+        """Whether its bounding box meets a picture of this size."""
         points = np.array(self.points)
         return bool((points.max(axis=0) >= 0).all() and (points.min(0) <= (width, height)).all())
 
 
-def of_kind(places: Sequence[Place], kind: Kind) -> list[Place]:
+def of_kind(places: Sequence[Place], kind: PlaceKind) -> list[Place]:
     return [place for place in places if place.kind == kind]
 
 
 def load_places(path: Path) -> list[Place]:
+    """Read a zones file. Raises `CrowdviewError`, saying what to correct."""
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_FILE_BYTES + 1)
@@ -83,6 +87,7 @@ def load_places(path: Path) -> list[Place]:
 
 
 def save_places(places: Sequence[Place], path: Path, *, replace: bool = False) -> None:
+    """Write a zones file."""
     sections = {
         section: [{"name": place.name, "points": place.points} for place in of_kind(places, kind)]
         for section, kind in SECTIONS.items()
@@ -121,7 +126,7 @@ def _places(stored: Any) -> list[Place]:
     return places
 
 
-def _place(kind: Kind, entry: _Entry, usual_name: str) -> Place:
+def _place(kind: PlaceKind, entry: _Entry, usual_name: str) -> Place:
     name = ("" if entry.name is None else str(entry.name).strip()) or usual_name
     name.encode()  # JSON can spell half a character, which no output could hold.
     count = len(entry.points)

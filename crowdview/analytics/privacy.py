@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.people import long_gaps
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.boxes import iou, share_inside, to_corners
@@ -28,12 +28,14 @@ _FAINT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Pixelation:
-    found: Found
+    """Call it with a frame's number and image to get a copy with the people pixelated."""
+
+    found: ScoredBoxes
     """In frame order: every box, however weak, on the frames that `needed_frames` names."""
     times: Floats
     by_hand: Boxes = field(default_factory=lambda: np.zeros((0, 4)))
     """Covered on every frame."""
-    spared: Found = field(default_factory=Found.none)
+    spared: ScoredBoxes = field(default_factory=ScoredBoxes.none)
     """The one person to leave clear, in frame order."""
 
     def __call__(self, frame: int, image: Image) -> Image:
@@ -47,12 +49,12 @@ class Pixelation:
         return _pixelated(result, self.by_hand, _BLOCKS_BY_HAND)
 
     def caution(self, frames: range) -> str:
-        """What to tell whoever hands these frames over."""
+        """A warning for whoever shares these frames."""
         bare = sum(not len(self._around(frame)) for frame in frames)
         nobody = f"Nobody was found to cover on {bare:,} of {len(frames):,} frames. " * bool(bare)
         return f"{nobody}People can be missed, so look through the result before you share it."
 
-    def _around(self, frame: int) -> Found:
+    def _around(self, frame: int) -> ScoredBoxes:
         near = needed_frames(range(frame, frame + 1), self.times)
         return self.found.between(near[0], near[-1])
 
@@ -68,24 +70,28 @@ class Pixelation:
         return here.box[~own]
 
 
-def with_labels(found: Found, labels: Sequence[BoxTable]) -> Found:
-    """What the detector found, and the boxes of files, whatever their scores. In frame order."""
+def with_labels(found: ScoredBoxes, labels: Sequence[BoxTable]) -> ScoredBoxes:
+    """Add every box of the label tables to the detections, whatever its score, in frame order."""
     tables = [
-        Found(table.frame, table.box, np.full(len(table), np.inf), np.full(len(table), NO_TRACK))
+        ScoredBoxes(
+            table.frame, table.box, np.full(len(table), np.inf), np.full(len(table), NO_TRACK)
+        )
         for table in labels
     ]
-    return Found.concatenate([found, *tables]).in_frame_order()
+    return ScoredBoxes.concatenate([found, *tables]).in_frame_order()
 
 
 def needed_frames(frames: range, times: Floats, seconds: float = _SPREAD) -> range:
-    """These frames, those between them, and those within `seconds` of them: at least one."""
+    """Widen a range of frames by `seconds` on both sides, and by at least one frame."""
     first = np.searchsorted(times, times[frames[0] - 1] - seconds) + 1
     last = np.searchsorted(times, times[frames[-1] - 1] + seconds, "right")
     return range(max(1, min(first, frames[0] - 1)), min(max(last, frames[-1] + 1), len(times)) + 1)
 
 
-def person_at(found: Found, times: Floats, frame: int, point: tuple[float, float]) -> Found:
-    """The unbroken track of whoever is nearest that point, from a table in frame order."""
+def person_at(
+    found: ScoredBoxes, times: Floats, frame: int, point: tuple[float, float]
+) -> ScoredBoxes:
+    """Return the unbroken track of the person at a point. `found` is in frame order."""
     here = found.between(frame, frame)
     corners = to_corners(here.box)
     hit = (corners[:, :2] <= point).all(axis=1) & (corners[:, 2:] >= point).all(axis=1)

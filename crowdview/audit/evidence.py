@@ -1,27 +1,36 @@
-"""The truth set beside the detections: what every check starts from."""
+"""The truth matched to one run's detections: what every check starts from."""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.special import expit
 
-from crowdview.audit.rows import chains, change, changed, groups, touching
+from crowdview.audit.finding import boxes_at
+from crowdview.audit.rows import change, changed, groups, touching
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, iou, share_inside, to_corners
 from crowdview.core.labels import Labels
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.overlaps import assign_by_gain
+from crowdview.tracking.association import link, to_positions
+from crowdview.tracking.smoothing import smooth_path
 
 SURE, SAME_PERSON = 0.5, 0.4
 _FAINTEST, _LEAST_FOR_STYLE, _AT_EDGE = 0.05, 20, 0.015
-_FRAMES_AT_ONCE = 25
+FRAME_SECONDS = 0.05
+"""What a frame counts as for the linker, as the audit measures time in frames."""
+_FRAMES_AT_ONCE, _LINK_GAP = 25, 3.5
 _ECHO = (0.45, 0.8), (1, 0.08)
-"""Shares of a detection that lie in a labelled box, and how much of its score is then news."""
+"""Shares of a detection that lie in a labelled box, and how much of its score is then novel."""
 
 
 class Evidence:
-    """Of the frames that are both labelled and analysed. A slot is a place among those."""
+    """Truth and detections, matched on the frames that are both labelled and analysed.
+
+    A slot is an index into those `frames`. `size` is the picture's width and height.
+    """
 
     def __init__(self, truth: Labels, found: BoxTable, frames: Ints, size: tuple[int, int]) -> None:
         self.frames, self.size, self.outside = frames, size, truth.outside
@@ -31,10 +40,12 @@ class Evidence:
         self.truth, self.others = boxes.take(usable & scored), boxes.take(usable & ~scored)
         """The people, and the boxes that are ignored or of another class."""
         self.slots = np.searchsorted(frames, self.truth.frame)
-        self.owner = chains(self.truth, self.slots)
+        self.owner = _linked(self.truth, self.slots)
         self.tracks = groups(self.owner, np.arange(len(self.truth)))
         """The rows of each track, or of each chain of boxes that have none."""
-        self.found = _in_style(self.truth, believable(found.take(np.isin(found.frame, frames))))
+        self.found = _in_style(
+            self.truth, with_probabilities(found.take(np.isin(found.frame, frames)))
+        )
         clearance = self._clearance(self.truth.box)
         if (abs(clearance) < _AT_EDGE).sum() > 4 * (clearance < -_AT_EDGE).sum():
             self.found = self._cut_at_the_edge(self.found)
@@ -42,6 +53,7 @@ class Evidence:
         self.partner = _partners(self.truth, self.touching, self.found.score)
         """For each truth row, the row of its detection, or -1."""
         self.support = np.r_[self.found.score, 0][self.partner]
+        """For each truth row, the score of its detection, or 0."""
         fit = iou(self.truth.box, np.r_[self.found.box, np.zeros((1, 4))][self.partner])
         self.confirmed = self.support * np.interp(fit, (0.5, 0.7), (0, 1))
         """The support of a detection that also fits closely."""
@@ -53,19 +65,19 @@ class Evidence:
         self.visible = self.visibility(self.truth)
         self.visible *= np.where(self.truth.occluded, 0.5, 1)
         self.visible = np.fmin(self.visible, self.truth.visibility)
-        self.entire = self._entire()
+        self.completeness = self._completeness()
         """Near 0 for a sliver of a person, or one who is partly out of the picture. Else 1."""
         row, other, _ = self.touching
         self.inside = share_inside(self.found.box[other], self.truth.box[row])
         """For each pair of `touching`, the share of the detection that is in the truth's box."""
         self.most_inside = np.zeros(len(self.found))
         np.maximum.at(self.most_inside, other, self.inside)
-        self.news = self.found.score * np.interp(self.most_inside, *_ECHO)
-        """Each detection's score as evidence of somebody more, and not of a labelled person."""
+        self.novelty = self.found.score * np.interp(self.most_inside, *_ECHO)
+        """Each detection's score as evidence of an unlabelled person."""
 
-    def sighted(self, rows: Ints, frame_count: int) -> float:
-        """The weight of detections. More of them count for more, though less and less."""
-        total = (self.news[rows] * self.in_picture(self.found.box[rows]) ** 2).sum()
+    def unlabelled_weight(self, rows: Ints, frame_count: int) -> float:
+        """Weigh detections as evidence of an unlabelled person. Each further one adds less."""
+        total = (self.novelty[rows] * self.in_picture(self.found.box[rows]) ** 2).sum()
         return float(np.log1p(total / 2) * np.sqrt(total / frame_count))
 
     def visibility(self, table: BoxTable) -> Floats:
@@ -78,6 +90,7 @@ class Evidence:
         return visible.clip(0, 1)
 
     def in_picture(self, boxes: Boxes) -> Floats:
+        """The share of each box that is inside the picture."""
         return share_inside(boxes, np.array([0.0, 0.0, *self.size]))
 
     def _clearance(self, boxes: Boxes) -> Floats:
@@ -90,7 +103,7 @@ class Evidence:
         boxes = from_corners(to_corners(found.box).clip(0, self.size * 2))
         return replace(found, box=boxes).take(boxes[:, 2:].min(axis=1) > 0)
 
-    def _entire(self) -> Floats:
+    def _completeness(self) -> Floats:
         boxes = self.truth.box
         shape = boxes[:, 2] / boxes[:, 3]
         slimness = shape / np.median(shape) if len(shape) else shape
@@ -98,8 +111,8 @@ class Evidence:
         return np.interp(slimness, (0.4, 0.7), (0.2, 1)) * shown
 
 
-def believable(found: BoxTable) -> BoxTable:
-    """With scores from 0 to 1, whatever kind they were, and without the faintest."""
+def with_probabilities(found: BoxTable) -> BoxTable:
+    """Put scores of any kind on a scale from 0 to 1, and drop the faintest detections."""
     score = found.score
     if np.any((score < 0) | (score > 1)):
         score = expit(2 * score / max(float(np.nanstd(score)), 1e-9))
@@ -108,19 +121,41 @@ def believable(found: BoxTable) -> BoxTable:
 
 
 def detector_tracks(found: BoxTable, frames: Ints) -> Ints:
-    """A detector's own, or else chains of overlapping boxes."""
+    """Return each detection's track: the detector's own if it has any, or else linked here."""
     if np.any(found.track != NO_TRACK):
         return np.where(found.track == NO_TRACK, NO_TRACK - 1 - np.arange(len(found)), found.track)
-    return chains(found, np.searchsorted(frames, found.frame))
+    return _linked(found, np.searchsorted(frames, found.frame))
+
+
+def _linked(table: BoxTable, slots: Ints) -> Ints:
+    """Return each row's track. Rows without one are linked, under numbers below -1."""
+    owner, loose = table.track.copy(), np.flatnonzero(table.track == NO_TRACK)
+    if len(loose):
+        when, starts = np.unique(slots[loose], return_index=True)
+        starts, positions = np.append(starts, len(loose)), to_positions(table.box[loose])
+        gains, no_appearance = np.ones(len(loose)), np.empty((len(loose), 0))
+        times, gap = when * FRAME_SECONDS, _LINK_GAP * FRAME_SECONDS
+        owner[loose] -= 1 + link(starts, times, positions, gains, no_appearance, 1.0, gap)
+    return owner
+
+
+def smooth_boxes(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:
+    """Interpolate the boxes on `frames` to the `wanted` frames, without outliers or jitter."""
+    waits = np.diff(wanted)
+    breaks = np.flatnonzero(waits > waits.min(initial=wanted[-1])) + 1
+    runs = np.split(boxes_at(wanted, frames, boxes), breaks)
+    medians = (median_filter(run, (5, 1), mode="nearest") for run in runs)
+    return np.concatenate([smooth_path(np.arange(float(len(run))), run, 1.0) for run in medians])
 
 
 def has_track(table: BoxTable, track: int, frames: Ints) -> bool:
-    """Anywhere from the first of `frames` to the last."""
+    """Whether the track has a box anywhere from the first of `frames` to the last."""
     span = slice(*np.searchsorted(table.frame, [frames[0], frames[-1] + 1]))
     return bool(np.any(table.track[span] == track))
 
 
 def subject(track: int) -> str:
+    """Name a track as the subject of a sentence."""
     return "A box" if track == NO_TRACK else f"Track {track}"
 
 
@@ -137,7 +172,7 @@ def _partners(truth: BoxTable, pairs: tuple[Ints, Ints, Floats], score: Floats) 
 
 
 def _in_style(truth: BoxTable, found: BoxTable) -> BoxTable:
-    """Each set of labels has its own habit of tight or loose boxes, which is no error."""
+    """Fit the detections to the labels' habit of tight or loose boxes, which is no error."""
     sure = found.take(found.score > SURE)
     partner = _partners(truth, touching(truth, sure), sure.score)
     if (paired := partner >= 0).sum() < _LEAST_FOR_STYLE:

@@ -1,7 +1,7 @@
-"""One likely error, over a whole stretch of frames."""
+"""Likely errors, and how to know one again after an edit or from another run."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -10,10 +10,15 @@ import numpy as np
 
 from crowdview.audit.fixes import Fix, describe
 from crowdview.core.arrays import Boxes, Ints
+from crowdview.core.boxes import iou
 from crowdview.core.table import NO_TRACK
 
+_REMEMBERED_BOXES, _SAME_PLACE = 9, 0.5
 
-class Kind(StrEnum):
+
+class FindingKind(StrEnum):
+    """The kinds of error, by their names in JSON."""
+
     UNLABELLED = "unlabelled"
     LATE_START = "late_start"
     EARLY_STOP = "early_stop"
@@ -35,7 +40,9 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    kind: Kind
+    """One likely error, over a stretch of frames."""
+
+    kind: FindingKind
     frames: Ints
     boxes: Boxes
     """On each of `frames`: the truth's box or, where that is lacking, the proposed one."""
@@ -52,7 +59,7 @@ class Finding:
 
     @property
     def frame(self) -> int:
-        """A typical one."""
+        """The middle frame of the stretch."""
         return int(self.frames[len(self.frames) // 2])
 
     @property
@@ -61,7 +68,7 @@ class Finding:
 
     @property
     def is_of_whole_file(self) -> bool:
-        return self.kind in (Kind.FRAME_OFFSET, Kind.SCALE)
+        return self.kind in (FindingKind.FRAME_OFFSET, FindingKind.SCALE)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -78,9 +85,71 @@ class Finding:
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings, the likeliest first."""
     return sorted(findings, key=lambda finding: -finding.weight)
 
 
 def boxes_at(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:
-    """Interpolated between the boxes on `frames`."""
+    """Interpolate the boxes on `frames` to the `wanted` frames."""
     return np.column_stack([np.interp(wanted, frames, side) for side in boxes.T])
+
+
+_ALIKE = {
+    **dict.fromkeys(
+        [FindingKind.LATE_START, FindingKind.EARLY_STOP, FindingKind.GAP], FindingKind.UNLABELLED
+    ),
+    **dict.fromkeys([FindingKind.WRONG_SIZE, FindingKind.JUMP], FindingKind.OFF_PERSON),
+}
+"""One error may go by any of these names, as the evidence varies."""
+
+
+class FindingIndex:
+    """Finds known findings again by their kind and position.
+
+    Ids, track numbers and the ends of a stretch all change with edits, so none is relied on.
+    """
+
+    def __init__(self, known: Sequence[Finding]) -> None:
+        self._known = known
+        self._spans = np.array([each.frames[[0, -1]] for each in known], int).reshape(-1, 2)
+        self._kinds = np.array([_ALIKE.get(each.kind, each.kind).value for each in known], str)
+
+    def matches(self, finding: Finding) -> list[int]:
+        """Return the indices of the known findings that account for at least half of this one."""
+        alike = self._kinds == _ALIKE.get(finding.kind, finding.kind).value
+        if finding.is_of_whole_file:
+            return np.flatnonzero(alike).tolist()
+        firsts, lasts = self._spans.T
+        shared = np.searchsorted(finding.frames, lasts + 1) - np.searchsorted(
+            finding.frames, firsts
+        )
+        likely = np.flatnonzero(alike & (2 * shared >= len(finding.frames))).tolist()
+        return [index for index in likely if _coincide(self._known[index], finding)]
+
+
+def _coincide(known: Finding, finding: Finding) -> bool:
+    during = (known.frames >= finding.frames[0]) & (known.frames <= finding.frames[-1])
+    exact, other = (known, finding) if during.any() else (finding, known)
+    rows = during if during.any() else slice(None)
+    there = boxes_at(exact.frames[rows], other.frames, other.boxes)
+    return bool(np.median(iou(exact.boxes[rows], there)) > _SAME_PLACE)
+
+
+def to_record(finding: Finding) -> dict[str, Any]:
+    """Convert a finding to JSON values: enough to show it and to find it again."""
+    rows = np.unique(np.linspace(0, len(finding.frames) - 1, _REMEMBERED_BOXES).astype(int))
+    return {
+        "kind": finding.kind.value,
+        "frames": finding.frames[rows].tolist(),
+        "boxes": finding.boxes[rows].tolist(),
+        "reason": finding.reason,
+        "track": finding.track,
+    }
+
+
+def from_record(record: dict[str, Any]) -> Finding:
+    """Make a finding, without weight or fix, from `to_record`'s values."""
+    frames, boxes = np.array(record["frames"], np.int64), np.array(record["boxes"], float)
+    return Finding(
+        FindingKind(record["kind"]), frames, boxes, 0.0, record["reason"], None, record["track"]
+    )

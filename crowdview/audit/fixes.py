@@ -63,7 +63,7 @@ Fix = Add | Move | Delete | Exchange | Merge | Split | Retime | Rescale
 
 
 def tracks_of(fix: Fix | None) -> set[int]:
-    """Those that a repair of identities is about."""
+    """The tracks whose identities a fix changes."""
     match fix:
         case Exchange():
             return set(fix.tracks)
@@ -75,6 +75,7 @@ def tracks_of(fix: Fix | None) -> set[int]:
 
 
 def describe(fix: Fix) -> str:
+    """Say what a fix does, as a command."""
     match fix:
         case Add(track=None):
             return "Add a track"

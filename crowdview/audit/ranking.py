@@ -1,4 +1,4 @@
-"""Run every check, and put the findings in order."""
+"""Run every check with each detector's results, and put the findings in one order."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,34 +6,41 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdview.audit.backdrop import Backdrop, held_against
-from crowdview.audit.checks.drifts import find_drifts
+from crowdview.audit.background import BackgroundCheck, weigh_by_background
 from crowdview.audit.checks.misplaced import find_misfits, find_misplaced
 from crowdview.audit.checks.missing import find_missing
-from crowdview.audit.checks.motion import find_jumps
+from crowdview.audit.checks.motion import find_drifts, find_jumps
 from crowdview.audit.checks.surplus import find_duplicates, find_empty
 from crowdview.audit.checks.whole_file import find_whole_file
-from crowdview.audit.evidence import Evidence
-from crowdview.audit.finding import Finding, ranked
-from crowdview.audit.fixes import Delete, Move, Split
-from crowdview.audit.opinions import pooled
-from crowdview.core.arrays import Ints
+from crowdview.audit.evidence import SAME_PERSON, Evidence
+from crowdview.audit.finding import Finding, FindingIndex, FindingKind, ranked
+from crowdview.audit.fixes import Add, Delete, Move, Split
+from crowdview.audit.rows import touching
+from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.labels import Labels, with_analysed_frames
+from crowdview.core.progress import check_cancelled
+from crowdview.core.table import BoxTable
 from crowdview.footage import Footage
 
 _LEAST_WEIGHT, _STRONG = 0.25, 1.2
+_NO_MERIT = 1e-9
+_CLEAR = 0.25
+"""The backing that is worth telling of."""
 
 
-def audit(truth: Labels, runs: Sequence[Labels], backdrop: Backdrop) -> list[Finding]:
-    """The likeliest first. A run looks only at the frames that are both labelled and analysed."""
+def audit(truth: Labels, runs: Sequence[Labels], background: BackgroundCheck) -> list[Finding]:
+    """Find likely errors in the truth, the likeliest first.
+
+    Each run of detections is used only on the frames that are both labelled and analysed.
+    """
     opinions = []
     for detections in runs:
-        evidence = _evidence(truth, detections, backdrop.footage)
-        whole_file = find_whole_file(truth, detections, backdrop.footage.frame_count)
-        findings = [*whole_file, *_checks(evidence, backdrop)]
+        evidence = _evidence(truth, detections, background.footage)
+        whole_file = find_whole_file(truth, detections, background.footage.frame_count)
+        findings = [*whole_file, *_checks(evidence, background)]
         # A second opinion can at most double a weight.
         opinions.append((evidence, [f for f in _merged(findings) if 2 * f.weight >= _LEAST_WEIGHT]))
-    return [each for each in pooled(opinions) if each.weight >= _LEAST_WEIGHT]
+    return [each for each in _pooled(opinions) if each.weight >= _LEAST_WEIGHT]
 
 
 def audited_frames(truth: Labels, runs: Sequence[Labels], frame_count: int) -> Ints:
@@ -51,21 +58,24 @@ def _evidence(truth: Labels, detections: Labels, footage: Footage) -> Evidence:
     return Evidence(truth, detections.people(), frames, (footage.width, footage.height))
 
 
-def _checks(evidence: Evidence, backdrop: Backdrop) -> Iterator[Finding]:
+def _checks(evidence: Evidence, background: BackgroundCheck) -> Iterator[Finding]:
     """Their order matters: a detection that explains a misplaced box is nobody new."""
     free = evidence.free.copy()
     yield from find_jumps(evidence)
     yield from find_drifts(evidence)
     yield from find_misplaced(evidence, free)
     yield from find_misfits(evidence)
-    surplus = [*find_duplicates(evidence), *held_against(backdrop, list(find_empty(evidence)))]
+    surplus = [
+        *find_duplicates(evidence),
+        *weigh_by_background(background, list(find_empty(evidence))),
+    ]
     yield from surplus
-    yield from held_against(
-        backdrop, list(find_missing(evidence, free, _doomed(evidence, surplus)))
+    yield from weigh_by_background(
+        background, list(find_missing(evidence, free, _deleted_tracks(evidence, surplus)))
     )
 
 
-def _doomed(evidence: Evidence, surplus: list[Finding]) -> set[int]:
+def _deleted_tracks(evidence: Evidence, surplus: list[Finding]) -> set[int]:
     """The tracks that a strong finding would delete, all or nearly all."""
     lengths = Counter(evidence.truth.track.tolist())
     return {
@@ -95,3 +105,84 @@ def _merged(findings: list[Finding]) -> list[Finding]:
             taken |= dict.fromkeys(places, len(kept))
             kept.append(finding)
     return kept
+
+
+def _pooled(opinions: Sequence[tuple[Evidence, list[Finding]]]) -> list[Finding]:
+    """Merge several runs' findings, each error once. Agreement between runs ranks it higher."""
+    merits = [_run_quality(evidence) for evidence, _ in opinions]
+    says = [(merit / max(merits)) ** 2 for merit in merits]
+    weighed = []
+    for run, (own, findings) in enumerate(opinions):
+        others = [
+            (each, say) for (each, _), say in zip(opinions, says, strict=True) if each is not own
+        ]
+        weighed += [(_weighed(finding, says[run], others), run) for finding in findings]
+    weighed.sort(key=lambda pair: -pair[0].weight)
+    places, kept = FindingIndex([finding for finding, _ in weighed]), {}
+    for index, (finding, run) in enumerate(weighed):
+        rivals = {weighed[other][1] for other in places.matches(finding) if other in kept}
+        # One run may see one person twice, but its other findings are about different boxes.
+        if not (rivals if finding.kind is FindingKind.UNLABELLED else rivals - {run}):
+            kept[index] = finding
+    return list(kept.values())
+
+
+def _run_quality(evidence: Evidence) -> float:
+    """How well a run matches the truth overall, much as F1. A poor one gets less of a say."""
+    if not len(evidence.frames):
+        return _NO_MERIT
+    claimed = evidence.support.sum() + evidence.found.score[evidence.free].sum()
+    return float((2 * evidence.support.sum() + 1) / (len(evidence.truth) + claimed + 1))
+
+
+def _weighed(finding: Finding, say: float, others: list[tuple[Evidence, float]]) -> Finding:
+    """Full backing doubles the weight, and a flat contradiction quarters it."""
+    check_cancelled()
+    backings = [its_say * _backing(finding, other) for other, its_say in others]
+    backing = max([0.0, *backings]) + min([0.0, *backings])
+    reason = finding.reason
+    if abs(backing) > _CLEAR:
+        reason += f" Another detector {'agrees' if backing > 0 else 'sides with the truth'}."
+    return replace(
+        finding, weight=finding.weight * say * (2 if backing > 0 else 4) ** backing, reason=reason
+    )
+
+
+def _backing(finding: Finding, other: Evidence) -> float:
+    """From 1, where the other run is sure of the fix, to -1, where it is sure of the truth."""
+    analysed = np.isin(finding.frames, other.frames)
+    if not analysed.any():
+        return 0.0
+    frames = finding.frames[analysed]
+    span = slice(*np.searchsorted(other.found.frame, [frames[0], frames[-1] + 1]))
+    found = other.found.take(span)
+    match finding.fix:
+        case Add(boxes=boxes):
+            seen, _ = _best(frames, boxes[analysed], found.take(other.free[span]))
+            if finding.kind is not FindingKind.UNLABELLED:
+                return float(seen.mean())
+            in_sight = other.visibility(BoxTable.build(frames, boxes[analysed]))
+            return float((seen - _recall(other) * in_sight * (1 - seen)).mean())
+        case Move(boxes=boxes):
+            for_fix, fix_fits = _best(frames, boxes[analysed], found)
+            for_truth, truth_fits = _best(frames, finding.boxes[analysed], found)
+            return float(np.where(fix_fits > truth_fits, for_fix, -for_truth).mean())
+    if finding.kind is FindingKind.ON_NOBODY:
+        seen, _ = _best(frames, finding.boxes[analysed], found)
+        return float((_recall(other) * (1 - seen) - seen).mean())
+    return 0.0
+
+
+def _recall(evidence: Evidence) -> float:
+    """Silence says little from a detector that misses most people anyway."""
+    return float(evidence.support.sum() / max(len(evidence.support), 1))
+
+
+def _best(frames: Ints, boxes: Boxes, found: BoxTable) -> tuple[Floats, Floats]:
+    """For each box, the score of the detection that suits it best, and their overlap."""
+    row, other, overlap = touching(BoxTable.build(frames, boxes), found)
+    order = np.argsort(overlap * found.score[other])
+    order = order[overlap[order] > SAME_PERSON]
+    score, fit = np.zeros((2, len(frames)))
+    score[row[order]], fit[row[order]] = found.score[other[order]], overlap[order]
+    return score, fit

@@ -40,7 +40,7 @@ def audit(
 ) -> None:
     """List the likely errors in ground truth, the likeliest first."""
     from crowdview.audit import ranking
-    from crowdview.audit.backdrop import Backdrop
+    from crowdview.audit.background import BackgroundCheck
 
     with load_footage(source) as footage:
         labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
@@ -50,7 +50,7 @@ def audit(
         ]
         if not runs or detector.any_given:
             runs.append(detect_all(footage, detector.ready()))
-        findings = ranking.audit(labels, runs, Backdrop(footage))
+        findings = ranking.audit(labels, runs, BackgroundCheck(footage))
         total = footage.frame_count
     audited = len(ranking.audited_frames(labels, runs, total))
     if not audited and not findings:

@@ -16,7 +16,7 @@ from crowdview.core.errors import CrowdviewError
 if TYPE_CHECKING:
     from crowdview.analytics.counts import Counts
     from crowdview.analytics.places import Place
-    from crowdview.analytics.sheets import Row
+    from crowdview.analytics.reports import Row
     from crowdview.footage import Footage
 
 Zones = Annotated[Path, typer.Option(metavar="FILE", help="The lines and zones, as JSON.")]
@@ -51,7 +51,7 @@ def count(
     force: Force = False,
 ) -> None:
     """Count the people who cross lines and visit zones."""
-    from crowdview.analytics import sheets, summary
+    from crowdview.analytics import reports
     from crowdview.analytics.clock import Clock, parse_start
     from crowdview.analytics.events import Rule, find_events
     from crowdview.analytics.places import load_places
@@ -76,13 +76,13 @@ def count(
                 counts = count_footage(footage, chosen, places, cutoff, report)
         rules = [Rule("crosses", name) for name in counts.lines]
         rules += [Rule("enters", name) for name in counts.zones]
-        rows = sheets.event_rows(find_events(counts, rules), (), (), clock, counts.people.times)
+        rows = reports.event_rows(find_events(counts, rules), (), (), clock, counts.people.times)
         if csv:
-            sheets.write_csv(csv, sheets.interval_rows(counts, clock, interval))
+            reports.write_csv(csv, reports.interval_rows(counts, clock, interval))
         if events:
-            sheets.write_csv(events, rows)
+            reports.write_csv(events, rows)
         if html:
-            page = summary.summary_page(footage.name, counts, clock, rows)
+            page = reports.summary_page(footage.name, counts, clock, rows)
             html.write_text(page, encoding="utf-8", errors="replace")
     _print(counts, as_json)
 
@@ -97,7 +97,7 @@ def _say_doubts(footage: "Footage", places: "Sequence[Place]") -> None:
 
 
 def _print(counts: "Counts", as_json: bool) -> None:
-    from crowdview.analytics.summary import line_rows, zone_rows
+    from crowdview.analytics.reports import line_rows, zone_rows
 
     if not counts.analysed.all():
         say(

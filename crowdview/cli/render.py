@@ -88,10 +88,10 @@ class Pixelator:
         import numpy as np
 
         from crowdview.analytics import privacy
-        from crowdview.analytics.found import Found
+        from crowdview.analytics.geometry import ScoredBoxes
         from crowdview.pipeline.runner import find_boxes
 
-        times, spared = self._footage.times(), Found.none()
+        times, spared = self._footage.times(), ScoredBoxes.none()
         needed = privacy.needed_frames(self._frames, times)
         found = find_boxes(self._footage, needed, self._settings, self._report)
         if self._spare:

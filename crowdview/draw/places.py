@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
 
-from crowdview.analytics.places import Kind, Place, Point
+from crowdview.analytics.places import Place, PlaceKind, Point
 from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import INK, draw_tag, faded
 
-PLACE_COLOURS: dict[Kind, str] = {"line": "#F0E442", "zone": "#2FD6A6", "excluded": "#C3CAD3"}
+PLACE_COLOURS: dict[PlaceKind, str] = {"line": "#F0E442", "zone": "#2FD6A6", "excluded": "#C3CAD3"}
 PERSON_COLOUR, CHOSEN_COLOUR, FLAG_COLOUR = "#56B4E9", "#E69F00", "#FF7A59"
 _ARROW = np.array([(0, 0), (0, 24), (-5, 17), (0, 24), (5, 17)])
 """The arrow's points in screen units: along the line, and to its right."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crowdview.analytics.counts import Counts
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 from crowdview.core.arrays import Floats
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 def count_labels(
     labels: Labels, times: Floats, places: Sequence[Place], cutoff: float | None = None
 ) -> Counts:
-    """Ignored boxes are left out."""
-    found = Found.of(labels.boxes.take(labels.is_person() & ~labels.boxes.ignore))
+    """Count the tracks of a label file, leaving out ignored boxes."""
+    found = ScoredBoxes.of(labels.boxes.take(labels.is_person() & ~labels.boxes.ignore))
     linked = found.track[found.track != NO_TRACK]
     if len(np.unique(found.frame)) > 1 and len(np.unique(linked)) == len(linked):
         raise CrowdviewError(
@@ -46,6 +46,7 @@ def count_footage(
     cutoff: float | None,
     report: Report,
 ) -> Counts:
+    """Detect and track people on every frame, and count them."""
     from crowdview.pipeline.runner import find_boxes
 
     if not settings.method.tracks:

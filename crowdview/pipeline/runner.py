@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.core.arrays import Image
 from crowdview.core.detections import FrameResult
 from crowdview.core.parallel import ordered_map
@@ -208,8 +208,8 @@ def reported_results(
     )
 
 
-def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> Found:
+def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> ScoredBoxes:
     """Detect in these frames, and keep only the columns that counting and pixelation need."""
     with DetectionRunner(footage, FramePipeline(settings)) as detection:
         results = reported_results(detection, frames, f"Finding people in {footage.name}", report)
-        return Found.concatenate([Found.of(result.table()) for result in results])
+        return ScoredBoxes.concatenate([ScoredBoxes.of(result.table()) for result in results])

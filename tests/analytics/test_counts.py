@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdview.analytics.found import Found
-from crowdview.analytics.geometry import inside
-from crowdview.analytics.heat import heat_map
+from crowdview.analytics.geometry import ScoredBoxes, inside
+from crowdview.analytics.people import heat_map
 from crowdview.analytics.places import Place
 from tests.analytics.walks import DOOR, HALL, count, walk
 
@@ -113,7 +112,7 @@ def test_a_concave_zone_holds_its_outline_and_not_its_notch():
 
 
 def test_nobody_at_all():
-    counts = count(Found.none())
+    counts = count(ScoredBoxes.none())
     assert counts.to_json()["zones"]["hall"]["visits"] == counts.picture.peak == 0
     assert not heat_map(counts.people, 400, 300)[..., 3].any()
 

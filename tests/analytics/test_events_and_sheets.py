@@ -8,8 +8,7 @@ import pytest
 from crowdview.analytics.clock import Clock
 from crowdview.analytics.events import ANYONE, Rule, find_events, match_marks
 from crowdview.analytics.places import Place
-from crowdview.analytics.sheets import event_rows, interval_rows, write_csv
-from crowdview.analytics.summary import summary_page
+from crowdview.analytics.reports import event_rows, interval_rows, summary_page, write_csv
 from crowdview.core.errors import CrowdviewError
 from tests.analytics.walks import DOOR, TIMES, count, walk
 

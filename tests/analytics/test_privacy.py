@@ -1,6 +1,6 @@
 import numpy as np
 
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.privacy import Pixelation, person_at
 from tests.analytics.walks import TIMES, walk
 
@@ -8,7 +8,7 @@ NOISE = np.random.default_rng(0).integers(0, 256, (301, 403, 3), np.uint8)
 
 
 def together(*walks):
-    return Found.concatenate(walks).in_frame_order()
+    return ScoredBoxes.concatenate(walks).in_frame_order()
 
 
 def clear(image, left, top, right, bottom):

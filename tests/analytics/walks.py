@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowdview.analytics.counts import Counts
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 
@@ -17,10 +17,10 @@ def walk(xs, y=200, track=1, first=1, score=np.inf, height=100):
     """Feet at these places, a frame each. NaN leaves a frame out."""
     x, y, score = np.broadcast_arrays(np.array(xs, float), y, np.array(score, float))
     boxes = np.column_stack(np.broadcast_arrays(x - 20, y - height, 40, height))
-    found = Found(first + np.arange(len(x)), boxes, score, np.full(len(x), track))
+    found = ScoredBoxes(first + np.arange(len(x)), boxes, score, np.full(len(x), track))
     return found.take(~np.isnan(x))
 
 
 def count(*walks, places=(DOOR, HALL), analysed=None):
-    people = find_people(Found.concatenate(walks), TIMES, 0.5, places)
+    people = find_people(ScoredBoxes.concatenate(walks), TIMES, 0.5, places)
     return Counts.of(people, places, np.ones(len(TIMES), bool) if analysed is None else analysed)

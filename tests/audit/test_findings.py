@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.background import BackgroundCheck
 from crowdview.audit.ranking import audit
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
@@ -31,7 +31,7 @@ def walkers(**columns):
 def findings(video, truth, found=None):
     found = walkers(score=0.95) if found is None else found
     with open_footage(video) as footage:
-        return audit(Labels(truth), [Labels(found)], Backdrop(footage))
+        return audit(Labels(truth), [Labels(found)], BackgroundCheck(footage))
 
 
 def stretch(table):

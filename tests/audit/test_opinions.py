@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.background import BackgroundCheck
 from crowdview.audit.ranking import audit
 from crowdview.cli.app import app
 from crowdview.core.labels import Labels
@@ -25,7 +25,7 @@ def standing(scores):
 @pytest.fixture
 def findings(numbered_clip):
     with open_footage(numbered_clip) as footage:
-        yield lambda truth, *runs: audit(truth, runs, Backdrop(footage))
+        yield lambda truth, *runs: audit(truth, runs, BackgroundCheck(footage))
 
 
 def test_agreement_ranks_higher_and_each_error_is_listed_once(numbered_clip, tmp_path, capsys):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.background import BackgroundCheck
 from crowdview.audit.fixes import Rescale, Retime
 from crowdview.audit.ranking import audit
 from crowdview.cli.audit import detect_all
@@ -23,25 +23,25 @@ from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 from tests.benchmarks.planting import KINDS, plant
 
 
-def planted_results(truth, found, backdrop, seeds):
+def planted_results(truth, found, background, seeds):
     """Each planted error's kind, and whether it is among the first 3n findings."""
-    size = backdrop.footage.width, backdrop.footage.height
+    size = background.footage.width, background.footage.height
     for seed in seeds:
         rng = np.random.default_rng(seed)
         spoiled, planted = plant(truth, rng.permutation(KINDS).tolist(), size, rng)
-        first = audit(spoiled, [found], backdrop)[: 3 * len(planted)]
+        first = audit(spoiled, [found], background)[: 3 * len(planted)]
         yield from ((error.kind, any(map(error.is_found_by, first))) for error in planted)
 
 
-def whole_file_results(truth, found, backdrop):
+def whole_file_results(truth, found, background):
     """Whether the first finding puts right a file that is off by some frames, or by a scale."""
     boxes = truth.boxes
     for by in (-10, -3, 3, 10):
         moved = replace(boxes, frame=boxes.frame + by).take(boxes.frame + by >= 1)
-        fix = audit(replace(truth, boxes=moved), [found], backdrop)[0].fix
+        fix = audit(replace(truth, boxes=moved), [found], background)[0].fix
         yield "frame offset", isinstance(fix, Retime) and abs(fix.offset + by) <= 1
     for by in (0.5, 0.8, 1.25, 2):
-        fix = audit(replace(truth, boxes=replace(boxes, box=boxes.box * by)), [found], backdrop)[
+        fix = audit(replace(truth, boxes=replace(boxes, box=boxes.box * by)), [found], background)[
             0
         ].fix
         is_scale = isinstance(fix, Rescale)
@@ -67,9 +67,9 @@ def main():
                 found = read_labels(given.folder / f"{name}.txt", role="detections").labels
             else:
                 found = detect_all(footage, Settings())
-            backdrop = Backdrop(footage)
-            results = list(planted_results(truth, found, backdrop, seeds))
-            for kind, hit in whole_file_results(truth, found, backdrop):
+            background = BackgroundCheck(footage)
+            results = list(planted_results(truth, found, background, seeds))
+            for kind, hit in whole_file_results(truth, found, background):
                 whole_file[kind].append(hit)
             for kind, hit in results:
                 by_kind[kind].append(hit)

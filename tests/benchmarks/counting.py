@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from crowdview.analytics.counts import Counts
-from crowdview.analytics.found import Found
-from crowdview.analytics.geometry import feet
+from crowdview.analytics.geometry import ScoredBoxes, feet
 from crowdview.analytics.people import find_people
 from crowdview.analytics.places import Place
 from crowdview.analytics.privacy import Pixelation
@@ -89,7 +88,7 @@ def sequences(detections):
         with open_footage(video) as footage:
             truth = read_labels(labels, footage=footage, role="truth").labels
             if detections and (saved := detections / f"{name}.txt").exists():
-                found = Found.of(read_labels(saved, footage=footage).labels.boxes)
+                found = ScoredBoxes.of(read_labels(saved, footage=footage).labels.boxes)
             else:
                 frames = range(1, footage.frame_count + 1)
                 found = find_boxes(footage, frames, Settings(), lambda *_: None)

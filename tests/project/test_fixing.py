@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from crowdview.audit.backdrop import Backdrop
+from crowdview.audit.background import BackgroundCheck
 from crowdview.audit.ranking import audit
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
@@ -25,14 +25,14 @@ FOUND = Labels(replace(RIGHT, score=np.full(240, 0.9)))
 
 
 @pytest.fixture(scope="module")
-def backdrop(numbered_clip):
+def background(numbered_clip):
     with open_footage(numbered_clip) as footage:
-        yield Backdrop(footage)
+        yield BackgroundCheck(footage)
 
 
-def mended(labels, backdrop):
+def mended(labels, background):
     truth = Truth.of(labels)
-    return truth.after(fixed(truth, audit(labels, [FOUND], backdrop)[0].fix))
+    return truth.after(fixed(truth, audit(labels, [FOUND], background)[0].fix))
 
 
 def assert_right(truth, frames=FRAMES):
@@ -44,32 +44,32 @@ def assert_right(truth, frames=FRAMES):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_first_fix_undoes_a_planted_error(kind, backdrop):
+def test_the_first_fix_undoes_a_planted_error(kind, background):
     spoilt, planted = plant(Labels(RIGHT), [kind], (192, 96), np.random.default_rng(0))
     assert planted
-    assert_right(mended(spoilt, backdrop))
+    assert_right(mended(spoilt, background))
 
 
-def test_a_broken_track_is_merged(backdrop):
+def test_a_broken_track_is_merged(background):
     broken = replace(RIGHT, track=np.where((RIGHT.track == 1) & (RIGHT.frame > 60), 3, RIGHT.track))
-    assert_right(mended(Labels(broken), backdrop))
+    assert_right(mended(Labels(broken), background))
 
 
-def test_a_whole_file_is_moved_in_time_or_scaled(backdrop):
+def test_a_whole_file_is_moved_in_time_or_scaled(background):
     late = replace(RIGHT, frame=RIGHT.frame + 5).take(RIGHT.frame <= 115)
-    assert_right(mended(Labels(late), backdrop), FRAMES[:115])
-    assert_right(mended(Labels(replace(RIGHT, box=RIGHT.box / 2)), backdrop))
+    assert_right(mended(Labels(late), background), FRAMES[:115])
+    assert_right(mended(Labels(replace(RIGHT, box=RIGHT.box / 2)), background))
 
 
-def test_a_fix_adds_no_box_to_frames_that_nobody_has_labelled(backdrop):
+def test_a_fix_adds_no_box_to_frames_that_nobody_has_labelled(background):
     frames = np.r_[1:30, 40:70, 90:121]
     partly = Labels(RIGHT.take(np.isin(RIGHT.frame, frames) & (RIGHT.track == 1)), covered=frames)
-    assert_right(mended(partly, backdrop), frames)
+    assert_right(mended(partly, background), frames)
 
 
-def test_only_a_change_nearby_makes_a_finding_stale(backdrop):
+def test_only_a_change_nearby_makes_a_finding_stale(background):
     then = Truth.of(Labels(RIGHT.take(RIGHT.track == 1)))
-    finding = audit(then.labels(), [FOUND], backdrop)[0]
+    finding = audit(then.labels(), [FOUND], background)[0]
     elsewhere = then.after(commands.delete(then, then.on_frame(5)))
     labelled = then.after(commands.add(then, finding.frame, finding.box))
     assert [is_stale(finding, then, now) for now in (elsewhere, labelled)] == [False, True]

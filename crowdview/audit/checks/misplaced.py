@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdview.audit.checks.motion import kind_of
-from crowdview.audit.evidence import SURE, Evidence, subject
-from crowdview.audit.finding import Finding, Kind
+from crowdview.audit.evidence import SURE, Evidence, smooth_boxes, subject
+from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Move
-from crowdview.audit.rows import change, changed, steady_path, stretches
+from crowdview.audit.rows import change, changed, stretches
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.boxes import share_inside
 from crowdview.methods.size_prior import TOLERANCE, learn_prior
@@ -20,14 +20,17 @@ _NEAR, _WITHIN, _PRIOR_SAMPLE = 0.1, 0.85, 2000
 
 
 def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
-    """`free` loses each detection that a finding accounts for."""
+    """Find boxes that lie beside their detection, or differ from it in size.
+
+    `free` loses each detection that a finding accounts for.
+    """
     truth, found, nearest = evidence.truth, evidence.found, _nearest(evidence)
     has = nearest >= 0
     away, score = np.zeros((len(truth), 4)), np.r_[found.score, 0][nearest]
     away[has] = change(truth.box[has], found.box[nearest[has]])
     distance = np.linalg.norm(away / _OFF, axis=1)
     doubt = score * np.clip(2 * distance - 1.4, 0, 1) * (0.3 + 0.7 * evidence.visible)
-    doubt *= evidence.entire
+    doubt *= evidence.completeness
     # Detectors expect a whole, upright adult. A child, or the visible part, is a box within that.
     within = share_inside(truth.box[has], found.box[nearest[has]]) > _WITHIN
     doubt[has] *= np.where(within, 0.3, 1)
@@ -42,15 +45,15 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
             total = doubt[off].sum()
             weight = float(1.5 * steady * np.log1p(total / 2) * np.sqrt(total / len(own)))
             free[nearest[off]] &= weight < SURE
-            right = steady_path(own.frame, truth.frame[off], found.box[nearest[off]])
+            right = smooth_boxes(own.frame, truth.frame[off], found.box[nearest[off]])
             kind, track = kind_of(typical), int(own.track[0])
-            how = "lies beside" if kind is Kind.OFF_PERSON else "is not the size of"
+            how = "lies beside" if kind is FindingKind.OFF_PERSON else "is not the size of"
             reason = f"{subject(track)} {how} the person that the detector sees."
             yield Finding(kind, own.frame, own.box, weight, reason, Move(own, right), track)
 
 
 def find_misfits(evidence: Evidence) -> Iterator[Finding]:
-    """Against the heights of the other people who stand there, unless a detection agrees."""
+    """Find boxes whose height does not fit the size prior, unless a detection agrees with them."""
     truth = evidence.truth
     sample = truth.box[:: len(truth) // _PRIOR_SAMPLE + 1]
     if not (prior := learn_prior(sample, np.ones(len(sample)), np.inf)):
@@ -66,13 +69,13 @@ def find_misfits(evidence: Evidence) -> Iterator[Finding]:
             right = changed(
                 own.box, np.column_stack([0 * growth, -np.expm1(growth) / 2, growth, growth])
             )
-            unseen = (1 - evidence.support[chosen]) * evidence.entire[chosen] ** 2
+            unseen = (1 - evidence.support[chosen]) * evidence.completeness[chosen] ** 2
             weight = float(min(unseen.sum() / 10, 1) * unseen.mean())
             weight *= 0.5 if 2 * len(chosen) > len(rows) or len(chosen) > _LONG else 1  # A child?
             track, ratio = int(own.track[0]), np.exp(-growth.mean())
             reason = f"{subject(track)} is {ratio:.1f} times as tall as people are at this place."
             yield Finding(
-                Kind.WRONG_SIZE, own.frame, own.box, weight, reason, Move(own, right), track
+                FindingKind.WRONG_SIZE, own.frame, own.box, weight, reason, Move(own, right), track
             )
 
 

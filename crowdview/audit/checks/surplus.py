@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdview.audit.evidence import Evidence, subject
-from crowdview.audit.finding import Finding, Kind
+from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Delete
 from crowdview.audit.rows import groups, stretches, touching
 
@@ -13,7 +13,7 @@ _COINCIDE, _TRACE = 0.55, 0.25
 
 
 def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
-    """People who pass each other coincide for a moment. A duplicate does for all its life."""
+    """Find tracks that coincide with a longer one for most of their life."""
     truth, owner = evidence.truth, evidence.owner
     length, rank = np.zeros(len(truth), int), np.zeros(len(truth), int)
     for place, rows in enumerate(
@@ -30,17 +30,17 @@ def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
         weight /= 1 if owner[copy[chosen[0]]] >= 0 else 2
         track = int(own.track[0])
         reason = f"{subject(track)} covers the same person as {subject(other).lower()}."
-        yield Finding(Kind.DUPLICATE, own.frame, own.box, weight, reason, Delete(own), track)
+        yield Finding(FindingKind.DUPLICATE, own.frame, own.box, weight, reason, Delete(own), track)
 
 
 def find_empty(evidence: Evidence) -> Iterator[Finding]:
-    """Hidden frames are no evidence, and a track that is seen elsewhere is likely real."""
+    """Find boxes in plain view that hold no detection. A track seen elsewhere is likely real."""
     for rows in evidence.tracks:
         unseen = evidence.support[rows] < _TRACE
         parts = stretches(evidence.slots[rows], unseen, gap=2)
         for stretch in [slice(None)] if unseen.mean() > 0.6 else parts:
             own, visible = evidence.truth.take(rows[stretch]), evidence.visible[rows[stretch]]
-            visible = visible * evidence.entire[rows[stretch]]
+            visible = visible * evidence.completeness[rows[stretch]]
             total = (visible * (1 - evidence.support[rows[stretch]])).sum()
             share = len(own) / len(rows)
             weight = float(
@@ -50,5 +50,5 @@ def find_empty(evidence: Evidence) -> Iterator[Finding]:
                 track = int(own.track[0])
                 reason = f"{subject(track)} is not hidden, yet the detector sees nobody in it."
                 yield Finding(
-                    Kind.ON_NOBODY, own.frame, own.box, weight, reason, Delete(own), track
+                    FindingKind.ON_NOBODY, own.frame, own.box, weight, reason, Delete(own), track
                 )

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from crowdview.audit.evidence import SURE, believable
-from crowdview.audit.finding import Finding, Kind
+from crowdview.audit.evidence import SURE, with_probabilities
+from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Fix, Rescale, Retime
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import iou
@@ -21,8 +21,9 @@ _AGREES, _BETTER_IN_TIME, _BETTER_IN_SCALE = 0.4, 1.05, 1.2
 
 
 def find_whole_file(labels: Labels, detections: Labels, frame_count: int) -> Iterator[Finding]:
+    """Find the frame offset or the scale, if any, that makes the truth fit much better."""
     truth = labels.boxes.take(labels.is_person() & ~labels.boxes.ignore)
-    found = believable(detections.people())
+    found = with_probabilities(detections.people())
     found = found.take(found.score > SURE)
     if min(len(truth), len(found)) < _LEAST_BOXES:
         return
@@ -36,11 +37,11 @@ def find_whole_file(labels: Labels, detections: Labels, frame_count: int) -> Ite
     scale = minimize(lambda by: -pairs.fit(by), max(starts, key=pairs.fit), method="Nelder-Mead").x
     fix: Fix
     if pairs.fit(scale) > max(_AGREES, _BETTER_IN_SCALE * fits[0], *fits):
-        kind, fix, fit = Kind.SCALE, Rescale(*scale.round(3).tolist()), pairs.fit(scale)
+        kind, fix, fit = FindingKind.SCALE, Rescale(*scale.round(3).tolist()), pairs.fit(scale)
         cause = "were drawn on a picture of another size"
     elif max(fits) > max(_AGREES, _BETTER_IN_TIME * fits[0]):
         offset = int(offsets[np.argmax(fits)])
-        kind, fix, fit = Kind.FRAME_OFFSET, Retime(offset, frame_count), max(fits)
+        kind, fix, fit = FindingKind.FRAME_OFFSET, Retime(offset, frame_count), max(fits)
         cause = f"are numbered {abs(offset)} too {'low' if offset > 0 else 'high'} for the frames"
     else:
         return

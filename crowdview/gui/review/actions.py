@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QSpinBox, QWidget
 
 from crowdview.analytics.events import Rule, RuleKind
-from crowdview.analytics.places import Kind, of_kind
+from crowdview.analytics.places import PlaceKind, of_kind
 from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.gui.actions import Action
 from crowdview.gui.review.canvas import ReviewTool
@@ -160,7 +160,7 @@ def _counting(review: ReviewModel, commands: ReviewCommands, reports: Reports) -
     act, tool = partial(Action, "Count"), commands.tool
     on_place = partial(act, enabled=lambda: review.place_key in review.places.values)
 
-    def draw(text: str, kind: Kind, key: str, icon: str = "") -> Action:
+    def draw(text: str, kind: PlaceKind, key: str, icon: str = "") -> Action:
         start, bar = partial(tool.draw, kind), "top" if icon else ""
         return act(text, start, (key,), icon, bar, checked=lambda: tool.drawing == kind)
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage, QPainter
 
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.geometry import distance_to_outline, feet
-from crowdview.analytics.heat import heat_map
-from crowdview.analytics.places import Kind, Place, Point
+from crowdview.analytics.people import heat_map
+from crowdview.analytics.places import Place, PlaceKind, Point
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, to_corners
 from crowdview.draw import strokes
@@ -47,7 +47,7 @@ class ReviewTool(Tool):
     """Chooses a person, draws and moves lines and zones, and covers areas by hand."""
 
     def __init__(self, review: ReviewModel) -> None:
-        self.drawing: Kind | None = None
+        self.drawing: PlaceKind | None = None
         self.draft: Place | None = None
         """The place that is being drawn or moved."""
         self._review, self._choosing = review, _Choosing(review)
@@ -57,7 +57,7 @@ class ReviewTool(Tool):
         self.cover: Boxes | None = None
         """The area that is being covered."""
 
-    def draw(self, kind: Kind) -> None:
+    def draw(self, kind: PlaceKind) -> None:
         """Start drawing a place of this kind, or stop if one is being drawn."""
         again = self.drawing == kind
         self._drop_gesture()

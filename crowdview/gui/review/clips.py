@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from crowdview.analytics.clock import duration_text
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.privacy import Pixelation, needed_frames, with_labels
 from crowdview.core.arrays import Image
 from crowdview.core.errors import CrowdviewError
@@ -231,7 +231,7 @@ def plan_pixelation(
     times, truth = session.playhead.times, session.truth.source
     files = [other for other in session.runs.all if isinstance(other, ImportedRun)]
     covered = np.reshape([cover["box"] for cover in review.covers.values.values()], (-1, 4))
-    spared = review.person.path if review.choices.spare else Found.none()
+    spared = review.person.path if review.choices.spare else ScoredBoxes.none()
 
     def work() -> Pixelation:
         needed = np.array(needed_frames(frames, times))
@@ -251,10 +251,10 @@ def preview_pixelation(review: ReviewModel, frame: int, image: Image) -> Image:
     if run and review.session.playhead.is_indexed and run.analysed(np.array(one))[0]:
         return plan_pixelation(review, run, one)()(frame, image)
     whole = np.array([[0, 0, *image.shape[1::-1]]], float)
-    return Pixelation(Found.none(), times, whole)(frame, image)
+    return Pixelation(ScoredBoxes.none(), times, whole)(frame, image)
 
 
-def box_painter(people: Found) -> FrameFilter:
+def box_painter(people: ScoredBoxes) -> FrameFilter:
     def paint(painter: QPainter, viewport: Viewport, scene: Scene) -> None:
         boxes = viewport.boxes(people.between(scene.frame, scene.frame).box)
         strokes.draw_boxes(painter, boxes, PERSON_COLOUR, strokes.DETECTION)

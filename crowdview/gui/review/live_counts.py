@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.events import Event, find_events, match_marks
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.people import People, find_people
 from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
@@ -23,13 +23,13 @@ _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
 _LEAST_PAUSE, _BOXES_A_MILLISECOND = 700, 200
 """In milliseconds between recounts. The pause grows with the boxes, so detection keeps the CPU."""
-_Gathered = tuple[Run, Ints, Flags, Found]
+_Gathered = tuple[Run, Ints, Flags, ScoredBoxes]
 
 
-def boxes_of(run: Run, frames: Ints) -> Found:
+def boxes_of(run: Run, frames: Ints) -> ScoredBoxes:
     """Return a run's boxes of any score on sorted frames, less the ignored ones."""
     table = run.on_frames(frames[run.counts(frames, -np.inf) > 0])
-    return Found.of(table.take(~table.ignore))
+    return ScoredBoxes.of(table.take(~table.ignore))
 
 
 def analysed_in(run: Run, frames: Ints) -> Flags:
@@ -54,7 +54,7 @@ class LiveCounts(QObject):
         """With the keys of their marks."""
         self._session, self._places, self._rules, self._marks = session, places, rules, marks
         self._awake = self._stale = False
-        self._blocks: dict[int, Found] = {}
+        self._blocks: dict[int, ScoredBoxes] = {}
         self._floor = -np.inf
         """Weaker boxes with no track are not kept: they count for nothing, and are many."""
         self._analysed: Flags = np.zeros(1, bool)
@@ -103,12 +103,12 @@ class LiveCounts(QObject):
         found = found.take((found.track != NO_TRACK) | (found.score >= self._floor))
         self._analysed[frames - 1] = analysed
         for number in np.unique(frames // _BLOCK).tolist():
-            old = self._blocks.get(number) or Found.none()
+            old = self._blocks.get(number) or ScoredBoxes.none()
             parts = [
                 old.take(~np.isin(old.frame, frames)),
                 found.take(found.frame // _BLOCK == number),
             ]
-            self._blocks[number] = Found.concatenate(parts)
+            self._blocks[number] = ScoredBoxes.concatenate(parts)
         self._stale, self._people = True, None
         self._soon.ask()
 
@@ -133,7 +133,7 @@ class LiveCounts(QObject):
 
         def work() -> tuple[People, Counts, list[Event]]:
             people = known or find_people(
-                Found.concatenate(blocks), times, cutoff, is_detected=is_detected
+                ScoredBoxes.concatenate(blocks), times, cutoff, is_detected=is_detected
             )
             counts = Counts.of(people.outside(of_kind(places, "excluded")), places, analysed)
             # Events reach over frames that are still to be analysed, and a file has none of those.

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.clock import Clock, parse_start
 from crowdview.analytics.events import Event
-from crowdview.analytics.found import Found
+from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.people import LONGEST_GAP
 from crowdview.analytics.privacy import needed_frames
 from crowdview.core.arrays import Boxes
@@ -32,7 +32,7 @@ class ChosenPerson(QObject):
 
     def __init__(self, session: Session, tally: LiveCounts) -> None:
         super().__init__(session)
-        self.path = Found.none()
+        self.path = ScoredBoxes.none()
         """Their boxes, in frame order."""
         self.following = False
         self._session, self._tally = session, tally
@@ -40,10 +40,10 @@ class ChosenPerson(QObject):
         tally.changed.connect(self._find_again)
         session.playhead.moved.connect(self._keep_up)
 
-    def in_view(self) -> Found:
+    def in_view(self) -> ScoredBoxes:
         """Everyone on the frame in view."""
         frame, counts = self._session.playhead.frame, self._tally.counts
-        return counts.people.everyone.between(frame, frame) if counts else Found.none()
+        return counts.people.everyone.between(frame, frame) if counts else ScoredBoxes.none()
 
     def box(self) -> Boxes | None:
         """Return their box on the frame in view, if they have one."""
@@ -77,7 +77,7 @@ class ChosenPerson(QObject):
             self._session.camera.fit()
 
     def _find_again(self) -> None:
-        self.path, counts = Found.none(), self._tally.counts
+        self.path, counts = ScoredBoxes.none(), self._tally.counts
         if not (self._anchor and counts):
             return
         frame, box = self._anchor

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.events import ANYONE, Rule
-from crowdview.analytics.places import Kind, Place
+from crowdview.analytics.places import Place, PlaceKind
 from crowdview.gui.session import Session
 
 
@@ -77,7 +77,7 @@ class PlaceRecords(RecordCache):
     def all(self) -> list[Place]:
         return list(self.by_key().values())
 
-    def free_name(self, kind: Kind) -> str:
+    def free_name(self, kind: PlaceKind) -> str:
         names = (f"{kind.capitalize()} {number}" for number in count(1))
         return next(name for name in names if not self.is_taken(name))
 

@@ -8,8 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from crowdview.analytics.places import Place, load_places, save_places
-from crowdview.analytics.sheets import Row, event_rows, interval_rows, write_csv
-from crowdview.analytics.summary import summary_page
+from crowdview.analytics.reports import Row, event_rows, interval_rows, summary_page, write_csv
 from crowdview.gui.files.dialogs import choose_file, choose_output, output_guard, write_output
 from crowdview.gui.review.model import ReviewModel
 from crowdview.gui.tasks import Task

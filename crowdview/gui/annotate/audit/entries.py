@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from crowdview.audit import fixes
-from crowdview.audit.finding import Finding, Kind
+from crowdview.audit.finding import Finding, FindingIndex, FindingKind, from_record
 from crowdview.audit.fixes import Move
-from crowdview.audit.places import Places, from_record
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, iou, to_corners
 from crowdview.core.errors import CrowdviewError, window_text
@@ -40,13 +39,13 @@ class QueueEntry:
     @property
     def title(self) -> str:
         kind = self.finding.kind
-        is_both = self.flag is not None and kind is not Kind.FLAGGED
+        is_both = self.flag is not None and kind is not FindingKind.FLAGGED
         return f"Flagged: {kind.label.lower()}" if is_both else kind.label
 
     @property
     def reason(self) -> str:
         note = f"Their note: {self.note}" if self.note else ""
-        if self.flag is None or self.finding.kind is Kind.FLAGGED:
+        if self.flag is None or self.finding.kind is FindingKind.FLAGGED:
             return f"{self.finding.reason} {note}".strip()
         return f"{self.finding.reason} Somebody flagged it too. {note}".strip()
 
@@ -55,7 +54,7 @@ class QueueEntry:
         if self.flag is not None or self.dismissal is not None:
             same = (e for e in entries if (e.flag, e.dismissal) == (self.flag, self.dismissal))
         else:
-            places = Places([self.finding])
+            places = FindingIndex([self.finding])
             same = (e for e in entries if places.matches(e.finding))
         return next((e for e in entries if e.finding is self.finding), None) or next(same, None)
 
@@ -70,7 +69,7 @@ def open_entries(
 
     An error of the whole file goes first, since its fix changes all else, and then the flags.
     """
-    dismissed = Places([entry.finding for entry in dismissed_entries(dismissals)])
+    dismissed = FindingIndex([entry.finding for entry in dismissed_entries(dismissals)])
     left = (QueueEntry(each, truth) for each in findings if not dismissed.matches(each))
     entries = list(islice(left, MOST_LISTED))
     flagged = []
@@ -92,7 +91,9 @@ def dismissed_entries(dismissals: Mapping[int, Any]) -> list[QueueEntry]:
 
 def _of_flag(flag: Mapping[str, Any]) -> Finding:
     frames, boxes = np.array([flag["frame"]]), np.array([flag["box"]], float)
-    return Finding(Kind.FLAGGED, frames, boxes, np.inf, "Somebody flagged this box as wrong.", None)
+    return Finding(
+        FindingKind.FLAGGED, frames, boxes, np.inf, "Somebody flagged this box as wrong.", None
+    )
 
 
 def _is_at(finding: Finding, flag: Mapping[str, Any]) -> bool:

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from crowdview.audit.backdrop import Backdrop
-from crowdview.audit.finding import Finding
+from crowdview.audit.background import BackgroundCheck
+from crowdview.audit.finding import Finding, to_record
 from crowdview.audit.fixes import Add, Move, tracks_of
-from crowdview.audit.places import to_record
 from crowdview.core.boxes import iou
 from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.progress import cancellable
@@ -55,7 +54,7 @@ class Auditor(QObject):
         self._session = session = editor.session
         self._is_due = True
         self._task = Task(self)
-        self._backdrop = Backdrop(session.footage)
+        self._background = BackgroundCheck(session.footage)
         self._rests_until = self._went_on = 0.0
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._start)
@@ -107,9 +106,9 @@ class Auditor(QObject):
         from crowdview.audit.ranking import audit, audited_frames
 
         labels, detections = truth.labels(), [run.labels() for run in runs]
-        frames = audited_frames(labels, detections, self._backdrop.footage.frame_count)
+        frames = audited_frames(labels, detections, self._background.footage.frame_count)
         with cancellable(self._give_way):
-            return audit(labels, detections, self._backdrop), len(frames)
+            return audit(labels, detections, self._background), len(frames)
 
     def _rest(self) -> None:
         """Each step of a drag comes here."""

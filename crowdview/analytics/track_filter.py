@@ -1,6 +1,6 @@
-"""Which of a detector's tracks are people.
+"""Decide which of a detector's tracks are people.
 
-A track is judged whole, so a faint moment does not break it. A faint track is believed if it walks
+A track is judged whole, so a faint moment does not break it. A faint track is kept if it walks
 behind someone, which explains its faintness. Two tracks on one person are cut back to one.
 """
 
@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdview.analytics.found import Found
-from crowdview.analytics.geometry import feet
+from crowdview.analytics.geometry import ScoredBoxes, feet
 from crowdview.core.arrays import Flags, Floats, Ints
 from crowdview.core.boxes import iou, share_inside
 
@@ -23,8 +22,12 @@ _MOST_NEIGHBOURS = 30
 """How many boxes to its right a box is compared with, so that work grows with the boxes alone."""
 
 
-def believed(paths: Found, cutoff: float, least_boxes: float) -> Found:
-    """`paths` are by track and then by frame, with tracks numbered from 0. Holes get filled."""
+def filter_tracks(paths: ScoredBoxes, cutoff: float, least_boxes: float) -> ScoredBoxes:
+    """Keep the tracks that are people, fill their holes, and drop what doubles another track.
+
+    `paths` are sorted by track and then by frame, with tracks numbered from 0. A track needs
+    `least_boxes` boxes.
+    """
     if not len(paths):
         return paths
     starts = np.flatnonzero(np.diff(paths.track, prepend=-1))
@@ -70,14 +73,14 @@ def _row_medians(values: Floats, track: Ints) -> Floats:
     return _medians(values, track)[(np.diff(track, prepend=-1) != 0).cumsum() - 1]
 
 
-def _walks(paths: Found, starts: Ints) -> Floats:
+def _walks(paths: ScoredBoxes, starts: Ints) -> Floats:
     """For each track: the extent of its way, in its own heights."""
     spots, heights = feet(paths.box), _medians(paths.box[:, 3], paths.track)
     extent = np.maximum.reduceat(spots, starts) - np.minimum.reduceat(spots, starts)
     return np.hypot(*extent.T) / np.maximum(heights, 1)
 
 
-def _without_holes(paths: Found) -> Found:
+def _without_holes(paths: ScoredBoxes) -> ScoredBoxes:
     """Two tracks on one person take turns with its box. Filled boxes count as faint."""
     spans = np.ones(len(paths), np.int64)
     spans[:-1] = np.where(np.diff(paths.track) == 0, np.diff(paths.frame).clip(min=1), 1)
@@ -89,7 +92,7 @@ def _without_holes(paths: Found) -> Found:
     return replace(filled, frame=filled.frame + later, score=np.where(holes, -np.inf, filled.score))
 
 
-def _side_by_side(paths: Found) -> tuple[Ints, Ints]:
+def _side_by_side(paths: ScoredBoxes) -> tuple[Ints, Ints]:
     """Each pair of rows on one frame whose boxes share columns of pixels, both ways round."""
     order = np.lexsort((paths.box[:, 0], paths.frame))
     frame, left = paths.frame[order], paths.box[order, 0]
