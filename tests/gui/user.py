@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from crowdview.gui.files.request import OpenRequest, open_request
 from crowdview.gui.shell.window import MainWindow
 from crowdview.gui.tasks import Task
-from crowdview.project.files import own_claims_ended
+from crowdview.project.files import own_locks_released
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 120_000
@@ -68,7 +68,7 @@ class User:
     def close_footage(self):
         """And wait for the project's last save, which is made in the background."""
         self.press("Ctrl+W")
-        with own_claims_ended():
+        with own_locks_released():
             pass
 
     def type(self, widget, text):
