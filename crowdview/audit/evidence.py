@@ -144,8 +144,14 @@ def smooth_boxes(wanted: Ints, frames: Ints, boxes: Boxes) -> Boxes:
     waits = np.diff(wanted)
     breaks = np.flatnonzero(waits > waits.min(initial=wanted[-1])) + 1
     runs = np.split(boxes_at(wanted, frames, boxes), breaks)
-    medians = (median_filter(run, (5, 1), mode="nearest") for run in runs)
-    return np.concatenate([smooth_path(np.arange(float(len(run))), run, 1.0) for run in medians])
+    return np.concatenate([_smoothed(run) for run in runs])
+
+
+def _smoothed(boxes: Boxes) -> Boxes:
+    medians = median_filter(boxes, (5, 1), mode="nearest")
+    smooth = smooth_path(np.arange(float(len(boxes))), medians, 1.0)
+    # A fitted line can overshoot at an end, even to a negative size.
+    return np.clip(smooth, medians.min(axis=0), medians.max(axis=0))
 
 
 def has_track(table: BoxTable, track: int, frames: Ints) -> bool:

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from crowdview.audit.background import BackgroundCheck
+from crowdview.audit.checks.missing import find_missing
+from crowdview.audit.evidence import Evidence
 from crowdview.audit.ranking import audit
 from crowdview.core.boxes import iou
 from crowdview.core.labels import Labels
@@ -191,3 +193,21 @@ def test_nothing_is_missing_from_a_track_that_should_go(video):
 
 def test_one_error_that_several_checks_see_is_listed_once(video):
     assert len(findings(video, moved(walkers()))) == 1
+
+
+def test_detections_without_tracks_are_linked_into_one_finding_for_each_person(video):
+    truth, found = walkers(), replace(walkers(score=0.95), track=np.full(80, -1))
+    (finding,) = findings(video, truth.take(truth.track == 2), found)
+    assert finding.kind == "unlabelled"
+    assert iou(finding.boxes, truth.box[truth.track == 1]).min() > 0.9
+
+
+def test_a_track_is_extended_for_hundreds_of_frames_both_ways():
+    frames = np.arange(1, 501)
+    boxes = np.array([20, 50, 30, 80]) + np.outer(frames, [1, 0, 0, 0])
+    found = BoxTable.build(frames, boxes, score=0.9)
+    truth = BoxTable.build(frames, boxes, track=1).take(slice(240, 260))
+    evidence = Evidence(Labels(truth), found, frames, (640, 480))
+    listed = find_missing(evidence, evidence.free, set())
+    spans = [(each.kind, *each.frames[[0, -1]]) for each in listed]
+    assert spans == [("late_start", 1, 240), ("early_stop", 261, 500)]
