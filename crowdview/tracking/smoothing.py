@@ -69,7 +69,7 @@ def smooth_track(
 def _local_line(when: Floats, values: Floats, trust: Floats, now: float, width: float) -> float:
     """The value at `now` of a line fitted through the values near it in time."""
     # In a gap the window widens until it reaches the values on both sides.
-    after = min(np.searchsorted(when, now), len(when) - 1)
+    after = min(int(np.searchsorted(when, now)), len(when) - 1)
     if when[after] != now:
         width = max(width, max(abs(when[after] - now), abs(when[max(after - 1, 0)] - now)) / 1.5)
     count = mean_time = mean_value = time_time = time_value = 0.0
