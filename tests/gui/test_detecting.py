@@ -1,5 +1,4 @@
 import multiprocessing
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QMessageBox
@@ -45,7 +44,7 @@ def test_people_are_found_scored_and_inspected(user, short_demo):
     scene = session.scene()
     assert PartType.FULL_BODY not in scene.types[scene.shown]
 
-    run.put(replace(direct, detections=direct.detections.take(slice(1))))
+    run.put(direct._replace(detections=direct.detections.take(slice(1))))
     session.runs.filled.emit(run, np.array([1]))
     user.settle()
     assert len(session.scene().detections) == 1
@@ -118,7 +117,7 @@ def test_an_unfinished_run_resumes_on_reopening_and_a_finished_one_is_reused(
     ):
         final = list(direct.results(range(1, 7)))
     for result in final:
-        run.put(replace(result, detections=result.detections.take(slice(0))))
+        run.put(result._replace(detections=result.detections.take(slice(0))))
     session.runs.add(run)
     user.press("Ctrl+S")
     user.choose(path)

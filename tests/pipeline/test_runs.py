@@ -9,6 +9,7 @@ from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
 from crowdview.diagnose.run_table import run_table, write_run_table
 from crowdview.pipeline import recipe
+from crowdview.pipeline.background import BackgroundDetection, DetectionRequest
 from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.pipeline.settings import Settings
 from crowdview.project import Project
@@ -77,6 +78,14 @@ def test_a_run_made_in_another_way_keeps_only_its_boxes(project, run, change, mo
     again = restored(project)
     assert not isinstance(again, DetectedRun)
     assert (again.name, len(again.on_frame(1))) == ("crowd (earlier)", 3)
+
+
+def test_a_run_is_not_resumed_by_a_subprocess_with_other_code(run, tmp_path):
+    request = DetectionRequest(tmp_path, run.settings, recipe=run.recipe | {"code": "older"})
+    detection = BackgroundDetection(request)
+    detection.wait()
+    (ended,) = detection.events()
+    assert "crowdview has changed" in ended.error
 
 
 def test_another_onnx_runtime_is_other_code(monkeypatch):
