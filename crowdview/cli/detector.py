@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
 
 _METHODS = "crowd (default), paper, full-body, mixture or neural."
-_MODELS = "A trained model or a published .mat file. For neural: a Hugging Face name, or a folder."
+_MODELS = (
+    "network or dpm, which are bundled; a trained .onnx or .npz file; a published .mat file; "
+    "or a Hugging Face name or folder."
+)
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,11 @@ class DetectorOptions:
         float | None, Option(metavar="PIXELS", help="The largest person to search for.")
     ] = None
     threshold: Annotated[
-        float | None, Option(metavar="SCORE", help="The score that a response needs.")
+        float | None, Option(metavar="SCORE", help="The score that a hypothesis needs.")
     ] = None
-    exact: Annotated[
-        bool, Option("--exact", help="Scan every position at five scales per octave.")
-    ] = False
+    exact: Annotated[bool, Option("--exact", help="Scan all of every frame, at every size.")] = (
+        False
+    )
     settings: Annotated[
         Path | None,
         Option(metavar="FILE", help="Settings saved by the window. Other options override them."),

@@ -1,4 +1,4 @@
-"""`crowdview train`: make a model, fine-tune one, or estimate its bias split."""
+"""`crowdview train`: make or fine-tune a part network or a DPM, or estimate a bias split."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +8,7 @@ import typer
 from crowdview.cli.console import progress_bar, say
 from crowdview.cli.files import guard_for, load_labels
 from crowdview.cli.options import Force, FrameOffset, Output, Person, Workers
+from crowdview.cli.train_network import NetworkJob
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import atomic_output, bundled
 
@@ -38,6 +39,11 @@ SplitOnly = Annotated[
     bool, typer.Option("--split-only", help="Keep the weights of --start; estimate the bias split.")
 ]
 Rounds = Annotated[int | None, typer.Option(min=1, max=50, metavar="N", help="Rounds with parts.")]
+Photos = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Public photo collections, to train a network from."),
+]
+Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="A network's training steps.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")]
 
 
@@ -53,13 +59,18 @@ def train(
     fine_tune: FineTune = False,
     split_only: SplitOnly = False,
     rounds: Rounds = None,
+    photos: Photos = None,
+    steps: Steps = None,
     seed: Seed = 0,
     person: Person = None,
     frame_offset: FrameOffset = None,
     workers: Workers = None,
     force: Force = False,
 ) -> None:
-    """Train a model. Run the same command again to resume one that was interrupted."""
+    """Train a part network if the output ends in .onnx, and otherwise a DPM.
+
+    Run the same command again to resume one that was interrupted.
+    """
     from crowdview.detectors.dpm.detector import DpmDetector
     from crowdview.detectors.dpm.model_file import load_model, save_model
     from crowdview.footage import open_footage
@@ -70,6 +81,18 @@ def train(
 
     if len(images or []) != len(labels or []):
         raise CrowdviewError("Give one --labels for each --images.")
+    if output.suffix.lower() == ".onnx":
+        if masks or crops or empty or split_only or rounds:
+            raise CrowdviewError(
+                "--masks, --crops, --empty, --split-only and --rounds are for a DPM, whose file "
+                "ends in .npz. A network learns from --photos, or from --images and --labels."
+            )
+        labelled = list(zip(images or [], labels or [], strict=True))
+        job = NetworkJob(output, photos, labelled, start, fine_tune, steps, seed)
+        job.run(person, frame_offset, workers, force)
+        return
+    if photos or steps or (start and start.suffix.lower() == ".onnx"):
+        raise CrowdviewError("To train a network, give an output that ends in .onnx.")
     if masks and not empty:
         raise CrowdviewError("--masks needs --empty too, for backgrounds to paste people onto.")
     if split_only and not start:

@@ -112,6 +112,12 @@ def paper_layout(rows: int, columns: int) -> Layout:
     return Layout(tuple(blocks), PART_ROLES, part_types)
 
 
+def parts_layout() -> Layout:
+    """The paper's parts and part types, with no root."""
+    types = paper_layout(rows=5, columns=3).part_types
+    return Layout((), PART_ROLES, {t: tuple(n for n in types[t] if n in PART_ROLES) for t in types})
+
+
 def single_type_layout(rows: int, columns: int, parts: int, part_type: PartType) -> Layout:
     """An uncut root and unnamed parts, as in one component of a mixture."""
     roles = tuple(f"part {number}" for number in range(1, parts + 1))

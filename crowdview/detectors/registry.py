@@ -3,8 +3,10 @@
 from crowdview.detectors.base import Detector, Source
 from crowdview.detectors.dpm.detector import DpmDetector
 from crowdview.detectors.huggingface import HuggingFaceDetector
+from crowdview.detectors.network import NetworkDetector
 
 _KINDS: tuple[type[Detector], ...] = (
+    NetworkDetector,
     DpmDetector,
     HuggingFaceDetector,
 )

@@ -20,6 +20,7 @@ from crowdview.tracking.smoothing import smooth_track
 _LOOSE_COST = 0.5
 """Taken from the gain of a detection that no track wants."""
 _DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
+_STAYING_IOU, _LEAST_STAYING, _FEWEST_TO_TELL = 0.15, 0.5, 8
 FILLED = Outcome(
     "filled",
     "Filled in from its track",
@@ -58,7 +59,7 @@ class Tracking:
         self._positions[:, :2] -= self._camera[self.frame_index]
         self._gains = to_margin(self.found.score) + limits.one_frame_doubt
 
-        apart = np.diff(self._times) > limits.longest_gap
+        apart = (np.diff(self._times) > limits.longest_gap) | self._are_stills(limits)
         cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
         pieces = [
             piece
@@ -101,6 +102,20 @@ class Tracking:
         return replace(
             result, box=boxes, score=scores[keep], track=self.tracks[sources[keep]], filled=filled
         )
+
+    def _are_stills(self, limits: TrackLimits) -> bool:
+        """Whether most clear people are gone by the next frame, as in snapshots of one place."""
+        boxes = self.found.box.copy()
+        boxes[:, :2] -= self._camera[self.frame_index]
+        clear, stay = self._gains >= limits.track_gain, []
+        likely = self._gains >= limits.track_gain - _LOOSE_COST / 2
+        for start, middle, stop in zip(*(self._starts[i:] for i in range(3)), strict=False):
+            now, then = (
+                boxes[start:middle][clear[start:middle]],
+                boxes[middle:stop][likely[middle:stop]],
+            )
+            stay += (iou(now[:, None], then).max(axis=1, initial=0) > _STAYING_IOU).tolist()
+        return len(stay) >= _FEWEST_TO_TELL and bool(np.mean(stay) < _LEAST_STAYING)
 
     def _follow_shot(
         self, start: int, stop: int, limits: TrackLimits

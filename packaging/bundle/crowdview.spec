@@ -34,6 +34,7 @@ found = Analysis(
     hiddenimports=["kernel_cache", *modules],
     datas=[
         (ROOT / "models/person.npz", "models"),
+        (ROOT / "models/person.onnx", "models"),
         (ROOT / "models/published.json", "models"),
         (ROOT / "resources", "resources"),
         *copy_metadata("crowdview"),

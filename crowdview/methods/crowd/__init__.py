@@ -5,13 +5,16 @@
 
 from crowdview.core.scores import PROBABILITIES
 from crowdview.methods.base import Method, needs_six_types
-from crowdview.methods.crowd.constants import CrowdConstants
+from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS, CrowdConstants
 from crowdview.methods.crowd.frame import clear_people, decide
 
 CROWD = Method(
     "crowd",
     decide,
     CrowdConstants(),
+    model="network",
+    detectors=("network", "dpm"),
+    defaults_by_scale={PROBABILITIES: CALIBRATED_DEFAULTS},
     check=needs_six_types,
     scores=PROBABILITIES,
     tracks=True,

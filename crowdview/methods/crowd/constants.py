@@ -49,6 +49,8 @@ class CrowdConstants(constants.Constants):
 
     one_frame_doubt = 0.2
     """Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
+    drops_wrong_sizes = True
+    """Whether the size prior rules people out, and does not merely count against them."""
 
     @property
     def uses_prior(self) -> bool:
@@ -58,3 +60,24 @@ class CrowdConstants(constants.Constants):
         floors = super().floors()
         floors[[each for each in PartType if each != PartType.FULL_BODY]] += self.partial_extra
         return floors
+
+
+@dataclass(frozen=True)
+class CalibratedCrowdConstants(CrowdConstants):
+    """For a detector whose scores are probabilities, and which finds people in any pose."""
+
+    one_frame_doubt = 0.0
+    drops_wrong_sizes = False
+
+
+CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
+    threshold=-0.8,
+    partial_extra=0.0,
+    hidden_cost=0.6,
+    size_weight=0.2,
+    foreground_weight=0.4,
+    most_overlap=0.55,
+    person_cost=-0.2,
+    least_gain=-0.8,
+    track_gain=0.0,
+)

@@ -21,6 +21,10 @@ _SILHOUETTE = np.array(
 ).ravel()
 """How often each point lies on the body."""
 BODY_SHARES = _SILHOUETTE / _SILHOUETTE.sum()
+_POINTS = ((np.mgrid[:ROWS, :COLUMNS][::-1].reshape(2, -1) + 0.5) / [[COLUMNS], [ROWS]]).astype(
+    "f4"
+)
+"""Shape (2, points): x and y of each point, as shares of the person's box."""
 
 
 class Appearance(NamedTuple):
@@ -39,14 +43,37 @@ def appearance(hypotheses: Detections, detector: Detector) -> Appearance:
         evidence = np.einsum("nb,bp->np", blocks, block_shares(detector))
         return Appearance(evidence, np.full((1, POINTS), 1 / POINTS))
     claim = np.tile(BODY_SHARES, (len(hypotheses), 1))
+    if hypotheses.has("visibility"):
+        claim *= _in_view(hypotheses)
+        claim /= claim.sum(axis=1, keepdims=True)
     return Appearance(hypotheses.score.astype(np.float32)[:, None] * claim, claim)
 
 
 def part_cover(hypotheses: Detections, hidden: Ints, detector: Detector) -> Floats:
-    """Shape (n, parts): the hidden share of each part, given bit masks of the hidden points."""
+    """Shape (n, parts): the hidden share of each part.
+
+    It is the detector's own estimate if it has one, else that of the bit masks in `hidden`.
+    """
+    if hypotheses.has("visibility"):
+        return 1 - hypotheses.visibility
     assert detector.layout
     points = (hidden[:, None] >> np.arange(POINTS)) & 1
     return points @ block_shares(detector)[detector.layout.parts].T
+
+
+def _in_view(hypotheses: Detections) -> Floats:
+    """Shape (n, points): the nearest part's visibility, or little outside the visible box."""
+    box, visible, parts = (
+        boxes.astype(np.float32)
+        for boxes in (hypotheses.box, hypotheses.visible_box, hypotheses.part_boxes)
+    )
+    x, y = (box[:, [axis]] + box[:, [axis + 2]] * _POINTS[axis] for axis in (0, 1))
+    inside = (x >= visible[:, [0]]) & (x <= visible[:, [0]] + visible[:, [2]])
+    inside &= (y >= visible[:, [1]]) & (y <= visible[:, [1]] + visible[:, [3]])
+    centres = parts[:, None, :, :2] + parts[:, None, :, 2:] / 2
+    distance = abs(x[..., None] - centres[..., 0]) + abs(y[..., None] - centres[..., 1])
+    nearest = np.take_along_axis(hypotheses.visibility, distance.argmin(axis=-1), axis=1)
+    return inside * nearest + np.float32(1e-3)
 
 
 @lru_cache(maxsize=4)

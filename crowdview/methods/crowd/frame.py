@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Floats, Ints
+from crowdview.core.boxes import share_inside
 from crowdview.core.scores import to_probability
 from crowdview.methods.crowd.choice import Choice
 from crowdview.methods.crowd.constants import CrowdConstants
@@ -88,6 +89,19 @@ def _apply_prior(trace: Trace, limits: CrowdConstants) -> Floats:
         return np.zeros(len(boxes))
 
     trace.prior, misfit = prior, prior.misfit(boxes)
+    if not limits.drops_wrong_sizes:
+        # Where the border cuts a box, its height and feet are only guesses.
+        is_whole = (
+            share_inside(boxes + np.array([-1, -1, 2, 2]), np.array([0, 0, *inputs.frame_size]))
+            > 0.9999
+        )
+        misfit = np.minimum(misfit, TOLERANCE) * is_whole
+        sentence = (
+            f"{np.count_nonzero(misfit[rows] >= TOLERANCE):,} are the wrong size for where they "
+            f"stand, which costs them {limits.size_weight:g}. {note}"
+        )
+        end_stage(trace, "size prior", sentence, rows, {"size misfit": misfit[rows]})
+        return misfit
     wrong = rows[(misfit[rows] > TOLERANCE) & ~forced_in(trace)[rows]]
     x, y, width, height = boxes[wrong].T
     trace.decide(

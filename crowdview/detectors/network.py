@@ -1,0 +1,242 @@
+"""The part network: a small convolutional detector in an ONNX file, run by ONNX Runtime.
+
+One pass gives, at each point of a feature pyramid, a person's whole box, their visible box, the
+position and visibility of eight parts, and the probability that the box is a hit.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdview.core.arrays import Boxes, Floats, Image
+from crowdview.core.boxes import from_corners, iou, to_corners
+from crowdview.core.detections import Detections
+from crowdview.core.errors import CrowdviewError, file_errors
+from crowdview.core.files import bundled
+from crowdview.core.parts import PartType
+from crowdview.core.scores import MARGINS, PROBABILITIES, rescaled
+from crowdview.detectors.base import Detector, ScanRequest, Source
+from crowdview.detectors.heights import Heights
+from crowdview.detectors.layout import parts_layout
+
+FORMAT_KEY, FORMAT_VERSION = "crowdview part network", 1
+"""In the file's metadata."""
+INPUT, OUTPUTS = "picture", ["score", "box", "visible_box", "parts", "visibility"]
+MAX_MODEL_BYTES = 200_000_000
+MAX_SCANNED_PIXELS = 40_000_000
+
+_SIDE_STEP = 32
+"""The network takes pictures whose sides are multiples of this."""
+_LEAST_SIZE, _EASY_SIZE, MOST_SIZE = 20, 56, 300
+"""People's sizes in the pixels that the network sees: the least that it finds, that from which it
+finds them well, and the most."""
+_USUAL_SMALLEST, _USUAL_SMALLEST_SHARE = 20, 40 / 2160
+"""In pixels, and as a share of the shorter side of a frame larger than 1080p."""
+_SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 768 * 576, 1.5
+"""Frames are enlarged up to this area, since that costs little and helps with small people."""
+_LEVEL_STEP = 3.0
+_LOWEST_SCORE = 0.02
+_MOST_OVERHANG = 0.2
+"""How far a box may reach past the frame's border, as a share of what is inside."""
+_PART_SIDES = np.array([0.2, 0.18, 0.18, 0.18, 0.18, 0.2, 0.16, 0.16], np.float32)
+"""The network gives points. Each is drawn as a square of this share of the person's size."""
+_RESPONSE = np.dtype(
+    [
+        ("score", "<f4"),
+        ("box", "<f4", 4),
+        ("visible_box", "<f4", 4),
+        ("parts", "<f2", (8, 2)),
+        ("visibility", "<f2", 8),
+    ]
+)
+_LAYOUT = parts_layout()
+
+Responses = NDArray[np.void]
+"""Records of `_RESPONSE`. Boxes are corners in the frame's pixels. Parts are offsets from the
+box's centre as shares of its size, and their visibility is in log-odds."""
+
+
+class NetworkDetector(Detector):
+    name = "network"
+    columns = frozenset({"type_scores", "part_boxes", "visible_box", "visibility"})
+    layout = _LAYOUT
+    part_types = tuple(PartType)
+
+    def __init__(self, source: Source) -> None:
+        self.path = self._path(source)
+        self._session = _open_session(self.path)
+        super().__init__(source)
+
+    @classmethod
+    def accepts(cls, source: Source) -> bool:
+        return source == cls.name or Path(source).suffix.lower() == ".onnx"
+
+    @classmethod
+    def digest_of(cls, source: Source) -> str:
+        return super().digest_of(cls._path(source))
+
+    @classmethod
+    def _path(cls, source: Source) -> Path:
+        return bundled("models", "person.onnx") if source == cls.name else Path(source)
+
+    def scan(self, image: Image, request: ScanRequest) -> Detections:
+        scales = self.scales(image, request.heights, request.smallest_seen)
+        stored = request.remember(
+            image, f"{self.digest} {scales}", lambda: self._run(image, scales).tobytes()
+        )
+        responses = np.frombuffer(stored, _RESPONSE)
+        size = (responses["box"][:, 2:] - responses["box"][:, :2]).max(axis=1)
+        wanted = request.heights.allows(size) & (responses["score"] > request.floors.min())
+        found = _hypotheses(responses[wanted])
+        return replace(found, box=_near_the_frame(found.box, image.shape[1::-1]))
+
+    def empty(self) -> Detections:
+        return _hypotheses(np.empty(0, _RESPONSE))
+
+    def warm_up(self, image: Image) -> Detections:
+        responses = self.respond(image, 1.0)[:1]
+        responses["score"], responses["box"] = 0.99, (8, 8, 32, 72)
+        responses["visible_box"] = responses["box"]
+        return _hypotheses(responses)
+
+    def height_range(self, heights: Heights, frame_size: tuple[int, int]) -> tuple[float, float]:
+        usual = max(_USUAL_SMALLEST, min(frame_size) * _USUAL_SMALLEST_SHARE)
+        largest = heights.largest or math.inf
+        return heights.smallest or min(usual, largest), largest
+
+    def score_maps(self, image: Image, heights: Heights) -> "DenseScores":
+        responses = self._run(image, self.scales(image, heights), 0)
+        found = _hypotheses(responses)
+        return DenseScores(found.box, rescaled(found.type_scores, PROBABILITIES, MARGINS))
+
+    def block_evidence(self, found: Detections) -> Floats:
+        """Each part's visibility, from -1 for hidden to 1 for in view."""
+        return 2 * found.visibility - 1
+
+    def respond(self, image: Image, scale: float, floor: float = 0) -> Responses:
+        """The network's outputs above `floor`, with the image resized by about `scale`."""
+        size = np.array(image.shape[1::-1])
+        resized = _SIDE_STEP * np.maximum(np.round(size * scale / _SIDE_STEP), 1).astype(int)
+        # Halving first keeps small people from aliasing, at far less cost than averaging areas.
+        picture: cv2.typing.MatLike = image
+        while min(picture.shape[1::-1] / resized) > 1.7:
+            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        picture = cv2.resize(picture, tuple(resized.tolist()))
+        outputs = self._session.run(OUTPUTS, {INPUT: picture})
+        rows = np.flatnonzero(outputs[0] > floor)
+        responses = np.empty(len(rows), _RESPONSE)
+        for name, output in zip(OUTPUTS, outputs, strict=True):
+            responses[name] = output[rows]
+        for name in ("box", "visible_box"):
+            responses[name] *= np.tile(size / resized, 2)
+        return responses
+
+    def scales(self, image: Image, heights: Heights, smallest_seen: float = 0) -> list[float]:
+        """How much to resize the frame for each pass, from the pass for the smallest people."""
+        rows, columns, _ = image.shape
+        smallest, largest = self.height_range(heights, (columns, rows))
+        cheap = min(math.sqrt(_SMALL_FRAME_PIXELS / (rows * columns)), _MOST_ENLARGEMENT)
+        scale = max(_LEAST_SIZE / smallest, min(cheap, _EASY_SIZE / smallest))
+        if smallest_seen and not heights.smallest:
+            scale = min(scale, _EASY_SIZE / smallest_seen)
+        if rows * columns * scale**2 > MAX_SCANNED_PIXELS:
+            raise CrowdviewError(
+                f"Searching a {columns}x{rows} frame for people of {smallest:g} px needs too much "
+                "memory. Raise --min-height."
+            )
+        scales = [scale]
+        while scales[-1] * min(largest, rows, columns) > MOST_SIZE:
+            scales.append(scales[-1] / _LEVEL_STEP)
+        return scales
+
+    def _run(self, image: Image, scales: list[float], floor: float = _LOWEST_SCORE) -> Responses:
+        """Each pass answers for the sizes that it sees best. Their ranges overlap."""
+        found = []
+        for scale in scales:
+            responses = self.respond(image, scale, floor)
+            visible = responses["visible_box"]
+            size = scale * (visible[:, 2:] - visible[:, :2]).max(axis=1)
+            least = 0.7 * (_LEAST_SIZE if scale == scales[0] else MOST_SIZE / _LEVEL_STEP)
+            most = math.inf if scale == scales[-1] else MOST_SIZE
+            whole = scale * (responses["box"][:, 2:] - responses["box"][:, :2])
+            found.append(
+                responses[(whole.max(axis=1) > least) & (size < most) & (whole > 1).all(1)]
+            )
+        return np.concatenate(found)
+
+
+@dataclass(frozen=True, eq=False)
+class DenseScores:
+    """The `ScoreMaps` of every point of every pass."""
+
+    boxes: Boxes
+    type_scores: Floats
+
+    def best_on(self, person: Boxes, least_iou: float) -> Floats:
+        return self.type_scores[iou(person, self.boxes) >= least_iou].max(axis=0, initial=-np.inf)
+
+    def heat(self, part_type: PartType, scale: float, size: tuple[int, int]) -> Floats:
+        scores = self.type_scores[:, part_type]
+        best = np.full(size[::-1], MARGINS.low, np.float32)
+        rows = np.flatnonzero(scores > MARGINS.low)
+        for row in rows[np.argsort(scores[rows])]:
+            x, y, width, height = scale * self.boxes[row]
+            centre = round(x + width / 2), round(y + height / 2)
+            cv2.circle(
+                best, centre, max(2, round(max(width, height) / 10)), (float(scores[row]),), -1
+            )
+        return np.asarray(cv2.GaussianBlur(best, (0, 0), 1), np.float32)
+
+
+def _hypotheses(responses: Responses) -> Detections:
+    box = from_corners(responses["box"])
+    visibility = 1 / (1 + np.exp(-responses["visibility"].astype(np.float32)))
+    centres = box[:, None, :2] + (responses["parts"] + np.float32(0.5)) * box[:, None, 2:]
+    sides = (box[:, 2:].max(axis=1)[:, None] * _PART_SIDES)[..., None].repeat(2, axis=-1)
+    least_visible = np.where(_LAYOUT.has_part, visibility[:, None], 1).min(axis=-1)
+    return Detections.build(
+        box,
+        responses["score"],
+        part_type=_LAYOUT.best_types(1 - visibility),
+        type_scores=responses["score"][:, None] * least_visible,
+        part_boxes=np.concatenate([centres - sides / 2, sides], axis=-1),
+        visible_box=from_corners(responses["visible_box"]),
+        visibility=visibility,
+    )
+
+
+def _near_the_frame(boxes: Boxes, size: tuple[int, ...]) -> Boxes:
+    """Cut boxes a little beyond the border. Some labels stop at it and others go on, so this suits
+    both, and what the network guesses farther out is unreliable."""
+    corners = to_corners(boxes)
+    inside = np.clip(corners, 0, size * 2)
+    reach = np.tile(_MOST_OVERHANG * (inside[:, 2:] - inside[:, :2]) + 1, 2)
+    return from_corners(np.clip(corners, inside - reach, inside + reach))
+
+
+def _open_session(path: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Frames run in parallel, which scales better than layers.
+    options.log_severity_level = 4
+    with file_errors("open the model", path):
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise CrowdviewError(f"{path} is too large to be a part network.")
+        data = path.read_bytes()  # From bytes, a model cannot name other files to read.
+    try:
+        session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Its errors share no narrower base.
+        raise CrowdviewError(f"{path} is damaged or is not an ONNX model.") from error
+    version = session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY)
+    if version is None:
+        raise CrowdviewError(f"{path} is not a part network. Give one made by 'crowdview train'.")
+    if version != str(FORMAT_VERSION):
+        raise CrowdviewError(f"{path} is from a newer crowdview.")
+    return session
