@@ -38,6 +38,7 @@ found = Analysis(
         (ROOT / "models/published.json", "models"),
         (ROOT / "resources", "resources"),
         *copy_metadata("crowdview"),
+        *copy_metadata("onnxruntime"),
     ],
     # Stored results are keyed by a hash of the source, so the source comes too.
     module_collection_mode={"crowdview": "pyz+py"},
