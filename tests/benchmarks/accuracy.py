@@ -1,4 +1,7 @@
-"""AP on the six sequences: python -m tests.benchmarks.accuracy [baselines] [crowd] [hard]"""
+"""AP on real sequences.
+
+python -m tests.benchmarks.accuracy [baselines] [defaults] [dpm] [ablations] [hard]
+"""
 
 import sys
 import tempfile
@@ -18,15 +21,12 @@ from crowdview.formats import read_labels
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
-from tests.benchmarks.peer import PUBLISHED, SEQUENCES, footage_path, truth_path
+from tests.benchmarks.peer import PUBLISHED, SEQUENCES, VARIED, footage_path, truth_path
 
-CROWD = {
-    "defaults": Settings(),
+ABLATIONS = {
     "no tracking": Settings(changed={"longest_gap": 0}),
-    "no foreground": Settings(changed={"foreground_weight": 0}),
-    "no part detectors": Settings(changed={"partial_extra": 5}),
-    "no exchanges": Settings(changed={"person_cost": 3}),
     "no size prior": Settings(changed={"size_weight": 0}),
+    "no foreground": Settings(changed={"foreground_weight": 0}),
     "--exact": Settings(exact=True),
 }
 
@@ -38,14 +38,11 @@ def detect(path, settings, step=1):
     return Labels(BoxTable.concatenate(tables), covered=np.array(frames))
 
 
-def row(name, values, more=""):
-    print(
-        f"{name:24s}",
-        *(f"{value:.3f}" for value in values),
-        f"| {np.mean(values):.3f}",
-        more,
-        flush=True,
-    )
+def row(name, values):
+    """The six crowds and their mean, then any varied sequences and theirs."""
+    groups = [group for group in (values[: len(SEQUENCES)], values[len(SEQUENCES) :]) if group]
+    cells = [f"{value:.3f}" for group in groups for value in (*group, np.mean(group))]
+    print(f"{name:24s}", *cells, flush=True)
 
 
 def baselines(truths):
@@ -59,30 +56,34 @@ def baselines(truths):
             row(f"{method}, {label}", scores)
 
 
-def crowd(truths):
-    scores, tracks, probabilities, hits = [], [], [], []
-    for name, truth in truths.items():
-        runs = [detect(footage_path(name), settings) for settings in CROWD.values()]
-        scores.append([evaluate(truth, found).ap for found in runs])
-        matches = match_labels(truth, runs[0])
-        tracks.append(score_tracks(matches, truth.classes, 0.5))
-        counted = matches.outcome != MatchOutcome.IGNORED
-        probabilities += list(matches.detections.score[counted])
-        hits += list(matches.outcome[counted] == MatchOutcome.HIT)
-    table = np.transpose(scores)
-    for name, values in zip(CROWD, table, strict=True):
-        loss = table[0] - values
-        without_one = (loss.sum() - loss) / (len(loss) - 1)
-        row(
-            name,
-            values,
-            f"loses {without_one.min():+.3f} to {without_one.max():+.3f}, one left out",
-        )
-    row("IDF1 of the defaults", [score.idf1 for score in tracks])
-    row("HOTA of the defaults", [score.hota for score in tracks])
-    bins = np.digitize(probabilities, [0.2, 0.4, 0.6, 0.8])
-    for values, label in ((probabilities, "mean score"), (hits, "share of hits")):
-        print(f"{label:24s}", *(f"{np.mean(np.array(values)[bins == b]):.2f}" for b in range(5)))
+def scored(label, truths, settings):
+    runs = {name: detect(footage_path(name), settings) for name in truths}
+    row(label, [evaluate(truths[name], run).ap for name, run in runs.items()])
+    return {name: match_labels(truths[name], run) for name, run in runs.items()}
+
+
+def track_rows(truths, matches):
+    tracks = [score_tracks(matches[name], truths[name].classes, 0.5) for name in SEQUENCES]
+    row("IDF1", [score.idf1 for score in tracks])
+    row("HOTA", [score.hota for score in tracks])
+
+
+def defaults(truths):
+    matches = scored("defaults", truths, Settings())
+    track_rows(truths, matches)
+    for near in (0.5, 0.7, 0.9):
+        outcomes = [m.outcome[abs(m.detections.score - near) < 0.1] for m in matches.values()]
+        counted = [each[each != MatchOutcome.IGNORED] == MatchOutcome.HIT for each in outcomes]
+        print(f"hits near {near}", *(f"{hits.sum()}/{len(hits)}" for hits in counted))
+
+
+def dpm(truths):
+    track_rows(truths, scored("--model dpm", truths, Settings(model="dpm")))
+
+
+def ablations(truths):
+    for label, settings in ABLATIONS.items():
+        scored(label, truths, settings)
 
 
 def moved(zoom=1.0, sway=0.0, speed=0.0):
@@ -124,8 +125,8 @@ def hard(truths, name="pets-s1l1"):
 
 
 if __name__ == "__main__":
-    labels = {name: read_labels(truth_path(name)).labels for name in SEQUENCES}
-    print(*SEQUENCES, "| mean")
-    for part in (baselines, crowd, hard):
+    labels = {name: read_labels(truth_path(name)).labels for name in SEQUENCES | VARIED}
+    print(*SEQUENCES, "mean", *VARIED, "mean")
+    for part in (baselines, defaults, dpm, ablations, hard):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(labels)

@@ -1,4 +1,4 @@
-"""Detection beside OpenCV's C++ DPM, in one run: python -m tests.benchmarks.detection"""
+"""Detection beside its peers, in one run: python -m tests.benchmarks.detection [network] [dpm]"""
 
 import os
 import subprocess
@@ -17,8 +17,9 @@ from crowdview.footage import open_footage
 from crowdview.footage.images import write_image
 from crowdview.methods.scene import SceneContext
 from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
-from tests.benchmarks.peer import PUBLISHED, SEQUENCES, build_opencv, footage_path
+from tests.benchmarks.peer import PUBLISHED, SEQUENCES, build_opencv, footage_path, yolo_seconds
 
 
 def detect(folder, *arguments):
@@ -81,7 +82,15 @@ def whole_processes(folder, opencv):
         ("pets-s1l1", 221, 10),
         ("mot17-09", 525, 10),
     ):
-        against_peer(f"defaults, {name}", name, SEQUENCES[name][3], frames, target)
+        against_peer(
+            f"crowd with the DPM, {name}",
+            name,
+            SEQUENCES[name][3],
+            frames,
+            target,
+            "--model",
+            "dpm",
+        )
 
     job = [footage_path("pets-s2l1"), "--frames", "1:200", *exact, 60, "--model", PUBLISHED]
     (one, _, rows), (two, _, same) = (detect(folder, *job, "--workers", n) for n in (1, 2))
@@ -120,13 +129,31 @@ def stages():
     print(f"part filters: {bank.weights.size * 285 * 384 / seconds / 1e9:.0f} G multiply-adds/s")
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        for method in ("crowd", "paper"):
-            FramePipeline(Settings(method)).warm_up(lambda: None)
-        stages()
-        whole_processes(folder, build_opencv(folder))
+def network(folder):
+    """As for the peer, the time has decoding in it and start-up left out."""
+    pipeline = FramePipeline(Settings())
+    pipeline.warm_up(lambda: None)
+    for name in ("caviar-corridor", "pets-s2l1", "eth-sunnyday", "mot17-09", "llvip-night"):
+        with (
+            open_footage(footage_path(name)) as footage,
+            DetectionRunner(footage, pipeline, 2, reuse=False) as runner,
+        ):
+            start = time.perf_counter()
+            count = sum(1 for _ in runner.results(range(1, footage.frame_count + 1)))
+            ours = count / (time.perf_counter() - start)
+        peer = 1 / yolo_seconds(name, folder)
+        line(f"defaults, {name}", f"{ours / peer:.2f}x ({ours:.0f} fps, YOLO11n {peer:.0f})", "2x")
+
+
+def dpm(folder):
+    for method in ("crowd", "paper"):
+        FramePipeline(Settings(method, "dpm")).warm_up(lambda: None)
+    stages()
+    whole_processes(folder, build_opencv(folder))
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (network, dpm):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(scratch)

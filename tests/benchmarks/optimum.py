@@ -57,7 +57,7 @@ def real_groups():
     crowd.search = lambda problem, *rest: problems.append(problem) or search(problem, *rest)
     with (
         open_footage(footage_path("pets-s1l1")) as footage,
-        DetectionRunner(footage, FramePipeline(Settings()), 1) as job,
+        DetectionRunner(footage, FramePipeline(Settings(model="dpm")), 1) as job,
     ):
         for frame in range(40, 221, 15):
             (observation,) = job.observations([frame])
@@ -72,7 +72,7 @@ def real_groups():
 
 
 def main():
-    cost, found, best = Settings().constants.person_cost, [], []
+    cost, found, best = Settings(model="dpm").constants.person_cost, [], []
     for problem in real_groups():
         members = search(problem, np.zeros(len(problem.boxes), bool), cost, cost)[0]
         found.append(optimum(problem, cost, members))

@@ -1,7 +1,12 @@
-"""OpenCV's C++ DPM, the speed peer. It needs g++ and Debian's libopencv-contrib-dev."""
+"""The real sequences, and the two peers that speed is measured against.
+
+OpenCV's C++ DPM needs g++ and Debian's libopencv-contrib-dev. YOLO11n needs a Python that has
+openvino and OpenCV, named by CROWDVIEW_YOLO_PYTHON.
+"""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 DATA = Path(os.environ.get("CROWDVIEW_DATA", Path(__file__).parents[3] / "shared" / "data"))
@@ -16,14 +21,20 @@ SEQUENCES = {
     "tud-campus": ("", "gt/gt.txt", 2, 120),
     "mot17-09": ("video.mp4", "gt.txt", 15, 120),
 }
+VARIED = {
+    "eth-sunnyday": ("video.mp4", "gt.txt"),
+    "caviar-fall": ("video.mp4", "gt.txt"),
+    "llvip-night": ("img1", "gt/gt.txt"),
+    "dim-indoor": ("img1", "gt/gt.txt"),
+}
 
 
 def footage_path(name):
-    return DATA / "sequences" / name / SEQUENCES[name][0]
+    return DATA / "sequences" / name / (SEQUENCES | VARIED)[name][0]
 
 
 def truth_path(name):
-    return DATA / "sequences" / name / SEQUENCES[name][1]
+    return DATA / "sequences" / name / (SEQUENCES | VARIED)[name][1]
 
 
 def build_opencv(folder):
@@ -41,3 +52,15 @@ def build_opencv(folder):
         return float(finished.stderr.split()[-1])
 
     return seconds
+
+
+def yolo_seconds(name, folder):
+    """YOLO11n's seconds a frame on two threads, with decoding and without start-up."""
+    python = os.environ.get("CROWDVIEW_YOLO_PYTHON", sys.executable)
+    command = [
+        python,
+        DATA.parent / "peers/yolo11n.py",
+        footage_path(name),
+        Path(folder, "yolo.txt"),
+    ]
+    return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
