@@ -27,7 +27,10 @@ def two_runs(user, numbered_clip, tmp_path):
     found = ((1, FOUND, 0.9), (2, MISSED, 0.6), (3, WEAK, 0.2))
     new = [(n, *each) for n in range(1, 61) for each in found]
     runs = [write_mot(tmp_path / "<b>old.txt", old), write_mot(tmp_path / "new.txt", new)]
-    return user.open(numbered_clip, write_truth(tmp_path / "gt.txt"), runs)
+    session = user.open(numbered_clip, write_truth(tmp_path / "gt.txt"), runs)
+    session.runs.set_cutoff(0.5)
+    user.settle()
+    return session
 
 
 def side_plot(user):
@@ -57,6 +60,7 @@ def export(user, text, path):
 
 def test_dragging_along_the_curve_sets_the_cut_off_and_one_click_finds_the_best(user, two_runs):
     plot = side_plot(user)
+    user.wait(lambda: len(plot.lines) == 2)
 
     def at(recall, precision):
         in_scene = plot.view.getViewBox().mapViewToScene(QPointF(recall, precision))

@@ -81,8 +81,8 @@ def test_everything_is_there_on_reopening(user, review, tmp_path):
     answer(user, "9:30:02")
     user.press("N")
     answer(user, "a dog")
-    user.session.project.save_as(tmp_path / "kept.crowdview", lambda: None)
-    user.settle()
+    user.press("Ctrl+S")
+    user.choose(tmp_path / "kept.crowdview")
     user.window.show_welcome()
 
     again = user.open(tmp_path / "kept.crowdview").findChild(ReviewModel)
