@@ -16,7 +16,7 @@ from tests.methods.scenes import person, question
 
 
 def evidence(people, truth, method="paper", **constants):
-    settings = Settings(method, changed=constants)
+    settings = Settings(method, "dpm", changed=constants)
     trace = settings.method.decide(question(*people), settings.constants)
     found = FrameResult(1, trace.detections).table()
     matches = match(BoxTable.build(1, truth), found, np.array([1]), PROTOCOLS["paper"])

@@ -23,7 +23,7 @@ ids = st.frozensets(st.integers(1, 25), max_size=2)
 
 @given(st.lists(people, max_size=25), st.sampled_from(["crowd", "paper", "full-body"]), ids, ids)
 def test_every_hypothesis_ends_with_exactly_one_outcome(crowd, method, forced_in, forced_out):
-    settings = Settings(method)
+    settings = Settings(method, "dpm")
     asked = question(*crowd, forced=Forced(forced_in, forced_out - forced_in))
     trace = settings.method.decide(asked, settings.constants)
     account = json.loads(json.dumps(trace_to_json(trace), allow_nan=False))

@@ -137,7 +137,7 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+            event = kind(QPoint(9, 9), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
             QApplication.sendEvent(self.window, event)
         self.settle()
 

@@ -62,7 +62,7 @@ def test_a_head_above_a_wall_is_scanned_as_by_the_exact_scan(tmp_path):
     with open_footage(film(tmp_path / "wall.mp4", pictures)) as footage:
         scores = []
         for exact in (False, True):
-            pipeline, image = FramePipeline(Settings(exact=exact)), footage.read(24)
+            pipeline, image = FramePipeline(Settings(model="dpm", exact=exact)), footage.read(24)
             floors = np.where(np.array(PartType) == PartType.HEAD_SHOULDER, -1.5, np.inf)
             with DetectionRunner(footage, pipeline, reuse=False) as job:
                 context = pipeline.context(job.scene(24), image, thumbnail(image))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from crowdview.detectors.dpm import scanner
+from crowdview.detectors.network import NetworkDetector
 from crowdview.footage import open_footage
 from crowdview.pipeline.cache import DiskCache, ScanCache
 from crowdview.pipeline.frame import FramePipeline
@@ -12,11 +13,15 @@ from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
 from tests.pipeline.stage import detect, film, picture
 
+DPM_CROWD = Settings("crowd", "dpm")
+
 
 @pytest.fixture
 def levels_scanned(monkeypatch):
     scanned, score = [], scanner.Scanner.score
     monkeypatch.setattr(scanner.Scanner, "score", lambda *a: scanned.append(1) or score(*a))
+    respond = NetworkDetector.respond
+    monkeypatch.setattr(NetworkDetector, "respond", lambda *a: scanned.append(1) or respond(*a))
     return scanned
 
 
@@ -29,7 +34,8 @@ def run(path, settings):
     ("first", "second"),
     [
         (Settings("paper"), Settings("full-body", changed={"threshold": -0.9})),
-        (Settings("crowd"), Settings("crowd", changed={"hidden_cost": 1.5, "threshold": -0.8})),
+        (DPM_CROWD, DPM_CROWD.with_constants(hidden_cost=1.5, threshold=-0.8)),
+        (Settings(), Settings(changed={"hidden_cost": 1.5, "threshold": -0.3})),
     ],
 )
 def test_other_settings_for_the_method_do_not_scan_again(tmp_path, levels_scanned, first, second):
@@ -38,7 +44,7 @@ def test_other_settings_for_the_method_do_not_scan_again(tmp_path, levels_scanne
     levels_scanned.clear()
     again = run(path, second)
     assert not levels_scanned
-    fresh = detect(path, method_name=second.method_name, changed=second.changed)
+    fresh = detect(path, method_name=second.method_name, model=second.model, changed=second.changed)
     assert all(np.array_equal(a.box, b.box) for a, b in zip(again, fresh.values(), strict=True))
 
 
