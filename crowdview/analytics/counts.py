@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from crowdview.analytics.geometry import along_and_across, clear_of, inside, inside_any
-from crowdview.analytics.people import People, frame_seconds
+from crowdview.analytics.people import People, SearchedHeights, frame_seconds
 from crowdview.analytics.places import Place, of_kind
 from crowdview.core.arrays import Flags, Floats, Ints
 
@@ -162,20 +162,28 @@ class Counts:
     """The whole picture, as a zone."""
     lines: dict[str, LineCount]
     zones: dict[str, ZoneCount]
+    searched: SearchedHeights
 
     @classmethod
-    def of(cls, people: People, places: Sequence[Place], analysed: Flags) -> Self:
+    def of(
+        cls,
+        people: People,
+        places: Sequence[Place],
+        analysed: Flags,
+        searched: SearchedHeights | None = None,
+    ) -> Self:
         def zone_count(zone: Place | None) -> ZoneCount:
             return ZoneCount(people.present(zone), visits(people, zone))
 
         lines = {p.name: LineCount(p, crossings(people, p)) for p in of_kind(places, "line")}
         zones = {zone.name: zone_count(zone) for zone in of_kind(places, "zone")}
-        return cls(people, analysed, zone_count(None), lines, zones)
+        return cls(people, analysed, zone_count(None), lines, zones, searched or SearchedHeights())
 
     def to_json(self) -> dict[str, Any]:
         return {
             "frames": len(self.analysed),
             "frames_analysed": int(self.analysed.sum()),
+            **self.searched.to_json(),
             "lines": {
                 name: {"forward": line.forward, "backward": line.backward}
                 for name, line in self.lines.items()

@@ -1,8 +1,10 @@
 """From boxes to the people who count, and a map of where they were."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -131,3 +133,23 @@ def heat_map(people: People, width: int, height: int) -> Image:
     heat /= heat.max() or 1
     colours = cv2.applyColorMap((70 + 185 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
     return np.dstack([colours, _MOST_OPAQUE * np.minimum(3 * heat, 1)]).astype(np.uint8)
+
+
+class SearchedHeights(NamedTuple):
+    """The sizes of people that a detector searched for, in pixels. By default no limit is known."""
+
+    smallest: float = 0
+    largest: float = math.inf
+
+    @property
+    def caveat(self) -> str:
+        """A sentence on who was left out. Empty if nobody was."""
+        limits = [f"under {self.smallest:.0f} px"] * (self.smallest > 0)
+        limits += [f"over {self.largest:.0f} px"] * (self.largest < math.inf)
+        return f"People {' or '.join(limits)} tall were not searched for." * bool(limits)
+
+    def to_json(self) -> dict[str, int | None]:
+        return {
+            "min_height": round(self.smallest) or None,
+            "max_height": round(self.largest) if self.largest < math.inf else None,
+        }

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from crowdview.analytics.geometry import ScoredBoxes
-from crowdview.analytics.people import long_gaps
+from crowdview.analytics.people import SearchedHeights, long_gaps
 from crowdview.core.arrays import Boxes, Floats, Image
 from crowdview.core.boxes import iou, share_inside, to_corners
 from crowdview.core.errors import CrowdviewError
@@ -48,11 +48,12 @@ class Pixelation:
             result[window] = _pixelated(image, others, _BLOCKS_A_PERSON)[window]
         return _pixelated(result, self.by_hand, _BLOCKS_BY_HAND)
 
-    def caution(self, frames: range) -> str:
+    def caution(self, frames: range, searched: SearchedHeights) -> str:
         """A warning for whoever shares these frames."""
         bare = sum(not len(self._around(frame)) for frame in frames)
-        nobody = f"Nobody was found to cover on {bare:,} of {len(frames):,} frames. " * bool(bare)
-        return f"{nobody}People can be missed, so look through the result before you share it."
+        nobody = f"Nobody was found to cover on {bare:,} of {len(frames):,} frames." * bool(bare)
+        missed = "People can be missed, so look through the result before you share it."
+        return " ".join(filter(None, [nobody, searched.caveat, missed]))
 
     def _around(self, frame: int) -> ScoredBoxes:
         near = needed_frames(range(frame, frame + 1), self.times)

@@ -72,10 +72,13 @@ def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
 
     from crowdview.core.labels import Labels
     from crowdview.core.table import BoxTable
+    from crowdview.pipeline.frame import FramePipeline
     from crowdview.pipeline.runner import find_boxes
 
     with progress_bar() as report:
-        found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)
+        found = find_boxes(
+            footage, range(1, footage.frame_count + 1), FramePipeline(settings), report
+        )
     boxes = BoxTable.build(found.frame, found.box, score=found.score, track=found.track)
     return Labels(boxes, covered=np.arange(1, footage.frame_count + 1))
 

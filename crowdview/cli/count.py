@@ -108,7 +108,7 @@ def _print(counts: "Counts", as_json: bool) -> None:
         print(json.dumps(counts.to_json(), indent=2))
     else:
         tables = [rows for rows in (line_rows(counts), zone_rows(counts)) if len(rows) > 1]
-        typer.echo("\n\n".join(map(_table, tables)))
+        typer.echo("\n\n".join(filter(None, [*map(_table, tables), counts.searched.caveat])))
 
 
 def _table(rows: "Sequence[Row]") -> str:

@@ -89,17 +89,21 @@ class Pixelator:
 
         from crowdview.analytics import privacy
         from crowdview.analytics.geometry import ScoredBoxes
+        from crowdview.analytics.people import SearchedHeights
+        from crowdview.pipeline.frame import FramePipeline
         from crowdview.pipeline.runner import find_boxes
 
         times, spared = self._footage.times(), ScoredBoxes.none()
         needed = privacy.needed_frames(self._frames, times)
-        found = find_boxes(self._footage, needed, self._settings, self._report)
+        pipeline, size = FramePipeline(self._settings), (self._footage.width, self._footage.height)
+        found = find_boxes(self._footage, needed, pipeline, self._report)
         if self._spare:
             frame, x, y = self._spare
             spared = privacy.person_at(found, times, int(frame), (x, y))
         found = privacy.with_labels(found, [labels.people() for labels in self._labels])
         pixelation = privacy.Pixelation(found, times, np.reshape(self._covers, (-1, 4)), spared)
-        say(pixelation.caution(self._frames))
+        searched = SearchedHeights(*pipeline.detector.height_range(self._settings.heights, size))
+        say(pixelation.caution(self._frames, searched))
         return pixelation
 
 

@@ -12,7 +12,8 @@ from crowdview.core.boxes import iou
 from crowdview.core.parts import PartType
 from crowdview.detectors.base import ScoreMaps
 from crowdview.detectors.heights import Heights
-from crowdview.diagnose.traces import accepted_at, block_evidence, hypothesis_name
+from crowdview.detectors.layout import HIDDEN_FROM
+from crowdview.diagnose.traces import accepted_at, block_evidence, hypothesis_name, used_blocks
 from crowdview.evaluate import NO_MATCH, Matches
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
 from crowdview.footage import open_footage
@@ -93,11 +94,18 @@ def why_false(scored: ScoredFrame, detection: int, filled: bool) -> Cause:
     return scored.about(detection, FILLED_IN if filled else label, sentence)
 
 
-def describe_blocks(trace: Trace, hypothesis: int) -> str:
-    """Name a hypothesis's strongest and weakest blocks. Empty if the detector has no parts."""
-    if trace.inputs.detector.layout is None:
+def describe_parts(trace: Trace, hypothesis: int) -> str:
+    """Name a hypothesis's hidden parts, or else its strongest and weakest blocks, if it has any."""
+    found = trace.hypotheses
+    if found.has("visibility"):
+        seen, roles = found.visibility[found.rows_of(hypothesis)], trace.inputs.layout.part_roles
+        hidden = [f"{roles[i]} {seen[i]:.0%}" for i in np.flatnonzero(1 - seen >= HIDDEN_FROM)]
+        return (
+            f"Unlikely to be in view: {', '.join(hidden)}." if hidden else "All parts are in view."
+        )
+    if not found.has("block_scores"):
         return ""
-    scores, used = block_evidence(trace, hypothesis)
+    scores, used = block_evidence(trace, hypothesis), used_blocks(trace, hypothesis)
     names = trace.inputs.layout.block_names
     ranked = [f"{names[i]} {scores[i]:+.2f}" for i in np.argsort(-scores) if used[i]]
     return f"Strongest blocks: {', '.join(ranked[:2])}. Weakest: {ranked[-1]}."
@@ -148,13 +156,15 @@ def _among_hypotheses(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause | 
 def _in_the_scan(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause:
     x, y, width, height = box
     smallest, largest = trace.inputs.detector.height_range(scored.heights, trace.inputs.frame_size)
-    if not smallest <= height <= largest:
+    size, extent = (height, "tall") if height >= width else (width, "long")
+    if not smallest <= size <= largest:
         up_to = f" to {largest:.0f}" if largest < np.inf else ""
         return Cause(
             OUTSIDE_SIZES,
-            f"This person is {height:.0f} px tall. The search is from {smallest:.0f}{up_to} px.",
+            f"This person is {size:.0f} px {extent}. The search is from {smallest:.0f}{up_to} px.",
         )
-    if trace.prior and trace.prior.misfit(box[None])[0] > TOLERANCE:
+    is_strict = getattr(trace.constants, "drops_wrong_sizes", True)
+    if is_strict and trace.prior and trace.prior.misfit(box[None])[0] > TOLERANCE:
         expected = max(float(trace.prior.height_at(x + width / 2, y + height)), 0)
         return Cause(
             "Ruled out by the size prior",
@@ -168,12 +178,12 @@ def _in_the_scan(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause:
     best = scored.maps.best_on(box, scored.iou)
     part_type = int(np.argmax(best - floors))
     if not np.isfinite(score := best[part_type]):
-        return Cause(cause.label, f"No window has an IoU of {scored.iou:g} with this box.")
-    start = f"The best window on this person scores {score:.2f} as {PartType(part_type).label}"
+        return Cause(cause.label, f"The detector has no box with an IoU of {scored.iou:g} here.")
+    start = f"The best box on this person scores {score:.2f} as {PartType(part_type).label}"
     if score <= floors[part_type]:
         end = f"{floors[part_type] - score:.2f} under its threshold of {floors[part_type]:g}."
     else:
-        end = "but the scan skipped it, or kept a better window above or below it instead."
+        end = "but the scan skipped it, or kept a better one above or below it instead."
     return replace(cause, sentence=f"{start}, {end}")
 
 

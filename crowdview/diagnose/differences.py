@@ -29,12 +29,14 @@ def run_name(settings: "Settings", runs: Iterable[Run]) -> str:
 
 def differences(settings: "Settings", base: "Settings | None" = None) -> list[str]:
     """A phrase for each setting that differs from `base`, or else from the method's defaults."""
-    theirs = _phrases(base or type(settings)(settings.method_name))
+    base = base or type(settings)(settings.method_name)
+    # Constants that merely follow the model's defaults are no difference of their own.
+    theirs = _phrases(base.with_model(settings.model)) | {"model": _phrases(base)["model"]}
     return [phrase for key, phrase in _phrases(settings).items() if phrase != theirs[key]]
 
 
 def _phrases(settings: "Settings") -> dict[str, str]:
-    constants, heights, model = settings.constants, settings.heights, settings.model
+    constants, heights, model = settings.constants, settings.heights, settings.source
     phrases = {
         name: f"{about.label[0].lower()}{about.label[1:]} {getattr(constants, name):g}"
         for name, about in constants.described().items()
@@ -43,7 +45,7 @@ def _phrases(settings: "Settings") -> dict[str, str]:
         state = "without" if part_type in settings.switched_off else "with"
         phrases[part_type.key] = f"{state} {part_type.label}"
     return phrases | {
-        "model": model.name if isinstance(model, Path) else model or "usual model",
+        "model": model.name if isinstance(model, Path) else model,
         "smallest": f"from {heights.smallest:g} px" if heights.smallest else "usual smallest size",
         "largest": f"up to {heights.largest:g} px" if heights.largest else "usual largest size",
         "exact": "exact scan" if settings.exact else "quick scan",

@@ -1,4 +1,4 @@
-"""A run as one table: a row for each detection, with its type, block scores and part boxes."""
+"""A run as one table: a row for each detection, with its type, scores and parts."""
 
 import csv
 from collections.abc import Iterator
@@ -84,4 +84,8 @@ def _part_columns(found: Detections, layout: Layout) -> Table:
         table |= {f"block {n}": found.block_scores[:, i] for i, n in enumerate(layout.block_names)}
     for part, role in enumerate(layout.part_roles if found.has("part_boxes") else ()):
         table |= {f"{role} {side}": found.part_boxes[:, part, i] for i, side in enumerate(_SIDES)}
+    if found.has("visible_box"):
+        table |= {f"visible {side}": found.visible_box[:, i] for i, side in enumerate(_SIDES)}
+    for part, role in enumerate(layout.part_roles if found.has("visibility") else ()):
+        table[f"{role} visibility"] = found.visibility[:, part]
     return {name.replace(" ", "_").replace("-", "_"): column for name, column in table.items()}

@@ -44,12 +44,17 @@ def deciding_values(trace: Trace, hypothesis: int) -> list[str]:
     return lines
 
 
-def block_evidence(trace: Trace, hypothesis: int) -> tuple[Floats, Flags]:
-    """Each block's score for a hypothesis, and whether its part type uses that block."""
+def used_blocks(trace: Trace, hypothesis: int) -> Flags:
+    """Whether a hypothesis's part type uses each block of the layout."""
+    found = trace.hypotheses
+    used = trace.inputs.layout.membership[found.part_type[found.rows_of(hypothesis)]]
+    return used | ~used.any()  # The other components of a mixture sum all of their blocks.
+
+
+def block_evidence(trace: Trace, hypothesis: int) -> Floats:
+    """Each block's score for a hypothesis, with its share of the bias."""
     found = trace.hypotheses.take(trace.hypotheses.rows_of([hypothesis]))
-    used = trace.inputs.layout.membership[found.part_type[0]]
-    # The other components of a mixture sum all of their blocks.
-    return trace.inputs.detector.block_evidence(found)[0], used | ~used.any()
+    return trace.inputs.detector.block_evidence(found)[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
-from crowdview.diagnose.traces import block_evidence, hypothesis_name
+from crowdview.diagnose.traces import hypothesis_name, used_blocks
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.scene import Viewport
 from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag, faded
@@ -24,6 +24,7 @@ _MOST_IN_A_STAGE, _MOST_AROUND_ONE = 250, 12
 """How many boxes of one group are drawn. More would hide the picture."""
 _VISIBLE_PART, _UNUSED_PART = Stroke(1, halo=0.3), Stroke(1, (2, 3), opacity=0.8, halo=0.2)
 _HIDDEN_PART, _HIDDEN_COLOUR = Stroke(1, halo=0.3, fill=0.4), "#FF6B6B"
+_WHOLE_BOX, _VISIBLE_BOX = Stroke(2, halo=0.3), Stroke(1, (4, 3), halo=0.5)
 _TEXT_COLOUR = "#D8DDE3"
 
 
@@ -61,11 +62,16 @@ def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypoth
     _tag(painter, viewport, trace, hypothesis, _under(painter, viewport, trace.hypotheses.box[row]))
 
 
-def paint_moves(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
-    """Draw a hypothesis's parts, each with a line from its anchor to where it moved."""
+def paint_inspected(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
+    """Draw a hypothesis's parts, with its visible box or with lines from the parts' anchors."""
     hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
     parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
-    used = block_evidence(trace, hypothesis)[1][trace.inputs.layout.parts]
+    used = used_blocks(trace, hypothesis)[trace.inputs.layout.parts]
+    if hypotheses.has("visible_box"):
+        draw_boxes(painter, viewport.boxes(hypotheses.box[[row]]), colour, _WHOLE_BOX)
+        draw_boxes(
+            painter, viewport.boxes(hypotheses.visible_box[[row]]), TRUTH_COLOUR, _VISIBLE_BOX
+        )
     draw_boxes(painter, viewport.boxes(parts[~used]), colour, _UNUSED_PART)
     draw_boxes(painter, viewport.boxes(parts[used]), colour, _VISIBLE_PART)
     if not hypotheses.has("part_moves"):

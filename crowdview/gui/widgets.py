@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -124,6 +124,11 @@ def unmnemonic(text: str) -> str:
 def tooltip(text: str) -> str:
     """Escape text for a tooltip, which Qt might otherwise take for HTML."""
     return f"<p style='white-space:pre'>{html.escape(text)}</p>"
+
+
+def resize_within_screen(window: QWidget, wanted: QSize) -> None:
+    """Leaves room for the title bar and border, which are unknown until the window is shown."""
+    window.resize(wanted.boundedTo(window.screen().availableSize() - QSize(40, 80)))
 
 
 def open_dialog(dialog: QDialog) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.geometry import ScoredBoxes
-from crowdview.analytics.people import find_people
+from crowdview.analytics.people import SearchedHeights, find_people
 from crowdview.analytics.places import Place
 from crowdview.core.arrays import Floats
 from crowdview.core.errors import CrowdviewError
@@ -47,13 +47,16 @@ def count_footage(
     report: Report,
 ) -> Counts:
     """Detect and track people on every frame, and count them."""
+    from crowdview.pipeline.frame import FramePipeline
     from crowdview.pipeline.runner import find_boxes
 
     if not settings.method.tracks:
         raise CrowdviewError(
             f"The {settings.method_name} method makes no tracks to count. Use crowd or neural."
         )
-    found = find_boxes(footage, range(1, footage.frame_count + 1), settings, report)
+    pipeline = FramePipeline(settings)
+    found = find_boxes(footage, range(1, footage.frame_count + 1), pipeline, report)
     cutoff = settings.method.scores.cutoff if cutoff is None else cutoff
     people = find_people(found, footage.times(), cutoff, places)
-    return Counts.of(people, places, np.ones(footage.frame_count, bool))
+    searched = pipeline.detector.height_range(settings.heights, (footage.width, footage.height))
+    return Counts.of(people, places, np.ones(footage.frame_count, bool), SearchedHeights(*searched))

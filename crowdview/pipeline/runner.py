@@ -18,7 +18,6 @@ from crowdview.pipeline.cache import DiskCache, ScanCache
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.resume import ChunkCache, chunk_store
 from crowdview.pipeline.scene_learner import SceneLearner
-from crowdview.pipeline.settings import Settings
 from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackedChunk, TrackNumbering
 from crowdview.tracking.observation import Observation
 
@@ -208,8 +207,10 @@ def reported_results(
     )
 
 
-def find_boxes(footage: Footage, frames: range, settings: Settings, report: Report) -> ScoredBoxes:
+def find_boxes(
+    footage: Footage, frames: range, pipeline: FramePipeline, report: Report
+) -> ScoredBoxes:
     """Detect in these frames, and keep only the columns that counting and pixelation need."""
-    with DetectionRunner(footage, FramePipeline(settings)) as detection:
+    with DetectionRunner(footage, pipeline) as detection:
         results = reported_results(detection, frames, f"Finding people in {footage.name}", report)
         return ScoredBoxes.concatenate([ScoredBoxes.of(result.table()) for result in results])

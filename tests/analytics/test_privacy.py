@@ -1,6 +1,7 @@
 import numpy as np
 
 from crowdview.analytics.geometry import ScoredBoxes
+from crowdview.analytics.people import SearchedHeights
 from crowdview.analytics.privacy import Pixelation, person_at
 from tests.analytics.walks import TIMES, walk
 
@@ -21,7 +22,7 @@ def test_a_faint_box_is_covered_with_a_margin_and_on_the_frames_around():
     for frame in (40, 50, 60):
         assert clear(pixelate(frame, NOISE), 70, 92, 130, 208) < 0.001
         assert clear(pixelate(frame, NOISE), 150, 0, 403, 301) == 1
-    assert "on 69 of 100 frames" in pixelate.caution(range(1, 101))
+    assert "on 69 of 100 frames" in pixelate.caution(range(1, 101), SearchedHeights())
 
 
 def test_faces_that_differ_give_the_same_output():

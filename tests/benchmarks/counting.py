@@ -21,6 +21,7 @@ from crowdview.demo import cached_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
 from crowdview.pipeline.counting import count_labels
+from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import find_boxes
 from crowdview.pipeline.settings import Settings
 from tests.conftest import REAL_DATA
@@ -91,7 +92,7 @@ def sequences(detections):
                 found = ScoredBoxes.of(read_labels(saved, footage=footage).labels.boxes)
             else:
                 frames = range(1, footage.frame_count + 1)
-                found = find_boxes(footage, frames, Settings(), lambda *_: None)
+                found = find_boxes(footage, frames, FramePipeline(Settings()), lambda *_: None)
             yield name, found, truth, footage.times(), footage.width, footage.height
 
 

@@ -15,8 +15,8 @@ from crowdview.pipeline.settings import Settings
 from tests.methods.scenes import person, question
 
 
-def evidence(people, truth, method="paper", **constants):
-    settings = Settings(method, "dpm", changed=constants)
+def evidence(people, truth, method="paper", model="dpm", **constants):
+    settings = Settings(method, model, changed=constants)
     trace = settings.method.decide(question(*people), settings.constants)
     found = FrameResult(1, trace.detections).table()
     matches = match(BoxTable.build(1, truth), found, np.array([1]), PROTOCOLS["paper"])
@@ -59,6 +59,10 @@ def test_the_size_prior_is_blamed_only_where_it_disagrees():
     assert "expects 60 px" in why_missed(known, 0).sentence
     assert why_missed(known, 1).label == "Under the threshold"
     assert why_missed(replace(known, trace=None), 0).label == "Not detected"
+
+    lenient = evidence([], [box(100, 100)], "crowd", "network")
+    lenient.trace.prior = known.trace.prior
+    assert why_missed(lenient, 0).label == "Under the threshold"
 
 
 def test_a_false_alarm_has_its_cause():

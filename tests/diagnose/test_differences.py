@@ -23,3 +23,9 @@ def test_differences_from_the_defaults_name_a_model_without_its_folder():
     off = frozenset({PartType.LOWER_BODY})
     other = replace(usual, model=Path("private/mine.npz"), exact=True, switched_off=off)
     assert differences(other) == ["without lower body", "mine.npz", "exact scan"]
+
+
+def test_a_run_with_another_model_is_not_named_by_that_models_defaults():
+    network, dpm = Settings(), Settings(model="dpm")
+    assert run_name(dpm, [DetectedRun.prepare(network)]) == "crowd, dpm"
+    assert run_name(network, [DetectedRun.prepare(dpm)]) == "crowd, network"

@@ -30,6 +30,7 @@ def test_true_tracks_give_exact_counts_and_reports(crowdview, numbered_clip, zon
     )
     counts = json.loads(done.stdout)
     assert counts["lines"] == {"door": {"forward": 2, "backward": 1}}
+    assert counts["min_height"] is None
     assert (counts["zones"]["hall"]["peak"], counts["zones"]["hall"]["visits"]) == (2, 3)
     second = '"2026-03-14 09:30:02","2026-03-14 09:30:04",100,3,2,1,1,1'
     assert table.read_text("utf-8").splitlines()[2] == second
@@ -58,4 +59,17 @@ def test_people_are_found_in_the_footage_alone(zones, tmp_path, capsys):
     zones.write_text(json.dumps({"lines": [{"name": "door", "points": [[50, 0], [50, 176]]}]}))
     clip = walk(tmp_path / "walk.mp4", 12)
     run_command("count", clip, "--zones", zones, "--json", "--min-height", 70)
-    assert json.loads(capsys.readouterr().out)["lines"]["door"] == {"forward": 1, "backward": 0}
+    counts = json.loads(capsys.readouterr().out)
+    assert counts["lines"]["door"] == {"forward": 1, "backward": 0}
+    assert (counts["min_height"], counts["max_height"]) == (70, None)
+
+
+def test_counts_and_clips_state_the_smallest_person_searched_for(zones, tmp_path, capsys):
+    clip, page = walk(tmp_path / "walk.mp4", 2), tmp_path / "summary.html"
+    run_command("count", clip, "--zones", zones, "--html", page)
+    usual = "People under 20 px tall were not searched for."
+    assert usual in capsys.readouterr().out
+    assert usual in page.read_text("utf-8")
+    sizes = "--min-height", 70, "--max-height", 90
+    said = run_command("render", clip, "-o", tmp_path / "clip.mp4", "--pixelate", *sizes)
+    assert "People under 70 px or over 90 px tall were not searched for." in said

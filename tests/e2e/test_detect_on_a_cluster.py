@@ -107,15 +107,25 @@ def test_workers_with_other_code_are_not_used(remotely, monkeypatch):
         remotely("archive/short.mp4", "out.txt")
 
 
-def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path):
-    model = Path(shutil.copy(bundled("models", "person.npz"), tmp_path))
-    order = cluster_worker.pipeline_spec(FramePipeline(Settings("full-body", model)), 1)
+def test_a_copy_of_the_network_gives_the_bundled_ones_results(expected, remotely, tmp_path):
+    copy = shutil.copy(bundled("models", "person.onnx"), tmp_path / "mine.onnx")
+    remotely("archive/short.mp4", "short.txt", "--model", copy, "--rescan")
+    assert (tmp_path / "short.txt").read_bytes() == expected["short.txt"] != b""
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [("full-body", "person.npz"), ("crowd", "person.onnx")]
+)
+def test_a_model_that_only_the_client_has_goes_with_the_order(site, tmp_path, method, name):
+    model = Path(shutil.copy(bundled("models", name), tmp_path))
+    order = cluster_worker.pipeline_spec(FramePipeline(Settings(method, model)), 1)
     with open_footage(site / "client/archive/short.mp4") as footage:
         order |= cluster_worker.footage_spec(footage, range(1, 2))
     model.unlink()
     assert len(cluster_worker.run_task(order, range(1))[0]) == 1
+    # Both formats still load with these bytes after them.
     with pytest.raises(CrowdviewError, match="model differs"):
-        cluster_worker.run_task(order | {"model": order["model"] + b"\0"}, range(1))
+        cluster_worker.run_task(order | {"model": order["model"] + b"\x32\0"}, range(1))
 
 
 def test_the_work_of_a_killed_worker_is_done_by_another(

@@ -58,7 +58,7 @@ def test_images_of_any_size_are_searched(tmp_path):
         (["--model", "absent.npz"], "Cannot open the model absent.npz"),
         (["--method", "mixture"], "voc-release 5"),
         (["--frames", "90:99"], "the last one is 14"),
-        (["--min-height", "1"], "Raise --min-height"),
+        (["--min-height", "1", "--model", "dpm"], "Raise --min-height"),
     ],
 )
 def test_a_bad_option_gets_one_message_and_no_output(clip, tmp_path, options, message):

@@ -9,9 +9,12 @@ import crowdview as api
 SIZES = ("--min-height", 56, "--max-height", 130)
 
 
-@pytest.mark.parametrize("method", ["crowd", "paper", "full-body"])
-def test_what_is_accepted_is_what_is_detected(short_demo, method):
-    settings = api.Settings(method, heights=api.Heights(56, 130))
+@pytest.mark.parametrize(
+    ("method", "model"),
+    [("crowd", "network"), ("crowd", "dpm"), ("paper", "dpm"), ("full-body", "dpm")],
+)
+def test_what_is_accepted_is_what_is_detected(short_demo, method, model):
+    settings = api.Settings(method, model, heights=api.Heights(56, 130))
     with api.open_footage(short_demo.video) as footage:
         table = api.run_table(api.detect(footage, settings, range(3, 4)))
         told = api.explain(footage, 3, settings)["hypotheses"]

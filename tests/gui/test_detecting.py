@@ -1,7 +1,7 @@
 import multiprocessing
 
 import numpy as np
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 from typer.testing import CliRunner
 
 from crowdview.cli.app import app
@@ -138,3 +138,27 @@ def test_an_unfinished_run_resumes_on_reopening_and_a_finished_one_is_reused(
     assert (scored.exit_code, "full-body" in scored.output) == (0, True), scored.output
     (imported,) = user.open(short_demo.video, detections=[path]).runs.all
     assert all("detector" in given for given in imported.labels().boxes.attributes)
+
+
+def test_the_dialog_offers_the_models_that_suit_the_method(user, numbered_clip, tmp_path):
+    session, started = user.open(numbered_clip), []
+    session.detection.start = lambda settings: started.append(settings().source)
+
+    def dialog():
+        user.menu("New run…")
+        return user.shown(DetectDialog)
+
+    shown = dialog()
+    user.pick(shown.method, "paper")
+    assert (shown.model.count(), shown.model.currentText()) == (1, "dpm")
+    user.pick(shown.method, "crowd")
+    user.push("Detect", shown)
+    user.pick((shown := dialog()).model, "dpm")
+    user.push("Detect", shown)
+
+    (mine := tmp_path / "mine.onnx").touch()
+    user.push("Browse…", shown := dialog())
+    assert "*.onnx" in user.shown(QFileDialog).nameFilters()[0]
+    user.choose(mine)
+    user.push("Detect", shown)
+    assert started == ["network", "dpm", mine]

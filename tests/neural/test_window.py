@@ -35,10 +35,10 @@ def test_a_model_is_downloaded_on_a_yes_and_run(user, shapes, model, hub):
     session = user.open(shapes, shapes.parent / "truth.txt")
     user.menu("New run…")
     dialog = user.shown(DetectDialog)
-    user.type(dialog.model, "mine.npz")
+    user.type(dialog.model.lineEdit(), "mine.npz")
     user.pick(dialog.method, "neural")
-    assert (dialog.model.text(), dialog.model.placeholderText()) == ("", "facebook/detr-resnet-50")
-    user.type(dialog.model, NAME)
+    assert dialog.model.currentText() == "facebook/detr-resnet-50"
+    user.type(dialog.model.lineEdit(), NAME)
     user.push("Detect", dialog)
     assert NAME in user.shown(QMessageBox).text()
     assert not (hub / "requests").exists()

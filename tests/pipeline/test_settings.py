@@ -44,3 +44,34 @@ def test_a_bad_file_names_itself_and_the_cause(tmp_path, stored, message):
     (tmp_path / "s.json").write_text(json.dumps(stored))
     with pytest.raises(CrowdviewError, match=rf"s\.json.*{message}"):
         load_settings(tmp_path / "s.json")
+
+
+@pytest.mark.parametrize(
+    ("stored", "source"),
+    [
+        ({"model": None}, "dpm"),  # As 0.2.0 wrote its bundled model.
+        ({}, "network"),
+        ({"method": "paper"}, "dpm"),
+        ({"method": "neural", "model": None}, "facebook/detr-resnet-50"),
+        ({"model": "network"}, "network"),
+    ],
+)
+def test_a_file_names_its_model_and_keeps_it_when_saved_again(stored, source):
+    settings = Settings.from_json(stored)
+    assert settings.source == source
+    assert Settings.from_json(settings.to_json()).source == source
+
+
+def test_another_model_brings_its_own_defaults_and_keeps_what_was_changed():
+    saved = Settings.from_json(Settings(model="dpm", changed={"hidden_cost": 1.7}).to_json())
+    assert Settings().constants != Settings(model="dpm").constants
+    assert saved.with_model("network").constants == Settings(changed={"hidden_cost": 1.7}).constants
+
+
+def test_another_method_keeps_the_model_only_if_it_can_use_it():
+    heights = Heights(50)
+    for model in (None, "mine.onnx"):
+        settings = Settings("crowd", model, heights)
+        assert settings.with_method("paper") == Settings("paper", heights=heights)
+    assert Settings("crowd", "mine.npz").with_method("paper") == Settings("paper", "mine.npz")
+    assert Settings("paper").with_method("crowd").source == "network"

@@ -84,6 +84,14 @@ def test_a_walker_is_carried_through_a_second_behind_something(fps):
         assert found.score[0] > 0.5
 
 
+def test_snapshots_of_one_place_are_not_linked_into_tracks():
+    """Two spots are taken on every other frame, by look-alikes. A video would fill the gaps."""
+    final = track(lambda t: [(x + 300 * (round(7 * t) % 2), 100, 1, 0.3) for x in (50, 900)], 3, 7)
+    tracks = np.concatenate([found.track for found in final.values()])
+    assert [len(found) for found in final.values()] == [2] * 21
+    assert len(set(tracks[tracks >= 0])) == len(tracks[tracks >= 0])
+
+
 @pytest.mark.parametrize("fps", [2, 25])
 def test_two_who_cross_keep_their_identities(fps):
     final = track(lambda t: [(100 + 70 * t, 100, 1, 0.2), (700 - 70 * t, 104, 0.9, 0.7)], 9, fps)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from crowdview.core.boxes import iou
+from crowdview.detectors.layout import HIDDEN_FROM
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.overlays import paint_parts
 from crowdview.draw.scene import Pick, Scene
@@ -56,9 +57,12 @@ def _detection_facts(scene: Scene, index: int) -> list[str]:
         facts.append(f"IoU {overlaps[hit]:.2f} with {scene.name(Pick('truth', 0), hit).lower()}")
     elif scene.matches and overlaps.any():
         facts.append(f"Best IoU with truth {overlaps.max():.2f}")
-    if scene.hypotheses is not None and scene.layout:
-        layout = scene.layout
-        scores = scene.hypotheses.block_scores[index, layout.parts]
+    found, layout = scene.hypotheses, scene.layout
+    if found is not None and found.has("visibility"):
+        in_view = 1 - found.visibility[index] < HIDDEN_FROM
+        facts.append(f"{in_view.sum()} of {len(in_view)} parts in view")
+    elif found is not None and found.has("block_scores") and layout:
+        scores = found.block_scores[index, layout.parts]
         used = np.flatnonzero(layout.membership[scene.types[index], layout.parts])
         if len(used):
             facts.append(f"Strongest part: {layout.part_roles[used[scores[used].argmax()]]}")

@@ -10,10 +10,10 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from crowdview.core.parts import PartType
-from crowdview.diagnose.traces import block_evidence, hypothesis_name, neighbours
+from crowdview.diagnose.traces import block_evidence, hypothesis_name, neighbours, used_blocks
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.scene import Scene, Viewport
-from crowdview.draw.steps import paint_moves
+from crowdview.draw.steps import paint_inspected
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
 from crowdview.gui.canvas.canvas import Preview
@@ -42,9 +42,12 @@ class BarChart(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.bars: list[Bar] = []
+        self._are_shares = False
         self.setStyleSheet("font-size: 8pt")
 
-    def display(self, bars: Sequence[Bar]) -> None:
+    def display(self, bars: Sequence[Bar], *, are_shares: bool = False) -> None:
+        """Shares are drawn on a fixed scale from 0 to 1, and written as percentages."""
+        self._are_shares = are_shares
         self.bars = [bar for bar in bars if not np.isnan(bar.value)]
         self.ensurePolished()
         self.setFixedHeight(len(self.bars) * self.fontMetrics().height())
@@ -56,7 +59,7 @@ class BarChart(QWidget):
         metrics, colours = self.fontMetrics(), theme.current()
         pitch, figure = metrics.height(), metrics.horizontalAdvance("+0.00") + 6
         left = max(metrics.horizontalAdvance(bar.name) for bar in self.bars) + 6
-        values = [0.0, *(bar.value for bar in self.bars)]
+        values = [0.0, float(self._are_shares), *(bar.value for bar in self.bars)]
         scale = (self.width() - left - figure) / max(max(values) - min(values), 1e-6)
         zero = left - min(values) * scale
         with QPainter(self) as painter:
@@ -64,7 +67,8 @@ class BarChart(QWidget):
                 line = QRectF(0, position * pitch, self.width(), pitch)
                 painter.setPen(QColor(colours.text if bar.counts else colours.muted))
                 painter.drawText(line, Qt.AlignmentFlag.AlignLeft, bar.name)
-                painter.drawText(line, Qt.AlignmentFlag.AlignRight, f"{bar.value:+.2f}")
+                text = format(bar.value, ".0%" if self._are_shares else "+.2f")
+                painter.drawText(line, Qt.AlignmentFlag.AlignRight, text)
                 shape = QRectF(zero, line.top() + 2, bar.value * scale, pitch - 4).normalized()
                 painter.fillRect(shape, faded(bar.colour, 1 if bar.counts else 0.3))
             painter.fillRect(QRectF(zero, 0, 1, self.height()), QColor(colours.muted))
@@ -95,17 +99,15 @@ class Inspector(TracePanel):
         self._no_parts = label(
             "This detector gives a box and a score, but no parts.", "muted", wrap=True
         )
-        self._of_parts = (
-            self.blocks,
-            label("Every detector in this window", "muted"),
-            self.part_types,
-        )
+        self.blocks_title, types_title = label(role="muted"), label("Score as each type", "muted")
+        self._of_parts = self.blocks_title, self.blocks, types_title, self.part_types
+        bars = column(self.blocks_title, self.blocks, self._no_parts, STRETCH, spacing=2)
         page = column(
             self.title,
             self.verdict,
             row(go, *self._forcing.values(), STRETCH),
-            row(self._crop, self.blocks, self._no_parts, spacing=8),
-            self._of_parts[1],
+            row(self._crop, bars, spacing=8),
+            types_title,
             self.part_types,
             label("Neighbours", "muted"),
             self.neighbours,
@@ -164,15 +166,18 @@ class Inspector(TracePanel):
     def _show_scores(self, trace: Trace, hypothesis: int) -> None:
         found, index = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
         names, colour = trace.inputs.layout.block_names, TYPE_COLOURS[found.part_type[index]]
-        scores, used = block_evidence(trace, hypothesis)
-        self.blocks.display([Bar(n, scores[i], colour, used[i]) for i, n in enumerate(names)])
+        used, are_shares = used_blocks(trace, hypothesis), found.has("visibility")
+        values = found.visibility[index] if are_shares else block_evidence(trace, hypothesis)
+        bars = [Bar(name, values[i], colour, used[i]) for i, name in enumerate(names)]
+        self.blocks_title.setText("Chance of being in view" if are_shares else "Block scores")
+        self.blocks.display(bars, are_shares=are_shares)
         self.part_types.display(
             [Bar(d.label, found.type_scores[index, d], TYPE_COLOURS[d]) for d in PartType]
         )
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
         if self._shown and self._shown[0].hypotheses.has("part_boxes"):
-            paint_moves(painter, viewport, *self._shown)
+            paint_inspected(painter, viewport, *self._shown)
 
     def _force(self, accepted: bool) -> None:
         hypothesis = self._stepper.hypothesis

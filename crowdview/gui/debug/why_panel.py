@@ -12,7 +12,7 @@ from crowdview.diagnose.causes import (
     NOT_DETECTED,
     UNDER_THRESHOLD,
     DiagnosedError,
-    describe_blocks,
+    describe_parts,
     diagnose_run,
 )
 from crowdview.diagnose.traces import deciding_values, hypothesis_name
@@ -188,7 +188,7 @@ class WhyPanel(TracePanel):
         title = f"{what}: {cause.label.lower()}"
         if trace and hypothesis:
             verdict = trace.verdict(hypothesis).sentence
-            details = [*deciding_values(trace, hypothesis), describe_blocks(trace, hypothesis)]
+            details = [*deciding_values(trace, hypothesis), describe_parts(trace, hypothesis)]
             if hypothesis_name(trace, hypothesis) in cause.sentence:
                 self._say(title, f"{cause.sentence} {verdict}", "\n".join(details).strip())
             else:

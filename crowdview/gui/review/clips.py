@@ -27,7 +27,7 @@ from crowdview.draw.places import PERSON_COLOUR
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui.files.dialogs import choose_output, output_guard
 from crowdview.gui.files.request import usual_settings
-from crowdview.gui.review.live_counts import analysed_in, boxes_of
+from crowdview.gui.review.live_counts import analysed_in, boxes_of, searched_in
 from crowdview.gui.review.model import ClipOptions, ReviewModel
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
@@ -179,7 +179,7 @@ class ClipProgressDialog(QDialog):
         review, playhead, frames = self._review, self._session.playhead, self._frames
         choices, counts, run = review.choices, review.tally.counts, own_run(self._session)
         footage, path, steps = self._session.footage, self._path, list[FrameFilter]()
-        plan, guard = None, output_guard(self._session)
+        plan, guard, searched = None, output_guard(self._session), searched_in(run, footage)
         if choices.pixelate:
             assert run
             plan = plan_pixelation(review, run, frames)
@@ -197,7 +197,8 @@ class ClipProgressDialog(QDialog):
             decorate = compose([pixelation, *steps] if pixelation else steps)
             with footage.reopen() as reader:
                 render_frames(reader, frames, path, decorate, report, replace=True)
-            return f"Saved {path}. {pixelation.caution(frames) if pixelation else ''}".strip()
+            caution = pixelation.caution(frames, searched) if pixelation else ""
+            return f"Saved {path}. {caution}".strip()
 
         self._progress = ("Saving", 0, len(frames))
         self._task.submit(work, self._succeed, self._fail)

@@ -9,15 +9,16 @@ from PySide6.QtCore import QObject, Signal
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.events import Event, find_events, match_marks
 from crowdview.analytics.geometry import ScoredBoxes
-from crowdview.analytics.people import People, find_people
+from crowdview.analytics.people import People, SearchedHeights, find_people
 from crowdview.analytics.places import of_kind
 from crowdview.core.arrays import Flags, Ints
 from crowdview.core.labels import covers, with_analysed_frames
 from crowdview.core.table import NO_TRACK
+from crowdview.footage import Footage
 from crowdview.gui.review.records import PlaceRecords, RecordCache, RuleRecords
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.pipeline.runs import FrameByFrameRun, ImportedRun, Run
+from crowdview.pipeline.runs import DetectedRun, FrameByFrameRun, ImportedRun, Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
@@ -37,6 +38,14 @@ def analysed_in(run: Run, frames: Ints) -> Flags:
     if isinstance(run, FrameByFrameRun):
         return run.analysed(frames)
     return covers(with_analysed_frames(run.labels()), frames)
+
+
+def searched_in(run: Run | None, footage: Footage) -> SearchedHeights:
+    """The sizes that a run searched for. They are unknown for a file or an earlier model."""
+    if not isinstance(run, DetectedRun):
+        return SearchedHeights()
+    size = footage.width, footage.height
+    return SearchedHeights(*run.detector.height_range(run.settings.heights, size))
 
 
 class LiveCounts(QObject):
@@ -129,13 +138,15 @@ class LiveCounts(QObject):
         times, cutoff = self._session.playhead.times, self._session.runs.cutoff
         known, is_detected = self._people, self._floor > -np.inf
         is_file = isinstance(self._session.runs.shown, ImportedRun)
+        searched = searched_in(self._session.runs.shown, self._session.footage)
         self._soon.setInterval(_LEAST_PAUSE + sum(map(len, blocks)) // _BOXES_A_MILLISECOND)
 
         def work() -> tuple[People, Counts, list[Event]]:
             people = known or find_people(
                 ScoredBoxes.concatenate(blocks), times, cutoff, is_detected=is_detected
             )
-            counts = Counts.of(people.outside(of_kind(places, "excluded")), places, analysed)
+            counted = people.outside(of_kind(places, "excluded"))
+            counts = Counts.of(counted, places, analysed, searched)
             # Events reach over frames that are still to be analysed, and a file has none of those.
             settled = replace(counts, analysed=np.ones_like(analysed)) if is_file else counts
             return people, counts, find_events(settled, rules)

@@ -175,8 +175,8 @@ class EventsPanel(QWidget):
             f"{len(tally.reviewed)} of {len(events)} reviewed" + " so far" * (not done)
         )
         self._empty.setText(
-            "Nothing matches the rules."
-            if done
+            f"Nothing matches the rules. {tally.counts.searched.caveat}".strip()
+            if done and tally.counts
             else "Events appear here as the footage is analysed."
         )
         self._empty.setVisible(not events)
@@ -273,7 +273,8 @@ class CountsPanel(_ListPanel):
         key = review.place_key
         self.list.setCurrentRow(list(places).index(key) if key in places else -1)
         self._edits.setVisible(key in places)
-        self._caveat.setText(_caveat(counts) if places else "")
+        caveats = [_caveat(counts), counts.searched.caveat] if counts and places else []
+        self._caveat.setText(" ".join(filter(None, caveats)))
 
 
 class NotesPanel(_ListPanel):
@@ -341,9 +342,9 @@ def _figures(place: Place, counts: Counts | None) -> str:
     return "Not counted yet"
 
 
-def _caveat(counts: Counts | None) -> str:
-    if counts and not counts.analysed.all():
+def _caveat(counts: Counts) -> str:
+    if not counts.analysed.all():
         return f"So far: {int(100 * counts.analysed.mean())}% of the footage is analysed."
-    if counts and len(counts.people.loose) > len(counts.people.paths):
+    if len(counts.people.loose) > len(counts.people.paths):
         return "These boxes are not linked from frame to frame, so crossings and visits are missed."
     return ""

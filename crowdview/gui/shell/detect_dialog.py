@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
-    QLineEdit,
     QSpinBox,
     QWidget,
 )
@@ -37,6 +36,10 @@ _ABOUT = {
     "mixture": "A baseline. As its model it needs VOC2007/person_final.mat from voc-release 5.",
     "neural": "As its model, give an object detector's name on Hugging Face, or its folder. "
     "Without a GPU it takes seconds for each frame.",
+}
+_BUNDLED = {
+    "network": "The bundled part network, which finds people in any light and pose.",
+    "dpm": "The bundled deformable part model, for upright people in daylight.",
 }
 
 
@@ -68,21 +71,27 @@ class DetectDialog(QDialog):
 
         super().__init__(parent)
         self.setWindowTitle("Detect people")
-        self.setMinimumWidth(500)
+        self.setMinimumWidth(560)
         self._session, self._settings = session, settings
         self.method = QComboBox()
         self.method.addItems(list(METHODS))
         self.method.setCurrentText(settings.method_name)
-        self.model = QLineEdit()
+        self.model = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.model.setCompleter(None)
+        self._about_model = label(role="muted", wrap=True)
         self.smallest = _height_box(settings.heights.smallest)
         self.largest = _height_box(settings.heights.largest)
         self._about, self.advice = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._about.setFixedHeight(3 * self.fontMetrics().lineSpacing())
+        for about in (self._about, self._about_model):
+            about.setAlignment(Qt.AlignmentFlag.AlignTop)
+            about.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
+        models = row(self.model, button("Browse…", self._browse))
+        models.setStretchFactor(self.model, 1)
         form = QFormLayout()
         form.addRow("Method", self.method)
         form.addRow("", self._about)
-        form.addRow("Model", row(self.model, button("Browse…", self._browse)))
+        form.addRow("Model", models)
+        form.addRow("", self._about_model)
         form.addRow("Smallest person", self.smallest)
         form.addRow("Largest person", self.largest)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -90,14 +99,14 @@ class DetectDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.setLayout(column(form, self.advice, buttons, margin=16, spacing=12))
-        self._models = {settings.method_name: str(settings.model or "")}
+        self._models = dict[str, str]()
         """What has been typed for each method."""
-        self.model.textChanged.connect(self._keep_model)
+        self.model.editTextChanged.connect(self._keep_model)
         self.method.currentTextChanged.connect(self._suit_method)
         self._suit_method()
 
     def accept(self) -> None:
-        settings, typed = self._chosen(), self.model.text().strip()
+        settings, typed = self._chosen(), self.model.currentText().strip()
         model = Path(typed).expanduser() if typed.startswith("~") else typed or None
         heights = (self.smallest.value() or None, self.largest.value() or None)
         self._session.detection.start(
@@ -110,22 +119,32 @@ class DetectDialog(QDialog):
 
     def _keep_model(self, text: str) -> None:
         self._models[self.method.currentText()] = text
+        self._about_model.setText(_BUNDLED.get(text.strip().lower(), ""))
 
     def _suit_method(self) -> None:
         chosen = self._chosen()
-        self.model.setText(self._models.get(chosen.method_name, str(chosen.model or "")))
-        usual = {"mixture": "Choose the file", "neural": USUAL_MODEL}
-        self.model.setPlaceholderText(usual.get(chosen.method_name, "The bundled model"))
+        usual = "" if chosen.method_name == "mixture" else chosen.method.model
+        text = self._models.get(chosen.method_name, str(chosen.model or usual))
+        self.model.clear()
+        if usual:
+            bundled = [name for name in chosen.method.detectors if name in _BUNDLED]
+            self.model.addItems(list(dict.fromkeys([usual, *bundled])))
+        self.model.setCurrentIndex(self.model.findText(text))
+        self.model.setEditText(text)
+        if field := self.model.lineEdit():
+            field.setPlaceholderText(usual or "Choose the file")
         self._about.setText(_ABOUT.get(chosen.method_name, ""))
         unseen = ", ".join(differences(replace(chosen.with_model(None), heights=Heights())))
         self.advice.setText(_NEW_RUN + f" From the run shown it takes: {unseen}." * bool(unseen))
 
     def _browse(self) -> None:
         def take(path: Path) -> None:
-            self.model.setText(str(path))
+            self.model.setEditText(str(path))
 
-        if self._chosen().method.model != USUAL_MODEL:
-            choose_file(self, "Choose a model", take, "Models (*.npz *.mat)")
+        method = self._chosen().method
+        if method.model != USUAL_MODEL:
+            patterns = "*.onnx " * ("network" in method.detectors) + "*.npz *.mat"
+            choose_file(self, "Choose a model", take, f"Models ({patterns})")
         else:
             choose_folder(self, "Choose a model's folder", take)
 

@@ -19,11 +19,9 @@ from crowdview.gui.shell.help import KeysDialog, show_about
 from crowdview.gui.shell.session_view import SessionView, keep_last_seen, return_to_last_seen
 from crowdview.gui.shell.welcome import WelcomePage, offer_unnamed_work
 from crowdview.gui.tasks import Failed, retire
-from crowdview.gui.widgets import open_dialog
+from crowdview.gui.widgets import open_dialog, resize_within_screen
 
 _USUAL_SIZE = QSize(1500, 900)
-_ROOM_FOR_FRAME = QSize(40, 80)
-"""A window's size leaves out its title bar and border, which are unknown until it is shown."""
 
 
 class MainWindow(QMainWindow):
@@ -37,7 +35,7 @@ class MainWindow(QMainWindow):
         self.opener.opened.connect(self._switch_to)
         self.opener.labels_dropped.connect(self._import_dropped)
         self.setAcceptDrops(True)
-        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - _ROOM_FOR_FRAME))
+        resize_within_screen(self, _USUAL_SIZE)
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         elif self.size() != _USUAL_SIZE:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
+from crowdview.gui.debug.frame_panel import SelectionDetails
 from crowdview.gui.debug.inspector import Inspector
 from crowdview.gui.debug.stepper import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
@@ -74,6 +75,26 @@ def test_the_table_the_canvas_and_the_inspector_are_tied(user, debugging, tmp_pa
     assert summed == pytest.approx(trace.hypotheses.score[chosen - 1], abs=1e-3)
     user.push("Go to its step")
     assert user.shown(StepsPanel).slider.value() == verdict.step
+
+
+def test_the_network_is_inspected_by_its_parts_visibility(user, debugging):
+    session = debugging("crowd")
+    found = session.scene().hypotheses
+    best = found.score.argmax()
+    session.view.select([p for p in session.scene().picks() if p.id % 2**32 == found.id[best]][:1])
+    open_tab(user, "Frame")
+    assert "of 8 parts in view" in user.shown(SelectionDetails).text.text()
+    user.press("W")
+    assert "in view" in " ".join(w.text() for w in user.shown(WhyPanel).findChildren(QLabel))
+    user.press("I")
+    inspector = user.shown(Inspector)
+    assert inspector.blocks_title.text() == "Chance of being in view"
+    assert [bar.value for bar in inspector.blocks.bars] == pytest.approx(found.visibility[best])
+
+    user.pick(inspector.maps, "Full body")
+    heat = inspector.controller.traces.heat
+    x, y = (int(v * heat.height() / session.footage.height) for v in centre(found.box[best]))
+    assert heat.pixelColor(x, y).red() > heat.pixelColor(2, 2).red() + 100
 
 
 def test_a_score_map_is_bright_on_a_person_and_the_model_is_pictured(user, debugging):

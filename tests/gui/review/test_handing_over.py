@@ -1,11 +1,14 @@
 import numpy as np
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit
 
+from crowdview.analytics.places import Place
 from crowdview.footage import open_footage
 from crowdview.footage.images import read_image
 from crowdview.gui.review.clips import ClipDialog, ClipProgressDialog
+from crowdview.gui.review.panels import CountsPanel
 from crowdview.pipeline.runs import DetectedRun
 from tests.footage.clips import number_of
+from tests.gui.debug.support import open_tab
 
 
 def save_as(user, path):
@@ -40,6 +43,11 @@ def test_pixelation_waits_for_detection_and_takes_areas_added_by_hand(user, revi
     assert isinstance(run, DetectedRun)
     assert run.analysed_count == 120
     assert np.ptp(image[56:64, 128:136]) == np.ptp(image[64:72, 8:16]) == 0
+    caveat = "People under 20 px tall were not searched for."
+    user.wait(lambda: any(caveat in note for note in user.session.notes.all))
+    review.places.adopt([Place("line", "door", ((96, 96), (96, 0)))])
+    open_tab(user, "Counts")
+    user.wait(lambda: caveat in [w.text() for w in user.shown(CountsPanel).findChildren(QLabel)])
 
 
 def test_no_file_is_written_if_detection_stops_first(user, review, tmp_path):

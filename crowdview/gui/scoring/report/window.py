@@ -19,7 +19,15 @@ from crowdview.gui.scoring.report.pages import BreakdownPage, ComparePage, Curve
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.shell.top_bar import RunControls
-from crowdview.gui.widgets import STRETCH, button, column, label, row, show_error
+from crowdview.gui.widgets import (
+    STRETCH,
+    button,
+    column,
+    label,
+    resize_within_screen,
+    row,
+    show_error,
+)
 from crowdview.pipeline.runs import Run
 
 _USUAL_SIZE = QSize(940, 660)
@@ -47,7 +55,7 @@ class ReportWindow(QWidget):
         bottom = row(self.scope, self.export, margin=8)
         bottom.setStretchFactor(self.scope, 1)
         self.setLayout(column(top, self.tabs, bottom, spacing=0))
-        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize()))
+        resize_within_screen(self, _USUAL_SIZE)
         self.tabs.setFocus()
         self.notes.failed.connect(partial(show_error, self))
         Toasts(self.tabs, self.notes)
