@@ -92,7 +92,7 @@ class NetworkDetector(Detector):
         responses = np.frombuffer(stored, _RESPONSE)
         size = (responses["box"][:, 2:] - responses["box"][:, :2]).max(axis=1)
         wanted = request.heights.allows(size) & (responses["score"] > request.floors.min())
-        found = _hypotheses(responses[wanted])
+        found = _hypotheses(_hidden_beyond(responses[wanted], image.shape[1::-1]))
         return replace(found, box=_near_the_frame(found.box, image.shape[1::-1]))
 
     def empty(self) -> Detections:
@@ -208,6 +208,15 @@ def _hypotheses(responses: Responses) -> Detections:
         visible_box=from_corners(responses["visible_box"]),
         visibility=visibility,
     )
+
+
+def _hidden_beyond(responses: Responses, size: tuple[int, ...]) -> Responses:
+    """Nothing past the frame's border is in view, whatever the network says."""
+    box = from_corners(responses["box"])
+    centres = box[:, None, :2] + (responses["parts"] + np.float32(0.5)) * box[:, None, 2:]
+    responses["visibility"][((centres < 0) | (centres > size)).any(axis=-1)] = -4
+    responses["visible_box"] = np.clip(responses["visible_box"], 0, size * 2)
+    return responses
 
 
 def _near_the_frame(boxes: Boxes, size: tuple[int, ...]) -> Boxes:

@@ -5,6 +5,8 @@ from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
 
 from crowdview.core.arrays import Boxes, Ints
+from crowdview.core.detections import Detections
+from crowdview.detectors.layout import HIDDEN_FROM
 from crowdview.diagnose.traces import hypothesis_name, used_blocks
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.scene import Viewport
@@ -66,12 +68,10 @@ def paint_inspected(painter: QPainter, viewport: Viewport, trace: Trace, hypothe
     """Draw a hypothesis's parts, with its visible box or with lines from the parts' anchors."""
     hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
     parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
+    if hypotheses.has("visibility"):
+        _paint_in_view(painter, viewport, hypotheses, row)
+        return
     used = used_blocks(trace, hypothesis)[trace.inputs.layout.parts]
-    if hypotheses.has("visible_box"):
-        draw_boxes(painter, viewport.boxes(hypotheses.box[[row]]), colour, _WHOLE_BOX)
-        draw_boxes(
-            painter, viewport.boxes(hypotheses.visible_box[[row]]), TRUTH_COLOUR, _VISIBLE_BOX
-        )
     draw_boxes(painter, viewport.boxes(parts[~used]), colour, _UNUSED_PART)
     draw_boxes(painter, viewport.boxes(parts[used]), colour, _VISIBLE_PART)
     if not hypotheses.has("part_moves"):
@@ -94,6 +94,19 @@ def paint_caption(painter: QPainter, viewport: Viewport, text: str) -> None:
     painter.fillRect(QRectF(0, top, viewport.width, viewport.height - top), faded(INK, 0.85))
     painter.setPen(QColor(TRUTH_COLOUR))
     painter.drawText(room, flags, text)
+
+
+def _paint_in_view(painter: QPainter, viewport: Viewport, found: Detections, row: int) -> None:
+    """The whole and the visible box, and a dot for each part, which is red if it is hidden."""
+    colour, parts = TYPE_COLOURS[found.part_type[row]], found.part_boxes[row]
+    draw_boxes(painter, viewport.boxes(found.box[[row]]), colour, _WHOLE_BOX)
+    draw_boxes(painter, viewport.boxes(found.visible_box[[row]]), TRUTH_COLOUR, _VISIBLE_BOX)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(INK, 1))
+    centres = parts[:, :2] + parts[:, 2:] / 2
+    for centre, seen in zip(centres.tolist(), found.visibility[row].tolist(), strict=True):
+        painter.setBrush(QColor(TRUTH_COLOUR if 1 - seen < HIDDEN_FROM else _HIDDEN_COLOUR))
+        painter.drawEllipse(viewport.point(*centre), 2.5, 2.5)
 
 
 def _dim(painter: QPainter, viewport: Viewport, spared: Boxes | None) -> None:

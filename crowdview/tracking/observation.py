@@ -64,6 +64,8 @@ def camera_shift(before: Observation, after: Observation) -> Shift:
     first, second = (
         cv2.cvtColor(s.miniature, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
     )
+    if not (np.ptp(first) and np.ptp(second)):  # OpenCV matches a blank frame to anything.
+        return None
     size = first.shape[::-1]
     window = cv2.createHanningWindow(size, cv2.CV_32F)
     (x, y), _ = cv2.phaseCorrelate(

@@ -85,6 +85,14 @@ def test_the_part_type_says_what_is_in_view(place, wall_from, types):
     assert is_whole == (types == [PartType.FULL_BODY])
 
 
+def test_nothing_beyond_the_border_is_said_to_be_in_view():
+    found = pipeline().trace(picture((100, -24), (30, HEIGHT - 50))).inputs.hypotheses
+    outside = found.part_boxes[..., 1] + found.part_boxes[..., 3] / 2 < 0
+    assert outside.any()
+    assert found.visibility[outside].max() < 0.5
+    assert found.visible_box[:, 1].min() >= 0
+
+
 @pytest.mark.parametrize(("height", "size"), [(20, (640, 480)), (40, (3840, 2160))])
 def test_the_smallest_person_that_it_states_is_found(height, size):
     assert pipeline().detector.height_range(Settings().heights, size)[0] == pytest.approx(height)

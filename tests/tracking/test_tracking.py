@@ -228,3 +228,11 @@ def test_a_lone_walker_on_plain_ground_is_not_taken_for_the_camera():
         return Observation(1, 0, (640, 480), question().hypotheses, np.empty((0, 9)), 1, image)
 
     assert camera_shift(view(70), view(76)) == (0, 0)
+
+
+def test_a_blank_frame_is_a_cut_and_not_a_jump_of_the_camera():
+    seen, blank = (
+        Observation(1, 0, (640, 480), question().hypotheses, np.empty((0, 9)), 1, image)
+        for image in (VIEW, np.zeros_like(VIEW))
+    )
+    assert (camera_shift(seen, blank), camera_shift(blank, seen)) == (None, None)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 
 from crowdview.core.arrays import Floats
+from crowdview.core.scores import MARGINS, rescaled
 from crowdview.draw import debugging
 from crowdview.draw.overlays import STANDARD, paint_overlays
 from crowdview.draw.scene import Pick, Scene, Viewport
@@ -161,7 +162,8 @@ class DebugOverlay:
             paint_hypothesis(painter, viewport, trace, hypothesis)
         notices = [f"What if: {changes.summary}"] if changes else []
         if controller.heat is not None:
-            low, high = debugging.HEAT_SPAN
+            span = rescaled(np.array(debugging.HEAT_SPAN), MARGINS, trace.inputs.detector.scores)
+            low, high = span.round(1)
             notices.append(f"Scores of {controller.heat.label}: dark {low:g} to bright {high:g}")
         if prior := self._tool.prior():
             debugging.paint_prior(painter, viewport, *prior, size[0])

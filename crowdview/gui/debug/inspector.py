@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from crowdview.core.parts import PartType
+from crowdview.core.scores import MARGINS, PROBABILITIES, rescaled
 from crowdview.diagnose.traces import block_evidence, hypothesis_name, neighbours, used_blocks
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.draw.scene import Scene, Viewport
@@ -171,9 +172,10 @@ class Inspector(TracePanel):
         bars = [Bar(name, values[i], colour, used[i]) for i, name in enumerate(names)]
         self.blocks_title.setText("Chance of being in view" if are_shares else "Block scores")
         self.blocks.display(bars, are_shares=are_shares)
-        self.part_types.display(
-            [Bar(d.label, found.type_scores[index, d], TYPE_COLOURS[d]) for d in PartType]
-        )
+        own = trace.inputs.detector.scores
+        scores = rescaled(found.type_scores[index], MARGINS, own)
+        bars = [Bar(each.label, scores[each], TYPE_COLOURS[each]) for each in PartType]
+        self.part_types.display(bars, are_shares=own == PROBABILITIES)
 
     def _paint_parts(self, painter: QPainter, viewport: Viewport, _: Scene) -> None:
         if self._shown and self._shown[0].hypotheses.has("part_boxes"):

@@ -38,7 +38,7 @@ _ABOUT = {
     "Without a GPU it takes seconds for each frame.",
 }
 _BUNDLED = {
-    "network": "The bundled part network, which finds people in any light and pose.",
+    "network": "The bundled part network, which suits most footage.",
     "dpm": "The bundled deformable part model, for upright people in daylight.",
 }
 
