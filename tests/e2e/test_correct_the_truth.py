@@ -78,7 +78,7 @@ def test_from_cvml_through_the_queue_and_a_kill_to_cvat_and_coco(user, tmp_path,
     )
     write_labels(Labels(spoilt(right)), tmp_path / "truth.xml", "cvml")
     with open_footage(demo.video) as footage:
-        write_labels(detect_all(footage, Settings()), tmp_path / "det.txt", "mot")
+        write_labels(detect_all(footage, Settings(model="dpm")), tmp_path / "det.txt", "mot")
     files = [demo.video, tmp_path / "truth.xml", tmp_path / "det.txt"]
     command = [sys.executable, "-m", __name__, *files]
     killed = subprocess.run(command, cwd=Path(__file__).parents[2], timeout=300)

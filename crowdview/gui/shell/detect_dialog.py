@@ -77,7 +77,6 @@ class DetectDialog(QDialog):
         self.method.addItems(list(METHODS))
         self.method.setCurrentText(settings.method_name)
         self.model = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.model.setCompleter(None)
         self._about_model = label(role="muted", wrap=True)
         self.smallest = _height_box(settings.heights.smallest)
         self.largest = _height_box(settings.heights.largest)
