@@ -103,7 +103,7 @@ def train(
 
     checkpoint = Path(f"{output}.checkpoint")
     sources = [*(images or []), *(crops or []), *(empty or []), masks]
-    guard = guard_for([*(labels or []), start or bundled("models")], sources)
+    guard = guard_for([*(labels or []), start, bundled("models")], sources)
     guard.check(output)
     guard.check(checkpoint)
     with atomic_output(output, replace=force) as scratch:

@@ -36,7 +36,7 @@ class NetworkJob:
         if self.labelled and not (self.start or self.from_bundled):
             raise CrowdviewError("Frames can only fine-tune a network. Add --fine-tune or --start.")
         checkpoint = Path(f"{self.output}.checkpoint")
-        files = [*(truth for _, truth in self.labelled), self.start or bundled("models")]
+        files = [*(truth for _, truth in self.labelled), self.start, bundled("models")]
         guard = guard_for(files, [footage for footage, _ in self.labelled])
         guard.check(self.output)
         guard.check(checkpoint)
@@ -79,6 +79,7 @@ class NetworkJob:
     def _frames(
         self, detector: "NetworkDetector", person: str | None, frame_offset: int | None
     ) -> "list[Photo]":
+        from crowdview.detectors.heights import Heights
         from crowdview.footage import open_footage
         from crowdview.train.network.frames import labelled_frames
 
@@ -90,7 +91,7 @@ class NetworkJob:
                 frames = set((read.boxes.frame if read.covered is None else read.covered).tolist())
                 wanted = sorted(frames.intersection(range(1, footage.frame_count + 1)))
                 with progress_bar() as report:
-                    photos += labelled_frames(footage, read, wanted, detector, report)
+                    photos += labelled_frames(footage, read, wanted, detector, report, Heights())
         if not (people := sum(len(photo.people) for photo in photos)):
             raise CrowdviewError("The labels have no people to learn from.")
         say(f"Learning from {people:,} people on {len(photos):,} frames.")

@@ -11,6 +11,7 @@ from crowdview.gui.annotate.editor import Editor
 from crowdview.gui.annotate.edits import menus
 from crowdview.gui.annotate.edits.operations import BoxEdits
 from crowdview.gui.annotate.edits.tool import EditTool
+from crowdview.gui.annotate.fine_tuning import FineTuningCard
 from crowdview.gui.annotate.following import Follower, following_actions, paint_offer
 from crowdview.gui.annotate.selection import WORKSPACE
 from crowdview.gui.annotate.strip import AnnotateStrip
@@ -35,8 +36,9 @@ def build(session: Session, parent: QWidget) -> Workspace:
         AnnotateDisplay(editor, adjustment),
     )
     audit = build_audit(editor, follower)
+    fine_tuning = FineTuningCard(session)
     strip, lanes = (
-        AnnotateStrip(editor, tool, adjustment, follower, audit),
+        AnnotateStrip(editor, tool, adjustment, follower, audit, fine_tuning),
         TrackLanes(editor, overview),
     )
     tool.on_cancel = follower.drop
@@ -59,7 +61,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
         ],
         overlays=[*display.overlays(), audit.overlay, partial(paint_offer, follower), tool.paint],
         tool=tool,
-        actions=[*edits, *display.actions(lanes), *audit.actions],
+        actions=[*edits, *display.actions(lanes), *audit.actions, fine_tuning.action],
         lanes=[CheckedLane(editor), lanes],
         strip=strip,
     )

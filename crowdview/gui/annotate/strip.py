@@ -1,7 +1,7 @@
 """Beside the canvas: the tools, a word on what to do next, and crops or the finding in hand."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QToolBar, QWidget
 
 from crowdview.gui.annotate.audit import Audit
 from crowdview.gui.annotate.editor import Editor, Scope
@@ -25,6 +25,7 @@ class AnnotateStrip(QFrame):
         adjustment: ImageAdjustment,
         follower: Follower,
         audit: Audit,
+        fine_tuning: QWidget,
     ) -> None:
         super().__init__()
         self.setObjectName("strip")
@@ -42,7 +43,7 @@ class AnnotateStrip(QFrame):
         self._pages.addWidget(self.crops)
         self._pages.addWidget(audit.card)
         card = FollowingCard(editor.session, follower)
-        layout = column(*bars, self.status, 4, card, self._pages, margin=2, spacing=0)
+        layout = column(*bars, self.status, 4, fine_tuning, card, self._pages, margin=2, spacing=0)
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         editor.session.changed.connect(self._refresh)

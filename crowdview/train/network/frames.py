@@ -29,6 +29,7 @@ def labelled_frames(
     frames: Sequence[int],
     detector: NetworkDetector,
     report: Report,
+    heights: Heights,
 ) -> list[Photo]:
     """These frames, or `MOST_FRAMES` spread among them, at the size that `detector` sees them."""
     count, people = min(len(frames), MOST_FRAMES), truth.people()
@@ -36,16 +37,18 @@ def labelled_frames(
     for place in np.linspace(0, len(frames) - 1, count).round().astype(int).tolist():
         report("Reading the frames", len(photos), count)
         frame = int(frames[place])
-        photos.append(_photo(footage.read(frame), people.on_frame(frame), detector))
+        photos.append(_photo(footage.read(frame), people.on_frame(frame), detector, heights))
     return photos
 
 
-def _photo(image: Image, boxes: BoxTable, detector: NetworkDetector) -> Photo:
+def _photo(image: Image, boxes: BoxTable, detector: NetworkDetector, heights: Heights) -> Photo:
     rows, columns, _ = image.shape
-    people = _with_parts(image, boxes.take(~boxes.ignore), detector)
+    people = _with_parts(image, boxes.take(~boxes.ignore), detector, heights)
     # Some draw a box up to the border and some beyond it, so such a side teaches nothing.
-    people = people.cut_by_border(columns, rows)
-    scales = detector.scales(image, Heights())
+    known = replace(people, visible=people.full).cut_by_border(columns, rows).known
+    inside = np.clip(people.visible, np.tile(people.full[:, :2], 2), np.tile(people.full[:, 2:], 2))
+    people = replace(people, known=known, visible=np.clip(inside, 0, (columns, rows) * 2))
+    scales = detector.scales(image, heights)
     shrink = min(1.0, scales[0])
     matrix = shrink * np.eye(2, 3)
     return Photo(
@@ -56,11 +59,13 @@ def _photo(image: Image, boxes: BoxTable, detector: NetworkDetector) -> Photo:
     )
 
 
-def _with_parts(image: Image, boxes: BoxTable, detector: NetworkDetector) -> People:
+def _with_parts(
+    image: Image, boxes: BoxTable, detector: NetworkDetector, heights: Heights
+) -> People:
     """Truth has no parts, so the network's own are kept as labels, or it would forget them."""
     people = People.from_boxes(to_corners(boxes.box))
     people = replace(people, visible=people.full.copy(), visibility=people.visibility * np.nan)
-    found = detector.scan(image, ScanRequest(np.zeros(1)))
+    found = detector.scan(image, ScanRequest(np.zeros(1), heights))
     for row, box in enumerate(boxes.box):
         fit = np.where(iou(box, found.box) > _SAME_PERSON, found.score, 0)
         if fit.any():

@@ -40,7 +40,7 @@ class MosaicMaker:
     """Draws random mosaics from a set of photos."""
 
     def __init__(self, data: PhotoSet) -> None:
-        self._photos = data.photos
+        self.photos = data.photos
         self._cutouts = data.cutouts
         self._empty = [photo for photo in data.photos if not len(photo.people) + len(photo.ignored)]
         self._is_one_camera = all(photo.scales for photo in data.photos)
@@ -55,7 +55,7 @@ class MosaicMaker:
             self._paste_crowd(canvas, rng)
         else:
             for tile in _tiles(rng):
-                canvas.add_tile(self._photos[_draw(self._photo_odds, rng)], tile, rng)
+                canvas.add_tile(self.photos[_draw(self._photo_odds, rng)], tile, rng)
             if can_paste and rng.random() < _COVERED:
                 self._cover_people(canvas, rng)
         mosaic = canvas.finish()

@@ -1,19 +1,20 @@
 """The public photo collections that the bundled network learns from."""
 
-import json
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
 import cv2
+import msgspec
 import numpy as np
 import PIL.Image
 
 from crowdview.core.arrays import Floats, Image
 from crowdview.core.boxes import from_corners, iou, share_inside, to_corners
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.progress import Report, unreported
 from crowdview.train.network.cutouts import Cutout, cut_out, outline_from_keypoints
 from crowdview.train.network.people import ANKLES, VISIBLE, People, is_upright
@@ -21,6 +22,7 @@ from crowdview.train.network.people import ANKLES, VISIBLE, People, is_upright
 _MOST_LABELLED = 13
 """COCO boxes about this many people in a photo, then puts one region around the rest."""
 _HELD_OUT_ONE_IN = 25
+_COCO_PERSON = 1
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,7 @@ class Photo:
         """The pixels, at half the size if `halved`."""
         if not isinstance(self.source, Path):
             return np.asarray(cv2.pyrDown(self.source) if halved else self.source, np.uint8)
-        mode = cv2.IMREAD_REDUCED_COLOR_2 if halved else cv2.IMREAD_COLOR
-        data = np.fromfile(self.source, np.uint8)
-        pixels = cv2.imdecode(data, mode | cv2.IMREAD_IGNORE_ORIENTATION)
-        if pixels is None:
-            raise CrowdviewError(f"{self.source} is not a picture that can be read.")
-        return np.asarray(pixels, np.uint8)
+        return _pixels(self.source, cv2.IMREAD_REDUCED_COLOR_2 if halved else cv2.IMREAD_COLOR)
 
 
 @dataclass
@@ -56,6 +53,18 @@ class PhotoSet:
 _Entry = tuple[Photo, list[Cutout]]
 
 
+class _CocoObject(msgspec.Struct):
+    image_id: int
+    category_id: int
+    bbox: tuple[float, float, float, float]
+    segmentation: list[list[float]] | dict[str, object]
+    """Polygons, or the run lengths of a crowd."""
+
+
+class _CocoInstances(msgspec.Struct):
+    annotations: list[_CocoObject]
+
+
 def read_collections(folder: Path, report: Report = unreported) -> tuple[PhotoSet, PhotoSet]:
     """The training and validation photos in `folder`, laid out as `docs/training.md` says."""
     readers = {
@@ -65,12 +74,15 @@ def read_collections(folder: Path, report: Report = unreported) -> tuple[PhotoSe
         "pennfudan": _read_pennfudan,
         "empty": _read_empty,
     }
+    if not folder.is_dir():
+        raise CrowdviewError(f"{folder} is not a folder.")
     training, validation = PhotoSet(), PhotoSet()
     for done, (name, read) in enumerate(readers.items()):
         if not (folder / name).is_dir():
             continue
         for photo, cutouts in read(folder / name):
             report("Reading photos", done, len(readers))
+            photo.read(halved=True)  # A damaged picture fails now, and not hours into training.
             assert isinstance(photo.source, Path)
             held_out = zlib.crc32(photo.source.stem.encode()) % _HELD_OUT_ONE_IN == 0
             chosen = validation if held_out else training
@@ -83,12 +95,41 @@ def read_collections(folder: Path, report: Report = unreported) -> tuple[PhotoSe
     return training, validation
 
 
+def _pictures(folder: Path, labels: Path | None = None, ending: str = "") -> list[Path]:
+    """The JPEG files in `folder`. Each file in `labels` with this ending must belong to one."""
+    pictures = sorted(folder.glob("*.jpg"))
+    if not pictures:
+        raise CrowdviewError(f"{folder} has no .jpg pictures.")
+    stems = {path.stem for path in pictures}
+    for path in sorted(labels.glob(f"*{ending}")) if labels else ():
+        if (stem := path.name.removesuffix(ending)) not in stems:
+            raise CrowdviewError(f"{folder / stem}.jpg is missing, but has labels in {path}.")
+    return pictures
+
+
+def _pixels(path: Path, mode: int = cv2.IMREAD_COLOR) -> Image:
+    with file_errors("read", path):
+        data = np.fromfile(path, np.uint8)
+    pixels = cv2.imdecode(data, mode | cv2.IMREAD_IGNORE_ORIENTATION) if len(data) else None
+    if pixels is None:
+        raise CrowdviewError(f"{path} is damaged or is not a picture.")
+    return np.asarray(pixels, np.uint8)
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
+    """Report whatever goes wrong in parsing a file as an error that names it."""
+    try:
+        with file_errors("read", path):
+            yield
+    except (ValueError, SyntaxError, msgspec.DecodeError) as error:
+        raise CrowdviewError(f"{path} is damaged or is not {kind}.") from error
+
+
 def _read_coco(folder: Path) -> Iterator[_Entry]:
-    masks = folder / "masks.json"
-    annotations = json.loads(masks.read_bytes())["annotations"] if masks.exists() else []
-    outlines = {f"{entry['image_id']:012}": entry for entry in annotations}
-    for path in sorted(folder.glob("images/*.jpg")):
-        with PIL.Image.open(path) as header:
+    outlines = _coco_outlines(folder / "masks.json")
+    for path in _pictures(folder / "images", folder / "boxes", ".txt"):
+        with _reading(path, "a picture"), PIL.Image.open(path) as header:
             size = header.size
         corners, _ = _yolo_rows(folder / "boxes" / f"{path.stem}.txt", size, 0)
         posed, keypoints = _yolo_rows(folder / "keypoints" / f"{path.stem}.txt", size, 17)
@@ -108,20 +149,37 @@ def _read_coco(folder: Path) -> Iterator[_Entry]:
             ]
         ).cut_by_border(*size)
         photo = Photo(path, people, plain[crowd], _weight(people))
-        yield photo, list(_coco_cutouts(photo, keypoints, outlines.get(path.stem)))
+        yield photo, list(_coco_cutouts(photo, keypoints, outlines.get(path.stem, [])))
+
+
+def _coco_outlines(path: Path) -> dict[str, list[_CocoObject]]:
+    """The people with polygons in a COCO instances file, by the photo's name. It may be absent."""
+    outlines: dict[str, list[_CocoObject]] = {}
+    if path.exists():
+        with _reading(path, "a COCO instances file"):
+            for entry in msgspec.json.decode(path.read_bytes(), type=_CocoInstances).annotations:
+                if entry.category_id == _COCO_PERSON and isinstance(entry.segmentation, list):
+                    if any(not points or len(points) % 2 for points in entry.segmentation):
+                        raise ValueError("A polygon is not a list of x and y.")
+                    outlines.setdefault(f"{entry.image_id:012}", []).append(entry)
+    return outlines
 
 
 def _yolo_rows(path: Path, size: tuple[int, int], points: int) -> tuple[Floats, Floats]:
-    """Corners and keypoints in pixels. A photo with no labels has no file."""
-    numbers = path.read_text(encoding="utf-8").split() if path.exists() else []
-    rows = np.array(numbers, float).reshape(-1, 5 + 3 * points)
+    """Corners and keypoints of class 0, in pixels. Only a file of keypoints may be absent."""
+    with _reading(path, f"YOLO rows of {5 + 3 * points} numbers"):
+        text = "" if points and not path.exists() else path.read_text(encoding="utf-8")
+        lines = [line.split() for line in text.splitlines() if line.strip()]
+        rows = np.array(lines, float).reshape(len(lines), 5 + 3 * points)
+        flags = rows[:, 7::3]
+        if not np.isfinite(rows).all() or (rows[:, 3:5] <= 0).any() or set(flags.flat) - {0, 1, 2}:
+            raise ValueError("A number is out of range.")
+    rows = rows[rows[:, 0] == 0]
     corners = to_corners(np.hstack([rows[:, 1:3] - rows[:, 3:5] / 2, rows[:, 3:5]]))
     return corners * (size * 2), rows[:, 5:].reshape(len(rows), points, 3) * (*size, 1)
 
 
-def _coco_cutouts(
-    photo: Photo, keypoints: Floats, outline: dict[str, list[list[float]]] | None
-) -> Iterator[Cutout]:
+def _coco_cutouts(photo: Photo, keypoints: Floats, outlines: list[_CocoObject]) -> Iterator[Cutout]:
     """The people who are in full view: by their outline if COCO's is at hand, else by GrabCut."""
     boxes = from_corners(photo.people.visible)
     for row, points in enumerate(keypoints):
@@ -131,10 +189,10 @@ def _coco_cutouts(
             continue
         if boxes[row, 2:].max() < 70:
             continue
-        if outline and iou(boxes[row], np.array(outline["bbox"])) > 0.9:
+        if same := [each for each in outlines if iou(boxes[row], np.array(each.bbox)) > 0.9]:
             pixels = photo.read()
             mask = np.zeros(pixels.shape[:2], np.uint8)
-            for polygon in outline["segmentation"]:
+            for polygon in same[0].segmentation:
                 cv2.fillPoly(mask, [np.reshape(polygon, (-1, 2)).round().astype(np.int32)], (1,))
             yield cut_out(pixels, mask, person)
         elif share_inside(boxes[row], np.delete(boxes, row, axis=0)).max(initial=0) < 0.3:
@@ -145,7 +203,7 @@ def _coco_cutouts(
 
 
 def _read_voc(folder: Path) -> Iterator[_Entry]:
-    for path in sorted(folder.glob("JPEGImages/*.jpg")):
+    for path in _pictures(folder / "JPEGImages", folder / "Annotations", ".xml"):
         corners, truncated, ignored = _voc_people(folder / "Annotations" / f"{path.stem}.xml")
         people = People.from_boxes(corners, ~truncated)
         yield Photo(path, people, ignored, _weight(people)), []
@@ -160,14 +218,20 @@ def _read_hit_uav(folder: Path) -> Iterator[_Entry]:
 def _voc_people(path: Path) -> tuple[Floats, np.ndarray, Floats]:
     """People's corners, which of them are truncated, and the corners of regions to ignore."""
     people, truncated, ignored = [], [], []
-    for item in ElementTree.parse(path).iterfind("object"):
-        name = item.findtext("name", "").lower()
-        box = [float(item.findtext(f"bndbox/{side}", "")) for side in _VOC_SIDES]
-        if name == "dontcare" or (name == "person" and item.findtext("difficult") == "1"):
-            ignored.append(box)
-        elif name == "person":
-            people.append(box)
-            truncated.append(item.findtext("truncated") == "1")
+    with _reading(path, "a PASCAL VOC annotation"):
+        root = ElementTree.parse(path).getroot()
+        if root.tag != "annotation":
+            raise ValueError("It is other XML.")
+        for item in root.iterfind("object"):
+            name = item.findtext("name", "").lower()
+            box = [float(item.findtext(f"bndbox/{side}", "")) for side in _VOC_SIDES]
+            if not (np.isfinite(box).all() and box[0] <= box[2] and box[1] <= box[3]):
+                raise ValueError("A box is inside out.")
+            if name == "dontcare" or (name == "person" and item.findtext("difficult") == "1"):
+                ignored.append(box)
+            elif name == "person":
+                people.append(box)
+                truncated.append(item.findtext("truncated") == "1")
     corners, regions = (np.reshape(boxes, (-1, 4)) - (1, 1, 0, 0) for boxes in (people, ignored))
     return corners, np.array(truncated, bool), regions
 
@@ -177,15 +241,18 @@ _VOC_SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 def _read_pennfudan(folder: Path) -> Iterator[_Entry]:
     """Some people in the background are not labelled, so only the labelled ones teach."""
-    for path in sorted(folder.glob("images/*.jpg")):
-        with PIL.Image.open(folder / "masks" / f"{path.stem}_mask.png") as file:
+    for path in _pictures(folder / "images", folder / "masks", "_mask.png"):
+        mask_path = folder / "masks" / f"{path.stem}_mask.png"
+        with _reading(mask_path, "a picture"), PIL.Image.open(mask_path) as file:
             labels = np.array(file)
+        pixels = _pixels(path)
+        if labels.shape != pixels.shape[:2]:
+            raise CrowdviewError(f"{mask_path} must have one number for each pixel of {path}.")
         masks = [(labels == label).astype(np.uint8) for label in np.unique(labels)[1:]]
-        boxes = np.array([cv2.boundingRect(mask) for mask in masks], float)
+        boxes = np.array([cv2.boundingRect(mask) for mask in masks], float).reshape(-1, 4)
         people = People.from_boxes(to_corners(boxes))
         everywhere = np.array([[0.0, 0.0, *labels.shape[::-1]]])
         photo = Photo(path, people, everywhere, 2.0)
-        pixels = photo.read()
         # A narrow or broken outline belongs to someone who is partly hidden.
         whole = [
             row
@@ -197,7 +264,7 @@ def _read_pennfudan(folder: Path) -> Iterator[_Entry]:
 
 def _read_empty(folder: Path) -> Iterator[_Entry]:
     nobody = People.from_boxes(np.empty((0, 4)))
-    for path in sorted(folder.glob("*.jpg")):
+    for path in _pictures(folder):
         yield Photo(path, nobody, weight=0.4), []
 
 

@@ -103,10 +103,12 @@ class NetworkTrainer:
             np.savez(file, job=self._job, steps_done=self._steps_done, **arrays)
 
     def _describe_job(self) -> str:
-        """A hash of the schedule, the first weights, and a sample that stands for the photos."""
+        """A hash of the schedule, the first weights, all boxes, and a sample of the pixels."""
         digest, rng = hashlib.sha256(repr(self._schedule).encode()), np.random.default_rng(0)
         for weight in self._network.parameters():
             digest.update(weight.detach().cpu().numpy().tobytes())
+        for photo in self._mosaics.photos:
+            digest.update(photo.people.full.tobytes() + photo.ignored.tobytes())
         for _ in range(self._schedule.batch):
             mosaic = self._mosaics.make(rng)
             digest.update(mosaic.pixels.tobytes() + mosaic.people.full.tobytes())
@@ -118,7 +120,7 @@ class NetworkTrainer:
                 stored = dict(file)
         except Exception as error:  # numpy raises all sorts on a damaged file.
             raise CrowdviewError(f"{path} is damaged. Delete it to start again.") from error
-        if stored.pop("job", None) != self._job:
+        if str(stored.pop("job", None)) != self._job:
             raise CrowdviewError(
                 f"{path} is from a training with other data or options. Run that command again "
                 "to resume it, or delete the file to start this one."
