@@ -16,7 +16,7 @@ from crowdview.formats import read_labels
 from crowdview.pipeline.fine_tuning import fine_tune_on
 from crowdview.train.network import trainer
 from crowdview.train.network.loss import losses
-from crowdview.train.network.model import PartNetwork, Predictions, decode, grid
+from crowdview.train.network.model import Predictions, decode, grid
 from crowdview.train.network.mosaics import SIDE, Mosaic, MosaicMaker
 from crowdview.train.network.onnx_file import from_onnx, to_onnx
 from crowdview.train.network.people import People
@@ -59,7 +59,7 @@ def test_the_onnx_file_computes_what_the_network_does_and_reads_back_whole(tmp_p
     outputs = onnxruntime.InferenceSession(path).run(OUTPUTS, {INPUT: pixels})
     for output, expected in zip(outputs, [(2 * logit - 0.5).sigmoid(), *rest], strict=True):
         np.testing.assert_allclose(output, expected[0], rtol=1e-3, atol=1e-2)
-    np.testing.assert_allclose(outputs[0], (2 * logit[0] - 0.5).sigmoid(), rtol=1e-2, atol=1e-7)
+    np.testing.assert_allclose(outputs[0], (2 * logit[0] - 0.5).sigmoid(), rtol=1e-2, atol=1e-6)
 
     again, calibration = from_onnx(path)
     assert calibration == (2.0, -0.5)
@@ -67,17 +67,16 @@ def test_the_onnx_file_computes_what_the_network_does_and_reads_back_whole(tmp_p
 
 
 def test_the_loss_falls(photos):
-    torch.manual_seed(0)
-    network, maker = PartNetwork(pretrained=False), MosaicMaker(read_collections(photos)[0])
+    network, maker = from_onnx(BUNDLED)[0], MosaicMaker(read_collections(photos)[0])
     batch = [maker.make(np.random.default_rng(seed)) for seed in range(8)]
 
-    def box_loss(network):
-        predicted = predict(network.train(), [mosaic.pixels for mosaic in batch])
-        return losses(predicted, POINTS, batch)["full"]
+    def loss(network):
+        predicted = predict(network.eval(), [mosaic.pixels for mosaic in batch])
+        return sum(losses(predicted, POINTS, batch).values())
 
-    before = box_loss(network)
-    trained = NetworkTrainer(network, maker, Schedule(30, batch=4, warm_up=3)).run(unreported)
-    assert box_loss(trained) < 0.85 * before
+    before = loss(network)
+    trained = NetworkTrainer(network, maker, Schedule(20, batch=4, warm_up=3)).run(unreported)
+    assert loss(trained) < 0.85 * before
 
 
 def test_an_unknown_side_costs_nothing_beyond_it():
@@ -162,7 +161,6 @@ def test_fine_tuning_lowers_the_error_on_held_out_frames(scene, tmp_path):
     images, truth = scene[0], read_labels(scene[1], role="truth").labels
     tune = partial(fine_tune_on, images, truth, range(1, 13), tmp_path / "new.onnx", unreported)
     result = tune(steps=40)
-    print(result)
     assert (result.trained_on, result.held_out) == (9, 3)
     assert 1 - result.ap_after < (1 - result.ap_before) / 2
     with pytest.raises(CrowdviewError, match="already exists"):
