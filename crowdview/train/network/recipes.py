@@ -13,7 +13,7 @@ from crowdview.train.network.photos import Photo, PhotoSet
 from crowdview.train.network.trainer import NetworkTrainer, Schedule
 from crowdview.train.network.validation import validate
 
-FULL_STEPS, FINE_TUNING_STEPS = 10_000, 300
+FULL_STEPS, FINE_TUNING_STEPS = 12_000, 300
 _VALIDATION_MOSAICS_PER_PHOTO = 2
 
 

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,10 @@ class NetworkTrainer:
         self._points = grid(SIDE, SIDE).to(self._device)
         self._average = copy.deepcopy(self._network).eval()
         self._steps_done = 0
+        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        self._is_mixed = self._device.type == "cpu" and bool(has_bfloat16)
+        if self._is_mixed:
+            _keep_depthwise_in_float32(self._network)
         groups = [
             {
                 "params": [weight],
@@ -77,7 +82,9 @@ class NetworkTrainer:
     def _step(self, batch: list[Mosaic]) -> None:
         pixels = torch.from_numpy(np.stack([mosaic.pixels for mosaic in batch]))
         pictures = pixels.to(self._device).permute(0, 3, 1, 2).float()
-        terms = losses(decode(self._network(pictures), self._points), self._points, batch)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._is_mixed):
+            maps = self._network(pictures)
+        terms = losses(decode(maps, self._points), self._points, batch)
         self._optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10.0)
@@ -137,3 +144,15 @@ class NetworkTrainer:
         for weight, state in self._optimiser.state.items():
             for name in ("exp_avg", "exp_avg_sq"):  # The fused step needs the weight's own layout.
                 state[name] = torch.empty_like(weight).copy_(state[name])
+
+
+def _keep_depthwise_in_float32(network: PartNetwork) -> None:
+    """On a CPU, their gradients take several times as long in bfloat16."""
+
+    def forward(layer: torch.nn.Conv2d, features: torch.Tensor) -> torch.Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return torch.nn.Conv2d.forward(layer, features.float()).to(features.dtype)
+
+    for layer in [*network.stages.modules(), *network.heads.modules()]:
+        if isinstance(layer, torch.nn.Conv2d) and layer.groups > 1:
+            layer.forward = partial(forward, layer)
