@@ -58,14 +58,16 @@ def camera_shift(before: Observation, after: Observation) -> Shift:
     """Measure how far the picture slides between two frames, by phase correlation."""
     if before.frame_size != after.frame_size or min(after.miniature.shape[:2]) < 8:
         return None
+    if _same_scene(after.scene, before.scene):
+        return 0.0, 0.0
+    if not (np.ptp(before.miniature) and np.ptp(after.miniature)):  # A blank matches anything.
+        return None
     # On plain ground, correlation would follow a lone person and call it the camera.
-    if _same_scene(after.scene, before.scene) or same_view(after.miniature, before.miniature):
+    if same_view(after.miniature, before.miniature):
         return 0.0, 0.0
     first, second = (
         cv2.cvtColor(s.miniature, cv2.COLOR_BGR2GRAY).astype(np.float32) for s in (before, after)
     )
-    if not (np.ptp(first) and np.ptp(second)):  # OpenCV matches a blank frame to anything.
-        return None
     size = first.shape[::-1]
     window = cv2.createHanningWindow(size, cv2.CV_32F)
     (x, y), _ = cv2.phaseCorrelate(

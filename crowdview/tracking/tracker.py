@@ -20,7 +20,9 @@ from crowdview.tracking.smoothing import smooth_track
 _LOOSE_COST = 0.5
 """Taken from the gain of a detection that no track wants."""
 _DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
-_STAYING_IOU, _LEAST_STAYING, _FEWEST_TO_TELL = 0.15, 0.5, 8
+_STAYING_REACH, _FASTEST_WALK = 0.3, 1.2
+"""In heights of the person, and in heights a second."""
+_LEAST_STAYING, _FEWEST_TO_TELL = 0.5, 8
 FILLED = Outcome(
     "filled",
     "Filled in from its track",
@@ -105,16 +107,14 @@ class Tracking:
 
     def _are_stills(self, limits: TrackLimits) -> bool:
         """Whether most clear people are gone by the next frame, as in snapshots of one place."""
-        boxes = self.found.box.copy()
-        boxes[:, :2] -= self._camera[self.frame_index]
         clear, stay = self._gains >= limits.track_gain, []
         likely = self._gains >= limits.track_gain - _LOOSE_COST / 2
-        for start, middle, stop in zip(*(self._starts[i:] for i in range(3)), strict=False):
-            now, then = (
-                boxes[start:middle][clear[start:middle]],
-                boxes[middle:stop][likely[middle:stop]],
-            )
-            stay += (iou(now[:, None], then).max(axis=1, initial=0) > _STAYING_IOU).tolist()
+        for index, seconds in enumerate(np.diff(self._times)):
+            start, middle, stop = self._starts[index : index + 3]
+            now = self._positions[start:middle][clear[start:middle], None]
+            then = self._positions[middle:stop][likely[middle:stop]]
+            moved = np.linalg.norm(then - now, axis=-1) / now[..., 2]
+            stay += (moved < _STAYING_REACH + _FASTEST_WALK * seconds).any(axis=1).tolist()
         return len(stay) >= _FEWEST_TO_TELL and bool(np.mean(stay) < _LEAST_STAYING)
 
     def _follow_shot(
