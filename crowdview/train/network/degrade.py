@@ -9,8 +9,11 @@ from crowdview.core.arrays import Image
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 
 
-def degrade(pixels: Image, rng: Generator) -> Image:
-    """Some of: grey, inverted, tinted, dark, washed out, blurred, noisy and compressed."""
+def degrade(pixels: Image, rng: Generator, shadows: bool = True) -> Image:
+    """Some of: grey, inverted, tinted, dark, washed out, blurred, noisy and compressed.
+
+    With `shadows`, the light may also be uneven, as under street lamps.
+    """
     result: cv2.typing.MatLike = pixels
     saturation = 0.0 if rng.random() < 0.13 else rng.uniform(0.4, 1.25)
     result = cv2.transform(result, saturation * np.eye(3) + (1 - saturation) / 3)
@@ -23,6 +26,11 @@ def degrade(pixels: Image, rng: Generator) -> Image:
     haze = rng.uniform(0, 0.25) * gain * (rng.random() < 0.3)
     table = np.clip(255 * (haze + (gain - haze) * tint * levels**gamma), 0, 255)
     result = cv2.LUT(result, table.astype(np.uint8)[None])
+    if shadows and rng.random() < 0.27:
+        light = np.exp(rng.normal(0, 0.9, (4, 4)))
+        light = np.clip(light / np.quantile(light, 0.85), 0.12, 1.2).astype(np.float32)
+        spread = cv2.resize(light, pixels.shape[1::-1])
+        result = cv2.multiply(result, cv2.merge([spread] * 3), dtype=cv2.CV_8U)
 
     blur = rng.random()
     if blur < 0.3:

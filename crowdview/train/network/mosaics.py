@@ -47,7 +47,8 @@ class MosaicMaker:
         self._photo_odds = np.cumsum([photo.weight for photo in data.photos])
         self._cutout_odds = np.cumsum([cutout.weight for cutout in data.cutouts])
 
-    def make(self, rng: Generator) -> Mosaic:
+    def make(self, rng: Generator, shadows: bool = True) -> Mosaic:
+        """With `shadows`, some mosaics are unevenly lit."""
         canvas = _Canvas()
         can_paste = bool(self._cutouts and self._empty)
         if can_paste and rng.random() < _CROWDS:
@@ -61,7 +62,7 @@ class MosaicMaker:
         mosaic = canvas.finish()
         if self._is_one_camera and rng.random() < 0.6:
             return mosaic
-        return replace(mosaic, pixels=degrade(mosaic.pixels, rng))
+        return replace(mosaic, pixels=degrade(mosaic.pixels, rng, shadows))
 
     def _paste_crowd(self, canvas: "_Canvas", rng: Generator) -> None:
         """Groups of people on one ground plane, pasted from the farthest to the nearest."""

@@ -32,6 +32,8 @@ class Schedule:
     """The backbone's learning rate over the head's."""
     warm_up: int = 150
     decay: float = 0.4
+    shadows_from: float = 0.55
+    """The share of the steps after which mosaics may be unevenly lit."""
 
     def rate(self, step: int) -> float:
         left = (self.steps - step) / (self.decay * self.steps)
@@ -73,7 +75,8 @@ class NetworkTrainer:
             report("Training the network", self._steps_done, self._schedule.steps)
             # Seeded by the step, so that a resumed run sees the same pictures.
             rng = np.random.default_rng([self._schedule.seed, self._steps_done])
-            self._step([self._mosaics.make(rng) for _ in range(self._schedule.batch)])
+            shadows = self._steps_done >= round(self._schedule.shadows_from * self._schedule.steps)
+            self._step([self._mosaics.make(rng, shadows) for _ in range(self._schedule.batch)])
             self._steps_done += 1
             if checkpoint and self._steps_done % STEPS_BETWEEN_CHECKPOINTS == 0:
                 self._save(checkpoint)
