@@ -41,6 +41,9 @@ _SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 768 * 576, 1.5
 """Frames are enlarged up to this area, since that costs little and helps with small people."""
 _LEVEL_STEP = 3.0
 _LOWEST_SCORE = 0.02
+_CLEAR_SIZE, _CLEAR_LOG_ODDS, _SMALLNESS_COST = 64, 0.6, 2.0
+"""The file's scores are calibrated on mosaics. Footage is clearer than those, but has far more
+specks for each small person."""
 _MOST_OVERHANG = 0.2
 """How far a box may reach past the frame's border, as a share of what is inside."""
 _PART_SIDES = np.array([0.2, 0.18, 0.18, 0.18, 0.18, 0.2, 0.16, 0.16], np.float32)
@@ -143,7 +146,7 @@ class NetworkDetector(Detector):
         cheap = min(math.sqrt(_SMALL_FRAME_PIXELS / (rows * columns)), _MOST_ENLARGEMENT)
         scale = max(_LEAST_SIZE / smallest, min(cheap, _EASY_SIZE / smallest))
         if smallest_seen and not heights.smallest:
-            scale = min(scale, _EASY_SIZE / smallest_seen)
+            scale = min(scale, max(_EASY_SIZE / smallest_seen, cheap))
         if rows * columns * scale**2 > MAX_SCANNED_PIXELS:
             raise CrowdviewError(
                 f"Searching a {columns}x{rows} frame for people of {smallest:g} px needs too much "
@@ -164,6 +167,7 @@ class NetworkDetector(Detector):
             least = 0.7 * (_LEAST_SIZE if scale == scales[0] else MOST_SIZE / _LEVEL_STEP)
             most = math.inf if scale == scales[-1] else MOST_SIZE
             whole = scale * (responses["box"][:, 2:] - responses["box"][:, :2])
+            responses["score"] = _for_footage(responses["score"], whole.max(axis=1))
             found.append(
                 responses[(whole.max(axis=1) > least) & (size < most) & (whole > 1).all(1)]
             )
@@ -191,6 +195,12 @@ class DenseScores:
                 best, centre, max(2, round(max(width, height) / 10)), (float(scores[row]),), -1
             )
         return np.asarray(cv2.GaussianBlur(best, (0, 0), 1), np.float32)
+
+
+def _for_footage(scores: Floats, sizes: Floats) -> Floats:
+    """Correct probabilities by each person's size in the pixels that the network saw."""
+    factor = math.exp(_CLEAR_LOG_ODDS) * np.minimum(sizes / _CLEAR_SIZE, 1) ** _SMALLNESS_COST
+    return scores * factor / np.maximum(scores * factor + 1 - scores, 1e-9)
 
 
 def _hypotheses(responses: Responses) -> Detections:

@@ -95,3 +95,7 @@ class TrackLimits(Protocol):
     @property
     def one_frame_doubt(self) -> float:
         """What the method took from each detection's gain, and a track gives back."""
+
+    @property
+    def cover_gain(self) -> float:
+        """Added for a tracked person who is wholly covered by surer ones, and so hard to see."""

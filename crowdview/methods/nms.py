@@ -55,7 +55,7 @@ class NeuralConstants(constants.Constants):
     )
     longest_gap: float = constants.longest_gap()
 
-    one_frame_doubt = 0.0  # So a steady track keeps the network's own probability.
+    one_frame_doubt = cover_gain = 0.0  # So a steady track keeps the network's own probability.
 
     @property
     def track_gain(self) -> float:

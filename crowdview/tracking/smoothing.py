@@ -36,8 +36,9 @@ def smooth_track(
 ) -> tuple[int, Floats, Floats]:
     """Smooth one track's detections, fill its gaps and rescore it.
 
-    `seen` gives each detection's index in `times`. Returns the index of the first frame that the
-    track spans and, for each frame from there, its position, shape (n, 3), and its gain.
+    `seen` gives each detection's index in `times`. `positions` has x, y and any measures of size.
+    Returns the index of the first frame that the track spans and, for each frame from there, its
+    position and its gain.
     """
     when, trust = times[seen], np.minimum(np.maximum(gains, 0.1), 1.0)
     overrun = min(_OVERRUN, (when[-1] - when[0]) / 2)
@@ -46,11 +47,11 @@ def smooth_track(
 
     own = np.full(len(times), _UNSEEN_GAIN)
     own[seen] = np.minimum(gains, 2.0)
-    smooth, final = np.empty((stop - first, 3)), np.empty(stop - first)
+    smooth, final = np.empty((stop - first, positions.shape[1])), np.empty(stop - first)
     for frame in range(first, stop):
         now = times[frame]
-        for axis in range(3):
-            width = _SIZE_TIME if axis == 2 else _POSITION_TIME
+        for axis in range(positions.shape[1]):
+            width = _SIZE_TIME if axis >= 2 else _POSITION_TIME
             smooth[frame - first, axis] = _local_line(when, positions[:, axis], trust, now, width)
         total = weight_sum = 0.0
         near = np.searchsorted(times, np.array([now - 3 * _GAIN_TIME, now + 3 * _GAIN_TIME]))

@@ -41,7 +41,7 @@ class Tracking:
         self, observations: Sequence[Observation], shifts: Sequence[Shift], limits: Constants
     ) -> None:
         assert isinstance(limits, TrackLimits)
-        self._observations = observations
+        self._observations, self._cover_gain = observations, limits.cover_gain
         self.found = Detections.concatenate(
             [observation.detections for observation in observations]
         )
@@ -85,10 +85,11 @@ class Tracking:
             self._centres[rows],
             self._observations[index],
         )
-        seen = self.found.box[sources]
-        size = seen[:, 2:] * np.maximum(centres[:, 2:], 1) / seen[:, 3:]
+        size = np.maximum(centres[:, 2:3], 1) * np.exp(centres[:, 3:] * [1, 0])
         boxes = np.column_stack([centres[:, :2] + self._camera[index] - size / 2, size])
-        scores, filled = to_probability(self._final[rows]), self.frame_index[sources] != index
+        gains, filled = self._final[rows], self.frame_index[sources] != index
+        cover = _covered_share(boxes, gains) * (self.tracks[sources] != NO_TRACK)
+        scores = to_probability(gains + self._cover_gain * cover)
         keep = ~filled
         keep[filled] = _worth_filling(
             boxes[filled], scores[filled], boxes, scores, observation.frame_size
@@ -121,7 +122,7 @@ class Tracking:
         self, start: int, stop: int, limits: TrackLimits
     ) -> list[tuple[Ints, Ints, Floats, Floats]]:
         """Link the frames between two cuts. Gives, track by track: the detection that each box
-        comes from, its frame, its centre and height, and its gain."""
+        comes from, its frame, its centre, height and log aspect ratio, and its gain."""
         rows = np.arange(self._starts[start], self._starts[stop])
         frames, positions, gains, times = (
             self.frame_index[rows],
@@ -129,8 +130,10 @@ class Tracking:
             self._gains[rows],
             self._times[start:stop],
         )
+        boxes = self.found.box[rows]
+        shapes = np.column_stack([positions, np.log(boxes[:, 2] / boxes[:, 3])])
         if len(times) < 2:
-            return [(rows, frames, positions, gains - limits.one_frame_doubt)]
+            return [(rows, frames, shapes, gains - limits.one_frame_doubt)]
         appearance = np.concatenate(
             [observation.appearance for observation in self._observations[start:stop]]
         )
@@ -147,16 +150,20 @@ class Tracking:
         alone = tracks == NO_TRACK
         self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
 
-        pieces = [(rows[alone], frames[alone], positions[alone], gains[alone] - _LOOSE_COST)]
+        pieces = [(rows[alone], frames[alone], shapes[alone], gains[alone] - _LOOSE_COST)]
         for track in range(tracks.max(initial=NO_TRACK) + 1):
             own = np.flatnonzero(tracks == track)
-            first, smooth, final = smooth_track(
-                times, frames[own] - start, positions[own], gains[own]
-            )
+            first, smooth, final = smooth_track(times, frames[own] - start, shapes[own], gains[own])
             spanned = start + first + np.arange(len(final))
             latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
             pieces.append((rows[own[latest]], spanned, smooth, final))
         return pieces
+
+
+def _covered_share(boxes: Boxes, gains: Floats) -> Floats:
+    """How much of each box lies inside those of surer people, from 0 to 1."""
+    surer = gains > np.maximum(gains[:, None], 0)
+    return np.minimum((share_inside(boxes[:, None], boxes) * surer).sum(axis=1), 1)
 
 
 def _worth_filling(

@@ -49,7 +49,7 @@ def resized(image, scale):
 @pytest.fixture(scope="module")
 def demo():
     scene = DemoScene()
-    return [(detect(image), truth) for image, truth in map(scene.render, range(1, 300, 25))]
+    return [(detect(image), truth) for image, truth in map(scene.render, range(1, 300, 5))]
 
 
 def test_it_finds_the_people_of_the_demo_and_little_else(demo):

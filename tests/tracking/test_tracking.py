@@ -7,7 +7,7 @@ import pytest
 
 from crowdview.core.boxes import iou
 from crowdview.core.scores import to_probability
-from crowdview.methods.crowd.constants import CrowdConstants
+from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS, CrowdConstants
 from crowdview.methods.crowd.frame import ACCEPTED
 from crowdview.methods.scene import thumbnail
 from crowdview.methods.trace import Trace
@@ -19,7 +19,7 @@ RED, BLUE = (20, 20, 230), (230, 60, 20)
 VIEW, OTHER_VIEW = np.random.default_rng(0).integers(0, 256, (2, 60, 80, 3), np.uint8)
 
 
-def track(people_at, seconds, fps, view_at=lambda _: VIEW):
+def track(people_at, seconds, fps, view_at=lambda _: VIEW, limits=None):
     """`people_at(time)` gives x, y, gain and the shade of the clothes for each person seen."""
 
     def observe(frame, time):
@@ -28,7 +28,7 @@ def track(people_at, seconds, fps, view_at=lambda _: VIEW):
         colours = np.array([[one[3]] * 9 for one in seen]).reshape(-1, 9)
         return Observation(frame, time, (1600, 480), found, colours, 100, view_at(time))
 
-    return run_tracker(observe, seconds, fps)
+    return run_tracker(observe, seconds, fps, limits)
 
 
 def track_in_pictures(people_at, seconds, fps, pan_at=lambda _: 0):
@@ -59,10 +59,10 @@ def detected(x, y, gain, height=120):
     return person(x, y, to_probability(gain - CrowdConstants.one_frame_doubt), height=height)
 
 
-def run_tracker(observe, seconds, fps):
+def run_tracker(observe, seconds, fps, limits=None):
     count = round(seconds * fps)
     chunks, numbering, final = Chunks.of(count, fps), TrackNumbering(), {}
-    tracker = ChunkTracker(chunks, CrowdConstants(), chunks.covering(chunks.frames))
+    tracker = ChunkTracker(chunks, limits or CrowdConstants(), chunks.covering(chunks.frames))
     for frame in range(1, count + 1):
         for chunk in tracker.add(observe(frame, (frame - 1) / fps)):
             final |= numbering.add(chunk)
@@ -216,6 +216,21 @@ def test_a_filled_box_does_not_double_a_better_one():
 def test_jitter_in_height_is_smoothed():
     final = track_in_pictures(lambda t: [(300, 100, 1, RED, 114 + 12 * (round(4 * t) % 2))], 3, 4)
     assert final[1.5].box[0, 3] == pytest.approx(120, abs=2)
+
+
+def test_a_box_keeps_its_width_through_a_stride():
+    def observe(frame, time):
+        found = question(detected(300, 100, 1)).hypotheses
+        found.box[0, ::2] += np.array([-5, 10]) * (-1) ** frame
+        return Observation(frame, time, (1600, 480), found, np.zeros((1, 9)), 100, VIEW)
+
+    assert run_tracker(observe, 3, 4)[1.5].box[0, 2] == pytest.approx(40, abs=2)
+
+
+def test_a_track_behind_a_surer_person_is_doubted_less_than_one_in_the_open():
+    people = [(300, 104, 1.5, 0.1), (315, 100, 0.3, 0.8), (900, 100, 0.3, 0.8)]
+    found = track(lambda _: people, 3, 5, limits=CALIBRATED_DEFAULTS)[1]
+    assert on(found, 315, 100).score[0] > on(found, 900, 100).score[0] + 0.03
 
 
 def test_a_lone_walker_on_plain_ground_is_not_taken_for_the_camera():

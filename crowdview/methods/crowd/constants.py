@@ -49,6 +49,7 @@ class CrowdConstants(constants.Constants):
 
     one_frame_doubt = 0.2
     """Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
+    cover_gain = 0.0
     drops_wrong_sizes = True
     """Whether the size prior rules people out, and does not merely count against them."""
 
@@ -67,6 +68,7 @@ class CalibratedCrowdConstants(CrowdConstants):
     """For a detector whose scores are probabilities, and which finds people in any pose."""
 
     one_frame_doubt = 0.0
+    cover_gain = 0.15
     drops_wrong_sizes = False
 
 
@@ -74,9 +76,9 @@ CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
     threshold=-0.8,
     partial_extra=0.0,
     hidden_cost=0.6,
-    size_weight=0.2,
-    foreground_weight=0.4,
-    most_overlap=0.55,
+    size_weight=0.25,
+    foreground_weight=0.55,
+    most_overlap=0.6,
     person_cost=-0.2,
     least_gain=-0.8,
     track_gain=0.0,
