@@ -16,6 +16,10 @@ _FAINTEST = 0.35
 """The least median score of someone who is hidden, as a share of the cut-off."""
 _LEAST_WALK, _LEAST_HIDDEN = 2.0, 0.4
 """For a faint track: how far it goes, in heights, and the usual share of it behind someone."""
+_LEAST_HEIGHT = 0.9
+"""Of a faint track, over that of the person in front. A smaller one is likely a piece of them."""
+_LEAST_PEAK = 0.5
+"""The share of the cut-off that a faint track must reach in a tenth of its frames."""
 _DOUBLE, _FAINT_DOUBLE = 0.7, 0.6
 """The IoU above which a box, or one under the cut-off, only repeats another."""
 _MOST_NEIGHBOURS = 30
@@ -34,6 +38,7 @@ def filter_tracks(paths: ScoredBoxes, cutoff: float, least_boxes: float) -> Scor
     typical, lengths = _medians(paths.score, paths.track), np.bincount(paths.track)
     plain = typical >= cutoff
     faint = ~plain & (typical >= _FAINTEST * cutoff) & (_walks(paths, starts) > _LEAST_WALK)
+    faint &= np.bincount(paths.track, paths.score >= _LEAST_PEAK * cutoff) >= lengths / 10
     rank = np.lexsort((np.add.reduceat(paths.score - _FAINTEST * cutoff, starts), plain)).argsort()
     paths = _without_holes(paths.take(((plain | faint) & (lengths >= least_boxes))[paths.track]))
 
@@ -48,7 +53,8 @@ def filter_tracks(paths: ScoredBoxes, cutoff: float, least_boxes: float) -> Scor
         np.maximum.at(result, own[among], values[among])
         return result
 
-    hidden = most(share_inside(paths.box[own], paths.box[other]), plain[track[other]])
+    in_front = plain[track[other]] & (paths.box[own, 3] >= _LEAST_HEIGHT * paths.box[other, 3])
+    hidden = most(share_inside(paths.box[own], paths.box[other]), in_front)
     kept = plain[track] | (_row_medians(hidden, track) >= _LEAST_HIDDEN)
     kept &= plain[track] | (_row_medians(most(overlap, outranked & kept[other]), track) <= _DOUBLE)
     # The weaker track gives way first, so that one is left where each ends on the other.

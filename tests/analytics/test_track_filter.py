@@ -28,6 +28,16 @@ def test_a_faint_track_counts_if_it_walks_behind_someone(xs, score, people):
     assert forward(walk(WAY, score=0.9), walk(xs, track=2, score=score)) == people
 
 
+def test_a_faint_track_on_a_piece_of_someone_does_not_count():
+    assert forward(walk(WAY, score=0.9), walk(WAY + 15, track=2, score=0.3, height=70)) == 1
+
+
+@pytest.mark.parametrize(("glimpse", "people"), [(0.2, 1), (0.4, 2)])
+def test_a_very_faint_track_counts_only_if_it_is_glimpsed(glimpse, people):
+    scores = np.where(np.arange(len(WAY)) % 5, 0.2, glimpse)
+    assert forward(walk(WAY, score=0.9), walk(WAY + 15, track=2, score=scores)) == people
+
+
 def test_two_tracks_that_take_turns_on_one_person_count_once():
     step = np.arange(100)
     first = np.where((step < 20) | ((step < 60) & (step % 4 < 2)), WAY, np.nan)

@@ -24,7 +24,7 @@ from crowdview.pipeline.counting import count_labels
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import find_boxes
 from crowdview.pipeline.settings import Settings
-from tests.conftest import REAL_DATA
+from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 
 LINES = 100
 
@@ -81,10 +81,7 @@ def coverage(found, truth, times, width, height):
 
 
 def sequences(detections):
-    files = {
-        folder.name: (next(folder.glob("video.*"), folder), next(folder.rglob("gt.txt")))
-        for folder in sorted((REAL_DATA / "sequences").iterdir())
-    }
+    files = {name: (footage_path(name), truth_path(name)) for name in SEQUENCES}
     for name, (video, labels) in (files | {"demo": astuple(cached_demo())}).items():
         with open_footage(video) as footage:
             truth = read_labels(labels, footage=footage, role="truth").labels

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdview.core.boxes import iou
+from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
 from crowdview.methods.crowd import CROWD
+from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS
 from crowdview.methods.crowd.search import POINTS, Problem, points_hidden, points_outside, search
 from crowdview.methods.inputs import Forced
 from crowdview.methods.scene import SceneContext, SceneModel, background_of, thumbnail
@@ -42,6 +44,19 @@ def test_evidence_counts_for_one_person_only():
     asked = question(person(100, 100, 2, height=240), person(120, 150, 1, height=100))
     trace = decide(with_evidence(asked, (1, 1), (0.6, 0.6)))
     assert np.count_nonzero(trace.detections.score > 0.5) == 1
+
+
+def test_a_networks_weak_hypothesis_gains_nothing_by_being_hidden():
+    def weakest(*others):
+        asked = question(person(120, 150, -0.75, height=100), *others)
+        plain = Detections.build(
+            asked.hypotheses.box, asked.hypotheses.score, id=asked.hypotheses.id
+        )
+        return CROWD.decide(replace(asked, hypotheses=plain), CALIBRATED_DEFAULTS).detections.score[
+            -1
+        ]
+
+    assert weakest(person(100, 100, 2, height=240)) == pytest.approx(weakest())
 
 
 def test_a_size_that_does_not_fit_the_prior_is_dropped_with_the_expected_height():

@@ -17,8 +17,9 @@ from crowdview.detectors.network import NetworkDetector
 from crowdview.footage import open_footage
 from crowdview.pipeline.fine_tuning import split_frames
 from crowdview.train.network.frames import labelled_frames
+from crowdview.train.network.mosaics import SIDE, MosaicMaker
 from crowdview.train.network.people import ANKLES, KNEES, People
-from crowdview.train.network.photos import read_collections
+from crowdview.train.network.photos import PhotoSet, read_collections
 from tests.train.drawn import BOX, keypoints, picture, voc_object, write_collections, write_scene
 
 MIRROR = np.array([[-1.0, 0, 200], [0, 1, 0]])
@@ -184,7 +185,7 @@ def test_an_absent_or_empty_folder_is_named(photos, tmp_path):
     assert_refused(photos, photos / "empty")
 
 
-def test_a_frames_box_teaches_nothing_beyond_the_border(tmp_path):
+def test_a_frames_box_may_reach_beyond_the_border(tmp_path):
     images, _ = write_scene(tmp_path, 2)
     boxes = [(60, 20, 40, 120), (180, 20, 40, 120), (0, 0, 30, 30)]
     truth = Labels(BoxTable.build(2, boxes, ignore=[False, False, True]))
@@ -192,9 +193,20 @@ def test_a_frames_box_teaches_nothing_beyond_the_border(tmp_path):
         detector = NetworkDetector("network")
         empty, photo = labelled_frames(footage, truth, [1, 2], detector, unreported, Heights())
     assert not len(empty.people)
-    assert photo.people.known.tolist() == [[True] * 4, [True, True, False, True]]
+    assert not photo.clipped
     assert photo.people.visible[1, 2] <= 200 < photo.people.full[1, 2]
     assert photo.ignored.tolist() == [[0, 0, 30, 30]]
+
+
+def test_boxes_that_stop_at_the_border_stop_at_the_border_of_a_mosaic(tmp_path):
+    images, _ = write_scene(tmp_path, 1)
+    truth = Labels(BoxTable.build(1, [(60, 20, 40, 120), (180, 20, 20, 120)]))
+    with open_footage(images) as footage:
+        detector = NetworkDetector("network")
+        photos = labelled_frames(footage, truth, [1], detector, unreported, Heights())
+    maker, rng = MosaicMaker(PhotoSet(photos)), np.random.default_rng(0)
+    corners = np.vstack([maker.make(rng).people.full for _ in range(30)])
+    assert (corners.min(), corners.max()) == (0, SIDE)
 
 
 def people_on(frames):

@@ -50,6 +50,9 @@ class CrowdConstants(constants.Constants):
     one_frame_doubt = 0.2
     """Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
     cover_gain = 0.0
+    hiding_excuses = True
+    """Whether a weak hypothesis gains by being hidden. A detector that is trained on hidden people
+    has already allowed for that."""
     drops_wrong_sizes = True
     """Whether the size prior rules people out, and does not merely count against them."""
 
@@ -69,13 +72,13 @@ class CalibratedCrowdConstants(CrowdConstants):
 
     one_frame_doubt = 0.0
     cover_gain = 0.15
-    drops_wrong_sizes = False
+    hiding_excuses = drops_wrong_sizes = False
 
 
 CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
     threshold=-0.8,
     partial_extra=0.0,
-    hidden_cost=0.6,
+    hidden_cost=0.5,
     size_weight=0.25,
     foreground_weight=0.55,
     most_overlap=0.6,

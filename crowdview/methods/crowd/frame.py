@@ -116,6 +116,8 @@ def _problem(
     inputs: FrameInput, boxes: Boxes, looks: Appearance, base: Floats, limits: CrowdConstants
 ) -> Problem:
     stake = looks.evidence + (limits.hidden_cost * looks.claim).astype(np.float32)
+    if not limits.hiding_excuses:
+        stake[stake.sum(axis=1) < 0] = 0
     outside = points_outside(boxes, *inputs.frame_size)
     return Problem(boxes, base.astype(np.float64), stake, outside, float(limits.most_overlap))
 

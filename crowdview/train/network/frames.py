@@ -21,6 +21,8 @@ from crowdview.train.network.photos import Photo
 MOST_FRAMES = 200
 """They are held in memory. More would not be seen in a short training anyway."""
 _SAME_PERSON = 0.5
+_AT_BORDER = 2
+"""Pixels. If the box that reaches farthest ends this near the border, all were drawn up to it."""
 
 
 def labelled_frames(
@@ -38,16 +40,17 @@ def labelled_frames(
         report("Reading the frames", len(photos), count)
         frame = int(frames[place])
         photos.append(_photo(footage.read(frame), people.on_frame(frame), detector, heights))
-    return photos
+    boxes = people.box[np.isin(people.frame, frames) & ~people.ignore]
+    beyond = np.hstack([-boxes[:, :2], to_corners(boxes)[:, 2:] - (footage.width, footage.height)])
+    clipped = bool(abs(beyond.max(initial=-np.inf)) <= _AT_BORDER)
+    return [replace(photo, clipped=clipped) for photo in photos]
 
 
 def _photo(image: Image, boxes: BoxTable, detector: NetworkDetector, heights: Heights) -> Photo:
     rows, columns, _ = image.shape
     people = _with_parts(image, boxes.take(~boxes.ignore), detector, heights)
-    # Some draw a box up to the border and some beyond it, so such a side teaches nothing.
-    known = replace(people, visible=people.full).cut_by_border(columns, rows).known
     inside = np.clip(people.visible, np.tile(people.full[:, :2], 2), np.tile(people.full[:, 2:], 2))
-    people = replace(people, known=known, visible=np.clip(inside, 0, (columns, rows) * 2))
+    people = replace(people, visible=np.clip(inside, 0, (columns, rows) * 2))
     scales = detector.scales(image, heights)
     shrink = min(1.0, scales[0])
     matrix = shrink * np.eye(2, 3)

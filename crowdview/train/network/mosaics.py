@@ -194,6 +194,8 @@ class _Canvas:
         matrix = np.column_stack([linear, shift + np.array([x, y])])
         people = photo.people.transformed(matrix)
         bounds = np.tile([x, y], 2), np.tile([x + width, y + height], 2)
+        if photo.clipped:
+            people = replace(people, full=np.clip(people.full, *bounds))
         self._add(people, 0, area(from_corners(people.visible)), bounds)
         regions = photo.ignored @ np.kron(np.eye(2), linear.T) + np.tile(matrix[:, 2], 2)
         around = np.sort(regions.reshape(-1, 2, 2), axis=1).reshape(-1, 4)

@@ -36,6 +36,8 @@ class Photo:
     """How often it is drawn, relative to other photos."""
     scales: tuple[float, ...] = ()
     """For a frame of the camera to be learned: the scales of detection's passes over it."""
+    clipped: bool = False
+    """Whether its boxes stop at the picture's border, so that the network should stop there too."""
 
     def read(self, halved: bool = False) -> Image:
         """The pixels, at half the size if `halved`."""
