@@ -40,11 +40,13 @@ _USUAL_SMALLEST, _USUAL_SMALLEST_SHARE = 20, 40 / 2160
 _SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 768 * 576, 1.5
 """Frames are enlarged up to this area, since that costs little and helps with small people."""
 _LEVEL_STEP = 3.0
+_LEAST_COARSE_SIZE = 30
+"""In a later pass. A dark or noisy person is often plainer there than in the first."""
 _LOWEST_SCORE = 0.02
-_CLEAR_SIZE, _CLEAR_LOG_ODDS, _SMALLNESS_COST = 64, 0.6, 2.0
-"""The file's scores are calibrated on mosaics. Footage is clearer than those, but has far more
-specks for each small person."""
-_MOST_OVERHANG = 0.2
+_CLEAR_SIZE, _CLEAR_LOG_ODDS, _SMALLNESS_COST, _TRUST = 64, 0.6, 1.0, 0.8
+"""The file's scores are calibrated on mosaics. Footage is clearer than those, but less familiar,
+and has far more specks for each small person."""
+_MOST_OVERHANG = 0.1
 """How far a box may reach past the frame's border, as a share of what is inside."""
 _PART_SIDES = np.array([0.2, 0.18, 0.18, 0.18, 0.18, 0.2, 0.16, 0.16], np.float32)
 """The network gives points. Each is drawn as a square of this share of the person's size."""
@@ -164,7 +166,7 @@ class NetworkDetector(Detector):
             responses = self.respond(image, scale, floor)
             visible = responses["visible_box"]
             size = scale * (visible[:, 2:] - visible[:, :2]).max(axis=1)
-            least = 0.7 * (_LEAST_SIZE if scale == scales[0] else MOST_SIZE / _LEVEL_STEP)
+            least = 0.7 * _LEAST_SIZE if scale == scales[0] else _LEAST_COARSE_SIZE
             most = math.inf if scale == scales[-1] else MOST_SIZE
             whole = scale * (responses["box"][:, 2:] - responses["box"][:, :2])
             responses["score"] = _for_footage(responses["score"], whole.max(axis=1))
@@ -199,8 +201,9 @@ class DenseScores:
 
 def _for_footage(scores: Floats, sizes: Floats) -> Floats:
     """Correct probabilities by each person's size in the pixels that the network saw."""
-    factor = math.exp(_CLEAR_LOG_ODDS) * np.minimum(sizes / _CLEAR_SIZE, 1) ** _SMALLNESS_COST
-    return scores * factor / np.maximum(scores * factor + 1 - scores, 1e-9)
+    odds = (scores / np.maximum(1 - scores, 1e-6)) ** _TRUST * math.exp(_CLEAR_LOG_ODDS)
+    odds *= np.minimum(sizes / _CLEAR_SIZE, 1) ** _SMALLNESS_COST
+    return odds / (1 + odds)
 
 
 def _hypotheses(responses: Responses) -> Detections:

@@ -11,6 +11,7 @@ from crowdview.core.parts import TYPE_KEYS
 
 LOWEST_THRESHOLD = -1.5
 """Below this nearly every window of every detector responds."""
+MOST_LINK_COST = 6.0
 
 
 @dataclass(frozen=True)
@@ -99,3 +100,7 @@ class TrackLimits(Protocol):
     @property
     def cover_gain(self) -> float:
         """Added for a tracked person who is wholly covered by surer ones, and so hard to see."""
+
+    @property
+    def most_link_cost(self) -> float:
+        """The worst match, as minus its log-likelihood, that still continues a track."""

@@ -56,6 +56,7 @@ class NeuralConstants(constants.Constants):
     longest_gap: float = constants.longest_gap()
 
     one_frame_doubt = cover_gain = 0.0  # So a steady track keeps the network's own probability.
+    most_link_cost = constants.MOST_LINK_COST
 
     @property
     def track_gain(self) -> float:

@@ -13,14 +13,15 @@ from numba.extending import register_jitable
 
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.table import NO_TRACK
+from crowdview.methods.constants import MOST_LINK_COST
 
 _T = TypeVar("_T", float, Floats)
 
 _POSITION_NOISE, _SIZE_NOISE, _APPEARANCE_NOISE = 0.05, 0.1, 0.1
 _ACCELERATION, _FIRST_SPEED = 0.18, 0.6
+_HOPELESS_COST = 12.0
 _GAIN_WEIGHT = 2.0
 """How much a better detection is preferred to a nearer one."""
-_MOST_COST = 6.0
 
 # The columns of a track's state. PP, PV and VV are the covariance of position and velocity.
 _X, _Y, _VX, _VY, _HEIGHT, _PP, _PV, _VV, _TIME, _APPEARANCE = range(10)
@@ -70,19 +71,21 @@ def link(
     track_gain: float,
     longest_gap: float,
     known: Ints | None = None,
+    most_cost: float = MOST_LINK_COST,
 ) -> Ints:
     """Link detections into tracks. Returns each one's track, numbered from 0, or `NO_TRACK`.
 
     The rows of frame `i`, at `times[i]` seconds, begin at `starts[i]`. `positions` has shape (n, 3)
     and `appearance` (n, any). Only a detection with a gain of `track_gain` starts a track, and a
-    track ends after `longest_gap` seconds unseen. Rows with a track in `known` keep it.
+    track ends after `longest_gap` seconds unseen. Rows with a track in `known` keep it. No link
+    costs more than `most_cost`, as minus its log-likelihood.
 
     A second pass, back in time, gives each track the weak detections from before it began.
     """
     tracks = np.full(len(positions), NO_TRACK) if known is None else known.copy()
-    frames = np.arange(len(times))
+    frames, limits = np.arange(len(times)), (track_gain, longest_gap, most_cost)
     for order, clock in ((frames, times), (frames[::-1].copy(), -times)):
-        _link(order, starts, clock, positions, gains, appearance, track_gain, longest_gap, tracks)
+        _link(order, starts, clock, positions, gains, appearance, limits, tracks)
     return tracks
 
 
@@ -94,11 +97,11 @@ def _link(
     positions: Floats,
     gains: Floats,
     appearance: Floats,
-    track_gain: float,
-    longest_gap: float,
+    limits: tuple[float, float, float],
     tracks: Ints,
 ) -> None:
     """Detections that already have a track keep it. The others have a negative number."""
+    track_gain, longest_gap, most_cost = limits
     states = np.zeros((len(positions), _APPEARANCE + appearance.shape[1]))
     last_frame, count, alive = np.full(len(positions), -1), 0, [0][:0]
     for row in range(len(tracks)):
@@ -116,7 +119,7 @@ def _link(
                 if tracks[row] < 0 and last_frame[track] != frame:
                     cost = _cost(states[track], now, positions[row], appearance[row])
                     cost -= _GAIN_WEIGHT * min(gains[row] - track_gain, 0.5)
-                    if cost < _MOST_COST:
+                    if cost < most_cost:
                         offers.append((cost, track, row))
         offers.sort()
         for _, track, row in offers:
@@ -148,7 +151,7 @@ def _cost(state: Floats, now: float, position: Floats, appearance: Floats) -> fl
     dx = (position[0] - state[_X] - passed * state[_VX]) / state[_HEIGHT]
     dy = (position[1] - state[_Y] - passed * state[_VY]) / state[_HEIGHT]
     cost = (dx * dx + dy * dy) / variance / 2
-    if cost > 2 * _MOST_COST:
+    if cost > _HOPELESS_COST:
         return cost
     cost += np.log(variance / _POSITION_NOISE**2) / 2
     cost += (np.log(position[2] / state[_HEIGHT]) / _SIZE_NOISE) ** 2 / 2 / (1 + passed)

@@ -146,6 +146,7 @@ class Tracking:
             appearance,
             float(limits.track_gain),
             float(limits.longest_gap),
+            most_cost=limits.most_link_cost,
         )
         alone = tracks == NO_TRACK
         self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1

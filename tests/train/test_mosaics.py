@@ -34,7 +34,7 @@ def test_whole_boxes_leave_the_mosaic_but_visible_boxes_and_parts_do_not(maker):
 
 
 def test_boxes_stay_on_their_figures(monkeypatch):
-    monkeypatch.setattr("crowdview.train.network.mosaics.degrade", lambda pixels, rng: pixels)
+    monkeypatch.setattr("crowdview.train.network.mosaics.degrade", lambda pixels, *_: pixels)
     photo = Photo(picture(BOX), People.from_boxes(BOX), scales=(1.0,))
     shares = []
     for mosaic in made(MosaicMaker(PhotoSet([photo])), 0):

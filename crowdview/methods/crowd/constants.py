@@ -49,7 +49,7 @@ class CrowdConstants(constants.Constants):
 
     one_frame_doubt = 0.2
     """Taken from a gain that rests on one frame. A track's gain is a mean, and so is steadier."""
-    cover_gain = 0.0
+    cover_gain, most_link_cost = 0.0, constants.MOST_LINK_COST
     hiding_excuses = True
     """Whether a weak hypothesis gains by being hidden. A detector that is trained on hidden people
     has already allowed for that."""
@@ -71,18 +71,18 @@ class CalibratedCrowdConstants(CrowdConstants):
     """For a detector whose scores are probabilities, and which finds people in any pose."""
 
     one_frame_doubt = 0.0
-    cover_gain = 0.15
+    cover_gain, most_link_cost = 0.15, 4.5
     hiding_excuses = drops_wrong_sizes = False
 
 
 CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
     threshold=-0.8,
     partial_extra=0.0,
-    hidden_cost=0.5,
+    hidden_cost=0.45,
     size_weight=0.25,
-    foreground_weight=0.55,
-    most_overlap=0.6,
-    person_cost=-0.2,
+    foreground_weight=0.85,
+    most_overlap=0.62,
+    person_cost=0.0,
     least_gain=-0.8,
-    track_gain=0.0,
+    track_gain=0.1,
 )
