@@ -14,13 +14,13 @@ from crowdview.core.boxes import iou, share_inside
 
 _FAINTEST = 0.35
 """The least median score of someone who is hidden, as a share of the cut-off."""
-_LEAST_WALK, _LEAST_HIDDEN = 2.0, 0.4
+_LEAST_WALK, _LEAST_HIDDEN = 3.0, 0.4
 """For a faint track: how far it goes, in heights, and the usual share of it behind someone."""
 _LEAST_HEIGHT = 0.9
 """Of a faint track, over that of the person in front. A smaller one is likely a piece of them."""
 _LEAST_PEAK = 0.5
 """The share of the cut-off that a faint track must reach in a tenth of its frames."""
-_DOUBLE, _FAINT_DOUBLE = 0.7, 0.6
+_DOUBLE, _FAINT_DOUBLE = 0.7, 0.5
 """The IoU above which a box, or one under the cut-off, only repeats another."""
 _MOST_NEIGHBOURS = 30
 """How many boxes to its right a box is compared with, so that work grows with the boxes alone."""

@@ -5,8 +5,8 @@ import pytest
 
 from tests.analytics.walks import count, walk
 
-WAY = np.linspace(0, 300, 100)
-"""Three heights long, over the door at the 34th step."""
+WAY = np.linspace(0, 310, 100)
+"""Just over three heights long, and over the door at the 33rd step."""
 
 
 def forward(*walks):
