@@ -85,6 +85,12 @@ def test_the_part_type_says_what_is_in_view(place, wall_from, types):
     assert is_whole == (types == [PartType.FULL_BODY])
 
 
+def test_the_legs_of_someone_in_front_do_not_make_a_full_body():
+    image = picture((100, 20), (100, 52))
+    assert person_at(image, 100, 20).part_type != PartType.FULL_BODY
+    assert person_at(image, 100, 52).part_type == PartType.FULL_BODY
+
+
 def test_nothing_beyond_the_border_is_said_to_be_in_view():
     found = pipeline().trace(picture((100, -24), (30, HEIGHT - 50))).inputs.hypotheses
     outside = found.part_boxes[..., 1] + found.part_boxes[..., 3] / 2 < 0

@@ -9,6 +9,7 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, share_inside
 from crowdview.core.detections import Detections
+from crowdview.core.parts import HEAD, PART_ROLES
 from crowdview.detectors.base import Detector
 from crowdview.methods.crowd.search import COLUMNS, POINTS, ROWS, point_means
 
@@ -25,6 +26,7 @@ _POINTS = ((np.mgrid[:ROWS, :COLUMNS][::-1].reshape(2, -1) + 0.5) / [[COLUMNS], 
     "f4"
 )
 """Shape (2, points): x and y of each point, as shares of the person's box."""
+_LEGS = [PART_ROLES.index(role) for role in ("thigh", "left foot", "right foot")]
 
 
 class Appearance(NamedTuple):
@@ -52,10 +54,17 @@ def appearance(hypotheses: Detections, detector: Detector) -> Appearance:
 def part_cover(hypotheses: Detections, hidden: Ints, detector: Detector) -> Floats:
     """Shape (n, parts): the hidden share of each part.
 
-    It is the detector's own estimate if it has one, else that of the bit masks in `hidden`.
+    It comes from the bit masks in `hidden`, and from the detector's own estimate if it has one.
     """
     if hypotheses.has("visibility"):
-        return 1 - hypotheses.visibility
+        parts, box = hypotheses.part_boxes, hypotheses.box[:, None]
+        shares = (parts[..., :2] + parts[..., 2:] / 2 - box[..., :2]) / box[..., 2:]
+        column, row = np.clip(shares * (COLUMNS, ROWS), 0, (COLUMNS - 1, ROWS - 1)).astype(int).T
+        covered = (hidden >> (row * COLUMNS + column)).T & 1
+        # The network may take the legs of whoever is in front for this person's. Where people
+        # stand side by side, it knows better than their boxes who hides whom.
+        is_behind = covered[:, _LEGS].all(axis=1) & (covered[:, PART_ROLES.index(HEAD)] == 0)
+        return np.maximum(1 - hypotheses.visibility, covered * is_behind[:, None])
     assert detector.layout
     points = (hidden[:, None] >> np.arange(POINTS)) & 1
     return points @ block_shares(detector)[detector.layout.parts].T
