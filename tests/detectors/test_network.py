@@ -15,6 +15,7 @@ from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
 from crowdview.demo.scene import DemoScene
 from crowdview.detectors.network import FORMAT_KEY, FORMAT_VERSION
+from crowdview.methods.scene import SceneContext
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.settings import Settings
 from tests.pipeline.commands import run_command
@@ -86,9 +87,14 @@ def test_the_part_type_says_what_is_in_view(place, wall_from, types):
 
 
 def test_the_legs_of_someone_in_front_do_not_make_a_full_body():
-    image = picture((100, 20), (100, 52))
-    assert person_at(image, 100, 20).part_type != PartType.FULL_BODY
-    assert person_at(image, 100, 52).part_type == PartType.FULL_BODY
+    image, context = picture((100, 20)), SceneContext()
+    scanned = pipeline().scan(image, context)
+    pair = scanned.take(np.full(2, scanned.score.argmax()))
+    for boxes in (pair.box, pair.visible_box, pair.part_boxes):
+        boxes[1, ..., 1] += 0.4 * TALL
+    found = pipeline().decide(image, pair, context).detections
+    behind, in_front = found.part_type[np.argsort(found.box[:, 1])]
+    assert behind != in_front == PartType.FULL_BODY
 
 
 def test_nothing_beyond_the_border_is_said_to_be_in_view():
