@@ -130,8 +130,8 @@ class Tracking:
             self._gains[rows],
             self._times[start:stop],
         )
-        boxes = self.found.box[rows]
-        shapes = np.column_stack([positions, np.log(boxes[:, 2] / boxes[:, 3])])
+        width, height = np.maximum(self.found.box[rows, 2:], 1e-3).T
+        shapes = np.column_stack([positions, np.log(width / height)])
         if len(times) < 2:
             return [(rows, frames, shapes, gains - limits.one_frame_doubt)]
         appearance = np.concatenate(
