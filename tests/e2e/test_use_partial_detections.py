@@ -76,10 +76,11 @@ def clip(tmp_path_factory):
 @pytest.mark.parametrize(("method", "cutoff"), [("crowd", 0.5), ("crowd", 0), ("full-body", 0)])
 def test_detect_cuts_off_as_convert_does(clip, tmp_path, monkeypatch, method, cutoff):
     monkeypatch.chdir(tmp_path)
-    run_detect(clip, "--method", method, "-o", "all.txt")
+    options = ("--method", method, "--model", "dpm")  # It leaves weak boxes even on a plain clip.
+    run_detect(clip, *options, "-o", "all.txt")
     run_command("convert", "all.txt", "later.txt", "--cutoff", cutoff)
     for output in ("cut.txt", "cut.crowdview"):
-        run_detect(clip, "--method", method, "-o", output, "--cutoff", cutoff)
+        run_detect(clip, *options, "-o", output, "--cutoff", cutoff)
     run_command("convert", "cut.crowdview", "project.txt")
     whole, later, cut, project = (
         (tmp_path / f"{name}.txt").read_text() for name in ("all", "later", "cut", "project")

@@ -228,7 +228,7 @@ def test_a_box_keeps_its_width_through_a_stride():
 
 
 def test_a_track_behind_a_surer_person_is_doubted_less_than_one_in_the_open():
-    people = [(300, 104, 1.5, 0.1), (315, 100, 0.3, 0.8), (900, 100, 0.3, 0.8)]
+    people = [(300, 104, 1.5, 0.1), (315, 100, 0.4, 0.8), (900, 100, 0.4, 0.8)]
     found = track(lambda _: people, 3, 5, limits=CALIBRATED_DEFAULTS)[1]
     assert on(found, 315, 100).score[0] > on(found, 900, 100).score[0] + 0.03
 
