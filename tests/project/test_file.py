@@ -321,7 +321,7 @@ def overwrite(path, start):
         (lambda path: os.truncate(path, 20_000), "is damaged"),
         (lambda path: overwrite(path, 100), "is damaged"),
         (lambda path: overwrite(path, 4096), "is damaged"),
-        (lambda path: overwrite(path, path.read_bytes().index(b'[["id"') + 200), "is damaged"),
+        (lambda path: overwrite(path, path.read_bytes().rindex(b'[["id"') + 200), "is damaged"),
         (lambda path: sql(path, "DELETE FROM entries WHERE key = 3"), "is damaged"),
         (lambda path: sql(path, "DROP TABLE entries"), "is damaged"),
     ],
