@@ -84,8 +84,10 @@ def read_collections(folder: Path, report: Report = unreported) -> tuple[PhotoSe
             continue
         for photo, cutouts in read(folder / name):
             report("Reading photos", done, len(readers))
-            photo.read(halved=True)  # A damaged picture fails now, and not hours into training.
             assert isinstance(photo.source, Path)
+            # Damage shows now, and not hours into training. Old OpenCVs read a cut file as grey.
+            with _reading(photo.source, "a picture"), PIL.Image.open(photo.source) as picture:
+                picture.load()
             held_out = zlib.crc32(photo.source.stem.encode()) % _HELD_OUT_ONE_IN == 0
             chosen = validation if held_out else training
             chosen.photos.append(photo)
