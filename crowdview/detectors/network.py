@@ -43,7 +43,7 @@ _LEVEL_STEP = 3.0
 _LEAST_COARSE_SIZE = 30
 """In a later pass. A dark or noisy person is often plainer there than in the first."""
 _LOWEST_SCORE = 0.02
-_CLEAR_SIZE, _CLEAR_LOG_ODDS, _SMALLNESS_COST, _TRUST = 64, 0.6, 1.0, 0.8
+_CLEAR_SIZE, _CLEAR_LOG_ODDS, _TRUST = 64, 0.6, 0.8
 """The file's scores are calibrated on mosaics. Footage is clearer than those, but less familiar,
 and has far more specks for each small person."""
 _MOST_OVERHANG = 0.1
@@ -169,10 +169,9 @@ class NetworkDetector(Detector):
             least = 0.7 * _LEAST_SIZE if scale == scales[0] else _LEAST_COARSE_SIZE
             most = math.inf if scale == scales[-1] else MOST_SIZE
             whole = scale * (responses["box"][:, 2:] - responses["box"][:, :2])
-            responses["score"] = _for_footage(responses["score"], whole.max(axis=1))
-            found.append(
-                responses[(whole.max(axis=1) > least) & (size < most) & (whole > 1).all(1)]
-            )
+            longest = whole.max(axis=1)
+            responses["score"] = _for_footage(responses["score"], longest)
+            found.append(responses[(longest > least) & (size < most) & (whole > 1).all(1)])
         return np.concatenate(found)
 
 
@@ -202,7 +201,7 @@ class DenseScores:
 def _for_footage(scores: Floats, sizes: Floats) -> Floats:
     """Correct probabilities by each person's size in the pixels that the network saw."""
     odds = (scores / np.maximum(1 - scores, 1e-6)) ** _TRUST * math.exp(_CLEAR_LOG_ODDS)
-    odds *= np.minimum(sizes / _CLEAR_SIZE, 1) ** _SMALLNESS_COST
+    odds *= np.minimum(sizes / _CLEAR_SIZE, 1)
     return odds / (1 + odds)
 
 

@@ -88,8 +88,10 @@ class Tracking:
         size = np.maximum(centres[:, 2:3], 1) * np.exp(centres[:, 3:] * [1, 0])
         boxes = np.column_stack([centres[:, :2] + self._camera[index] - size / 2, size])
         gains, filled = self._final[rows], self.frame_index[sources] != index
-        cover = _covered_share(boxes, gains) * (self.tracks[sources] != NO_TRACK)
-        scores = to_probability(gains + self._cover_gain * cover)
+        if self._cover_gain:
+            cover = _covered_share(boxes, gains) * (self.tracks[sources] != NO_TRACK)
+            gains = gains + self._cover_gain * cover
+        scores = to_probability(gains)
         keep = ~filled
         keep[filled] = _worth_filling(
             boxes[filled], scores[filled], boxes, scores, observation.frame_size
