@@ -72,6 +72,40 @@ def score_tracks(
     `classes` are the truth's, and `cutoff` defaults to `default_cutoff`. These metrics do their own
     matching, and count every person who is not ignored, however hidden.
     """
+    if (scored := _scored_boxes(matches, classes, cutoff)) is None:
+        return None
+    (people, tracked), iou = scored, matches.protocol.ious[0]
+    overlaps = find_overlaps(people, tracked)
+    close = overlaps.take(_reaches(overlaps.iou, iou))
+    chosen, switches = _clear_mot(people, tracked, close)
+    hits = len(chosen)
+    missed, false_alarms = len(people) - hits, len(tracked) - hits
+    deta, assa = _hota_parts(people, tracked, overlaps)
+    return TrackScore(
+        mota=1 - (missed + false_alarms + switches) / len(people),
+        idf1=2 * _identity_hits(people, tracked, close) / (len(people) + len(tracked)),
+        identity_switches=switches,
+        hota=float(np.sqrt(deta * assa).mean()),
+        deta=float(deta.mean()),
+        assa=float(assa.mean()),
+    )
+
+
+def match_tracks(
+    matches: Matches, classes: Sequence[str] = (), cutoff: float | None = None
+) -> tuple[BoxTable, BoxTable, Overlaps] | None:
+    """The people, the tracked boxes and the pairs of them that `score_tracks` counts as hits."""
+    if (scored := _scored_boxes(matches, classes, cutoff)) is None:
+        return None
+    overlaps = find_overlaps(*scored)
+    close = overlaps.take(_reaches(overlaps.iou, matches.protocol.ious[0]))
+    return *scored, close.take(_clear_mot(*scored, close)[0])
+
+
+def _scored_boxes(
+    matches: Matches, classes: Sequence[str], cutoff: float | None
+) -> tuple[BoxTable, BoxTable] | None:
+    """The people and the tracked boxes that count. None unless both sides have tracks."""
     truth, detections, protocol = matches.truth, matches.detections, matches.protocol
     people = truth.take(~truth.ignore & ~truth.region)
     if not (has_tracks(people) and has_tracks(detections)):
@@ -85,24 +119,11 @@ def score_tracks(
     distractor = boxes.ignore & of_class(boxes, classes, protocol.distractors)
     tracked = tracked.take(~_matched_to(distractor, boxes, tracked))
     tracked = tracked.take(~_inside_regions(tracked, truth.take(truth.region), people, iou))
-
-    overlaps = find_overlaps(people, tracked)
-    close = overlaps.take(_reaches(overlaps.iou, iou))
-    hits, switches = _clear_mot(people, tracked, close)
-    missed, false_alarms = len(people) - hits, len(tracked) - hits
-    deta, assa = _hota_parts(people, tracked, overlaps)
-    return TrackScore(
-        mota=1 - (missed + false_alarms + switches) / len(people),
-        idf1=2 * _identity_hits(people, tracked, close) / (len(people) + len(tracked)),
-        identity_switches=switches,
-        hota=float(np.sqrt(deta * assa).mean()),
-        deta=float(deta.mean()),
-        assa=float(assa.mean()),
-    )
+    return people, tracked
 
 
-def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[int, int]:
-    """Hits and identity switches (Bernardin and Stiefelhagen, 2008).
+def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[Ints, int]:
+    """The pairs that are hits, and identity switches (Bernardin and Stiefelhagen, 2008).
 
     Matching prefers the pairs of the previous frame. A switch is counted against a person's last
     match, however long ago that was.
@@ -110,17 +131,17 @@ def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[in
     person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
     previous_frame, last_match = np.full((2, len(people)), NO_TRACK)
     matched = person[:0]
-    hits = switches = 0
+    hits, switches = [np.zeros(0, np.int64)], 0
     for frame in _frames(people, tracked, pairs):
         continued = previous_frame[person[frame.pairs]] == track[frame.pairs]
         chosen = frame.assign(_CONTINUITY_BONUS * continued + pairs.iou[frame.pairs])
         previous_frame[matched] = NO_TRACK
         matched = person[chosen]
         before = last_match[matched]
-        hits += len(chosen)
+        hits.append(chosen)
         switches += int(np.count_nonzero((before != NO_TRACK) & (before != track[chosen])))
         previous_frame[matched] = last_match[matched] = track[chosen]
-    return hits, switches
+    return np.concatenate(hits), switches
 
 
 def _identity_hits(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> int:
