@@ -131,7 +131,8 @@ def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[In
     person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
     previous_frame, last_match = np.full((2, len(people)), NO_TRACK)
     matched = person[:0]
-    hits, switches = [np.zeros(0, np.int64)], 0
+    hits: list[Ints] = [np.zeros(0, np.int64)]
+    switches = 0
     for frame in _frames(people, tracked, pairs):
         continued = previous_frame[person[frame.pairs]] == track[frame.pairs]
         chosen = frame.assign(_CONTINUITY_BONUS * continued + pairs.iou[frame.pairs])
