@@ -74,7 +74,8 @@ class NetworkDetector(Detector):
 
     def __init__(self, source: Source) -> None:
         self.path = self._path(source)
-        self._session = _open_session(self.path)
+        self._session = open_session(self.path)
+        _check_format(self._session, self.path)
         super().__init__(source)
 
     @classmethod
@@ -240,7 +241,7 @@ def _near_the_frame(boxes: Boxes, size: tuple[int, ...]) -> Boxes:
     return from_corners(np.clip(corners, inside - reach, inside + reach))
 
 
-def _open_session(path: Path) -> Any:
+def open_session(path: Path) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -255,9 +256,12 @@ def _open_session(path: Path) -> Any:
         session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
     except Exception as error:  # Its errors share no narrower base.
         raise CrowdviewError(f"{path} is damaged or is not an ONNX model.") from error
+    return session
+
+
+def _check_format(session: Any, path: Path) -> None:
     version = session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY)
     if version is None:
         raise CrowdviewError(f"{path} is not a part network. Give one made by 'crowdview train'.")
     if version != str(FORMAT_VERSION):
         raise CrowdviewError(f"{path} is from a newer crowdview.")
-    return session

@@ -35,6 +35,7 @@ found = Analysis(
     datas=[
         (ROOT / "models/person.npz", "models"),
         (ROOT / "models/person.onnx", "models"),
+        (ROOT / "models/appearance.onnx", "models"),
         (ROOT / "models/published.json", "models"),
         (ROOT / "resources", "resources"),
         *copy_metadata("crowdview"),
