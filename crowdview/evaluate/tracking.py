@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
-from crowdview.core.errors import CrowdviewError
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.overlaps import (
-    MOST_PAIRS,
     Overlaps,
     assign_by_gain,
+    assign_cells,
     capped_threshold,
     find_overlaps,
 )
@@ -77,13 +76,14 @@ def score_tracks(
     (people, tracked), iou = scored, matches.protocol.ious[0]
     overlaps = find_overlaps(people, tracked)
     close = overlaps.take(_reaches(overlaps.iou, iou))
-    chosen, switches = _clear_mot(people, tracked, close)
+    meetings = _Meetings.of(people, tracked, close)
+    chosen, switches = _clear_mot(people, tracked, close, meetings)
     hits = len(chosen)
     missed, false_alarms = len(people) - hits, len(tracked) - hits
     deta, assa = _hota_parts(people, tracked, overlaps)
     return TrackScore(
         mota=1 - (missed + false_alarms + switches) / len(people),
-        idf1=2 * _identity_hits(people, tracked, close) / (len(people) + len(tracked)),
+        idf1=2 * _identity_hits(meetings) / (len(people) + len(tracked)),
         identity_switches=switches,
         hota=float(np.sqrt(deta * assa).mean()),
         deta=float(deta.mean()),
@@ -99,7 +99,7 @@ def match_tracks(
         return None
     overlaps = find_overlaps(*scored)
     close = overlaps.take(_reaches(overlaps.iou, matches.protocol.ious[0]))
-    return *scored, close.take(_clear_mot(*scored, close)[0])
+    return *scored, close.take(_clear_mot(*scored, close, _Meetings.of(*scored, close))[0])
 
 
 def _scored_boxes(
@@ -122,35 +122,59 @@ def _scored_boxes(
     return people, tracked
 
 
-def _clear_mot(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[Ints, int]:
+@dataclass(frozen=True, eq=False)
+class _Meetings:
+    """The frames on which a person and a track, together a link, are a pair. By link, then time."""
+
+    links: tuple[Ints, Ints]
+    """The person and the track of each link."""
+    link: Ints
+    follows: Flags
+    """Whether the link also met on the last frame on which both tables have boxes."""
+    of_pair: Ints
+    """Each pair's meeting. Pairs share one where a file repeats an id on a frame."""
+
+    @classmethod
+    def of(cls, people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> "_Meetings":
+        person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
+        _, sample, link = np.unique(
+            person * len(tracked) + track, return_index=True, return_inverse=True
+        )
+        frames = np.intersect1d(people.frame, tracked.frame)
+        stride = len(frames) + 1
+        time = np.searchsorted(frames, people.frame[pairs.first])
+        keys, of_pair = np.unique(link * stride + time, return_inverse=True)
+        follows = np.diff(keys, prepend=-2) == 1
+        return cls((person[sample], track[sample]), keys // stride, follows, of_pair)
+
+
+def _clear_mot(
+    people: BoxTable, tracked: BoxTable, pairs: Overlaps, meetings: _Meetings
+) -> tuple[Ints, int]:
     """The pairs that are hits, and identity switches (Bernardin and Stiefelhagen, 2008).
 
     Matching prefers the pairs of the previous frame. A switch is counted against a person's last
     match, however long ago that was.
     """
-    person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
-    previous_frame, last_match = np.full((2, len(people)), NO_TRACK)
-    matched = person[:0]
-    hits: list[Ints] = [np.zeros(0, np.int64)]
-    switches = 0
-    for frame in _frames(people, tracked, pairs):
-        continued = previous_frame[person[frame.pairs]] == track[frame.pairs]
-        chosen = frame.assign(_CONTINUITY_BONUS * continued + pairs.iou[frame.pairs])
-        previous_frame[matched] = NO_TRACK
-        matched = person[chosen]
-        before = last_match[matched]
-        hits.append(chosen)
-        switches += int(np.count_nonzero((before != NO_TRACK) & (before != track[chosen])))
-        previous_frame[matched] = last_match[matched] = track[chosen]
-    return np.concatenate(hits), switches
+    chosen, matched = np.ones(len(pairs), bool), np.ones(len(meetings.link), bool)
+    for frame in _contested_frames(people, tracked, pairs):
+        here = meetings.of_pair[frame.pairs]
+        continued = meetings.follows[here] & matched[here - 1]
+        won = chosen[frame.pairs] = frame.assign(
+            _CONTINUITY_BONUS * continued + pairs.iou[frame.pairs]
+        )
+        matched[here] = False
+        matched[here[won]] = True
+    person, track = (side[meetings.link[meetings.of_pair[chosen]]] for side in meetings.links)
+    order = np.argsort(person, kind="stable")
+    switched = (np.diff(person[order]) == 0) & (np.diff(track[order]) != 0)
+    return np.flatnonzero(chosen), int(switched.sum())
 
 
-def _identity_hits(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> int:
+def _identity_hits(meetings: _Meetings) -> int:
     """IDTP (Ristani et al., 2016): the most hits when each person keeps one track throughout."""
-    person, track = _identities(people)[pairs.first], _identities(tracked)[pairs.second]
-    meetings = np.unique(np.stack([person, track, people.frame[pairs.first]]), axis=1)
-    links, frames_together = np.unique(meetings[:2], axis=1, return_counts=True)
-    return int(frames_together[assign_by_gain(links[0], links[1], frames_together)].sum())
+    frames_together = np.bincount(meetings.link)
+    return int(frames_together[assign_by_gain(*meetings.links, frames_together)].sum())
 
 
 def _hota_parts(people: BoxTable, tracked: BoxTable, pairs: Overlaps) -> tuple[Floats, Floats]:
@@ -216,20 +240,15 @@ class _Frame:
     columns: Ints
     shape: tuple[int, int]
 
-    def assign(self, gain: Floats) -> Ints:
-        """The indices of the one-to-one pairs with the greatest total gain."""
-        from scipy.optimize import linear_sum_assignment
-
+    def assign(self, gain: Floats) -> Flags:
+        """Mask of the one-to-one pairs with the greatest total gain."""
         # Empty rows and columns stay in, so that ties fall as they do in TrackEval.
-        matrix, chosen = np.zeros(self.shape), np.zeros(self.shape, bool)
-        matrix[self.rows, self.columns] = gain
-        chosen[linear_sum_assignment(matrix, maximize=True)] = True
-        return self.pairs.start + np.flatnonzero(chosen[self.rows, self.columns])
+        return assign_cells(self.rows, self.columns, gain, self.shape)
 
 
-def _frames(truth: BoxTable, tracked: BoxTable, pairs: Overlaps) -> Iterator[_Frame]:
-    """The frames on which both tables have boxes, in order."""
-    frames = np.intersect1d(truth.frame, tracked.frame)
+def _contested_frames(truth: BoxTable, tracked: BoxTable, pairs: Overlaps) -> Iterator[_Frame]:
+    """The frames on which pairs compete for a box, in order. On the others, every pair is taken."""
+    frames = np.unique(truth.frame[pairs.first[pairs.contested()]])
     ends = np.column_stack([frames, frames + 1])
     spans = (
         np.searchsorted(column, ends).tolist()
@@ -237,14 +256,11 @@ def _frames(truth: BoxTable, tracked: BoxTable, pairs: Overlaps) -> Iterator[_Fr
     )
     for (top, bottom), (left, right), span in zip(*spans, strict=True):
         height, width, rows = bottom - top, right - left, slice(*span)
-        if height * width > MOST_PAIRS:
-            raise CrowdviewError(
-                f"Frame {truth.frame[top]} has {height:,} truth boxes and {width:,} tracked boxes, "
-                "which is too many to score. Check that the boxes are not all on one frame."
-            )
         yield _Frame(rows, pairs.first[rows] - top, pairs.second[rows] - left, (height, width))
 
 
 def _assign_each_frame(truth: BoxTable, tracked: BoxTable, pairs: Overlaps, gain: Floats) -> Ints:
-    chosen = [frame.assign(gain[frame.pairs]) for frame in _frames(truth, tracked, pairs)]
-    return np.concatenate([np.zeros(0, np.int64), *chosen])
+    chosen = np.ones(len(pairs), bool)
+    for frame in _contested_frames(truth, tracked, pairs):
+        chosen[frame.pairs] = frame.assign(gain[frame.pairs])
+    return np.flatnonzero(chosen)

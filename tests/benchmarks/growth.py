@@ -1,20 +1,25 @@
 """Each feature at a usual size and at ten times that. The window's part needs a display.
 
-python -m tests.benchmarks.growth [commands] [window] [stepper] [training]
+python -m tests.benchmarks.growth [commands] [scoring] [window] [stepper] [training]
 """
 
+import contextlib
+import io
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
 import crowdview
+from crowdview.cli.app import app
 from crowdview.demo.scene import DemoScene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
@@ -25,6 +30,7 @@ from crowdview.gui.files.request import OpenRequest
 from crowdview.gui.shell.application import IdleCollector, set_up_application
 from tests.benchmarks.editing import PER_FRAME, crowd
 from tests.benchmarks.editing_window import full_hd_footage
+from tests.benchmarks.scoring_cases import tracked_crowd
 from tests.benchmarks.stepping import Waiter, timed
 from tests.benchmarks.window import is_idle, run_until
 from tests.gui.user import User
@@ -76,6 +82,31 @@ def command_times(folder, boxes):
 def commands(folder):
     print(f"Commands, on {SIZES[0]:,} boxes and ten times as many; start-up included")
     compare(*(command_times(folder / f"commands-{size}", size) for size in SIZES))
+
+
+def eval_seconds(folder, shape, protocol):
+    """Of processor time, from reading the files to printing every analysis, once warm."""
+    paths = [str(folder / name) for name in ("gt.txt", "tracks.txt")]
+    for path, rows in zip(paths, tracked_crowd(*shape), strict=True):
+        np.savetxt(path, rows, "%.7g", ",")
+    options = ["--protocol", protocol, "--errors", "--by", "visibility", "--by", "crowding"]
+    run = partial(app, ["eval", *paths, *options], standalone_mode=False)
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        return min(timeit.repeat(run, timer=time.process_time, repeat=2, number=1))
+
+
+def scoring(folder):
+    print("eval with tracks and every analysis, at a usual size and ten times that; target 10")
+    # Frames, boxes a frame, and frames a track.
+    shapes = {
+        "20,000 boxes": ((400, 50, 200), (4000, 50, 2000)),
+        "10,000 tracks": ((400, 50, 2), (4000, 50, 2)),
+        "500 boxes a frame": ((5, 500, 5), (5, 5000, 5)),
+        "5,000 boxes a frame": ((5, 5000, 5), (5, 50_000, 5)),
+    }
+    for protocol in ("paper", "mot20"):
+        for what, sizes in shapes.items():
+            line(what, *(eval_seconds(folder, size, protocol) for size in sizes), protocol)
 
 
 def window_times(user, folder, boxes):
@@ -173,6 +204,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for kind in ("CONFIG", "DATA"):
             os.environ[f"XDG_{kind}_HOME"] = str(Path(scratch, kind))
-        for part in (commands, window, stepper, training):
+        for part in (commands, scoring, window, stepper, training):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(Path(scratch))

@@ -182,5 +182,5 @@ def test_impossible_settings_are_refused(options):
 def test_too_many_overlaps_are_refused(monkeypatch):
     monkeypatch.setattr(overlaps, "MOST_PAIRS", 99)
     pile = labels(*[at(0)] * 10)
-    with pytest.raises(CrowdviewError, match="100 pairs"):
+    with pytest.raises(CrowdviewError, match="Over 99 pairs"):
         evaluate(pile, pile)

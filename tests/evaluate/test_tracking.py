@@ -3,8 +3,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from crowdview.core.errors import CrowdviewError
-from crowdview.evaluate import match_labels, tracking
+from crowdview.evaluate import match_labels
 from crowdview.evaluate.sequences import join_sequences
 from crowdview.evaluate.tracking import TrackScore, default_cutoff, score_tracks
 from crowdview.formats import read_labels
@@ -132,10 +131,3 @@ def test_detections_without_tracks_have_no_track_score(track):
     truth = labels(at(0), at(0), frame=[1, 2], track=1)
     found = labels(at(0), at(0), frame=[1, 2], track=track)
     assert score_tracks(match_labels(truth, found)) is None
-
-
-def test_a_frame_with_far_too_many_boxes_is_refused(monkeypatch):
-    monkeypatch.setattr(tracking, "MOST_PAIRS", 3)
-    truth = labels(at(0), at(100), at(0), frame=[1, 1, 2], track=[1, 2, 1])
-    with pytest.raises(CrowdviewError, match="Frame 1 has 2 truth boxes"):
-        score_tracks(match_labels(truth, truth))
