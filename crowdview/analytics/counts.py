@@ -7,28 +7,32 @@ from typing import Any, Self
 
 import numpy as np
 
+from crowdview.analytics.corrections import AddedCrossing, Corrections
 from crowdview.analytics.geometry import along_and_across, clear_of, inside, inside_any
 from crowdview.analytics.people import People, SearchedHeights, frame_seconds
 from crowdview.analytics.places import Place, of_kind
-from crowdview.core.arrays import Flags, Floats, Ints
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
+from crowdview.core.table import NO_TRACK
 
 _LEAST_SHARE_BEYOND = 1 / 3
 _SHORTEST_VISIT = 0.2
 """Seconds. A detected box that is inside for less has only wobbled over the edge."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Crossing:
     """One person's crossing of a line."""
 
-    row: int
-    """In `People.paths`: the first box beyond the line."""
+    person: int
+    """`NO_TRACK` for a crossing that an operator has added."""
     frame: int
+    box: Boxes
+    """Their first beyond the line."""
     forward: bool
     """From the left to the right of someone who looks along the line from its first point."""
 
 
-def crossings(people: People, line: Place) -> list[Crossing]:
+def crossings(people: People, line: Place, added: Sequence[AddedCrossing] = ()) -> list[Crossing]:
     """Find every crossing of a line, in frame order. Jitter over the line counts once."""
     along, across = along_and_across(people.feet, *line.points)
     person, frames = people.paths.track, people.paths.frame
@@ -47,7 +51,13 @@ def crossings(people: People, line: Place) -> list[Crossing]:
         for place, forward in _person_crossings(
             along[rows], across[rows], people.jitter[rows], is_on_line
         ):
-            result.append(Crossing(int(rows[place]), int(frames[rows[place]]), forward))
+            row = rows[place]
+            result.append(Crossing(number, int(frames[row]), people.paths.box[row], forward))
+    result += [
+        Crossing(NO_TRACK, each.frame, np.array(each.box), each.forward)
+        for each in added
+        if each.line == line.name and each.frame <= len(people.times)
+    ]
     return sorted(result, key=lambda crossing: crossing.frame)
 
 
@@ -163,6 +173,7 @@ class Counts:
     lines: dict[str, LineCount]
     zones: dict[str, ZoneCount]
     searched: SearchedHeights
+    corrections: Corrections
 
     @classmethod
     def of(
@@ -171,19 +182,29 @@ class Counts:
         places: Sequence[Place],
         analysed: Flags,
         searched: SearchedHeights | None = None,
+        corrections: Corrections | None = None,
     ) -> Self:
+        """Count people as `find_people` gives them, after corrections and excluded areas."""
+        corrections = corrections or Corrections()
+        people = corrections.applied_to(people).outside(of_kind(places, "excluded"))
+
         def zone_count(zone: Place | None) -> ZoneCount:
             return ZoneCount(people.present(zone), visits(people, zone))
 
-        lines = {p.name: LineCount(p, crossings(people, p)) for p in of_kind(places, "line")}
+        lines = {
+            line.name: LineCount(line, crossings(people, line, corrections.crossings))
+            for line in of_kind(places, "line")
+        }
         zones = {zone.name: zone_count(zone) for zone in of_kind(places, "zone")}
-        return cls(people, analysed, zone_count(None), lines, zones, searched or SearchedHeights())
+        searched = searched or SearchedHeights()
+        return cls(people, analysed, zone_count(None), lines, zones, searched, corrections)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "frames": len(self.analysed),
             "frames_analysed": int(self.analysed.sum()),
             **self.searched.to_json(),
+            "corrections": len(self.corrections),
             "lines": {
                 name: {"forward": line.forward, "backward": line.backward}
                 for name, line in self.lines.items()

@@ -8,12 +8,15 @@ import numpy as np
 
 from crowdview.analytics.clock import duration_text
 from crowdview.analytics.counts import Counts, ZoneCount
-from crowdview.analytics.people import LONGEST_GAP, frame_seconds, long_gaps
+from crowdview.analytics.people import frame_seconds, long_gaps
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, iou, to_corners
+from crowdview.core.table import NO_TRACK
 
 RuleKind = Literal["more", "enters", "stays", "crosses"]
 
+LONGEST_GAP = 3.0
+"""Seconds of a lull, or of frames that are not analysed, that one event reaches over."""
 _LEEWAY = 1.0
 """Seconds by which an event may shift, as analysis goes on, and still be the one reviewed."""
 
@@ -99,7 +102,8 @@ def _events(counts: Counts, rule: Rule) -> Iterator[Event]:
     if rule.kind == "crosses":
         for each in line.crossings if (line := counts.lines.get(rule.place)) else ():
             way = "forward" if each.forward else "backward"
-            yield Event(rule, each.frame, each.frame, way, each.frame, boxes[each.row])
+            detail = way + ", added by hand" * (each.person == NO_TRACK)
+            yield Event(rule, each.frame, each.frame, detail, each.frame, each.box)
     elif zone and rule.kind == "more":
         yield from _crowds(counts, rule, zone)
     elif zone:
@@ -114,7 +118,7 @@ def _crowds(counts: Counts, rule: Rule, zone: ZoneCount) -> Iterator[Event]:
     if not len(seen):
         return
     frames = _with_unanalysed(seen, counts)
-    for spell in np.split(frames, np.flatnonzero(long_gaps(frames, times)) + 1):
+    for spell in np.split(frames, np.flatnonzero(long_gaps(frames, times, LONGEST_GAP)) + 1):
         present = zone.present[spell - 1]
         fullest = spell[present == present.max()]
         first, last, best = int(spell[0]), int(spell[-1]), int(fullest[len(fullest) // 2])

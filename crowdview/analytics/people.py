@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from crowdview.analytics.geometry import ScoredBoxes, clear_of, feet, inside, inside_any
-from crowdview.analytics.places import Place, of_kind
+from crowdview.analytics.places import Place
 from crowdview.analytics.track_filter import filter_tracks
 from crowdview.core.arrays import Flags, Floats, Image, Ints
 from crowdview.core.table import NO_TRACK
 
-LONGEST_GAP = 3.0
+LONGEST_OCCLUSION = 6.0
 """Seconds out of sight after which someone has left, and returns as a newcomer."""
 _SHORTEST_TRACK = 0.4
 """Seconds. A detector's shorter tracks are flickers."""
@@ -29,7 +29,8 @@ class People:
     """The people who count on one footage, after the cut-off and the excluded areas."""
 
     paths: ScoredBoxes
-    """By person and then by frame. `track` numbers the people from 1, as they appear."""
+    """By person and then by frame. A person has their track's number. Where a track is cut in
+    pieces, the later ones get new numbers."""
     loose: ScoredBoxes
     """People who are not followed from frame to frame. They are present, but cross nothing."""
     times: Floats
@@ -38,6 +39,10 @@ class People:
     """Whether the boxes are truth, so that even a single one counts."""
     excluded: Sequence[Place] = ()
     """The areas whose people are left out."""
+    flagged: ScoredBoxes = field(default_factory=ScoredBoxes.none)
+    """In frame order: the boxes of those who are flagged as wrong, and count for nothing."""
+    last_number: int = 0
+    """The highest number that a track or a person has had."""
 
     @cached_property
     def everyone(self) -> ScoredBoxes:
@@ -60,12 +65,18 @@ class People:
         person, within = self.paths.track, inside_any(self.feet, areas)
         clear = np.all([clear_of(self.feet, area.points, self.jitter) for area in areas], axis=0)
         kept = ~within & (np.isin(person, person[clear]) | ~np.isin(person, person[within]))
-        paths = _by_arrival(_in_pieces(self.paths.take(kept), self.times))
+        paths = self.paths.take(kept)
+        # Only time spent in an area parts a person: any other long gap is an operator's join.
+        away = long_gaps(paths.frame, self.times) & (np.diff(np.flatnonzero(kept)) > 1)
+        paths, last = _numbered(paths, _pieces(paths, away), self.last_number)
         loose = self.loose.take(~inside_any(feet(self.loose.box), areas))
-        return replace(self, paths=paths, loose=loose, excluded=areas)
+        return replace(self, paths=paths, loose=loose, excluded=areas, last_number=last)
 
     def rows_of(self, person: int) -> slice:
         return slice(*np.searchsorted(self.paths.track, [person, person + 1]))
+
+    def path_of(self, person: int) -> ScoredBoxes:
+        return self.paths.take(self.rows_of(person))
 
     def present(self, zone: Place | None = None) -> Ints:
         """Count, for each frame, the people in the zone or in the whole picture."""
@@ -76,12 +87,7 @@ class People:
 
 
 def find_people(
-    found: ScoredBoxes,
-    times: Floats,
-    cutoff: float,
-    places: Sequence[Place] = (),
-    *,
-    is_detected: bool = False,
+    found: ScoredBoxes, times: Floats, cutoff: float, *, is_detected: bool = False
 ) -> People:
     """Turn boxes into people. `times` gives each frame's seconds from the first.
 
@@ -91,31 +97,43 @@ def find_people(
     found = found.take((found.frame >= 1) & (found.frame <= len(times)))
     tracked = found.track != NO_TRACK
     loose, paths = found.take(~tracked & (found.score >= cutoff)), found.take(tracked)
-    paths = _in_pieces(paths.take(np.lexsort((paths.frame, paths.track))), times)
+    paths = paths.take(np.lexsort((paths.frame, paths.track)))
+    last, piece = int(paths.track.max(initial=0)), _pieces(paths, long_gaps(paths.frame, times))
+    track_of_piece, paths = paths.track[first_rows(piece)], replace(paths, track=piece)
     if exact:
         paths = paths.take(paths.score >= cutoff)
     else:
         least_boxes = min(_SHORTEST_TRACK, times[-1]) / (frame_seconds(times) or 1)
         paths = filter_tracks(paths, cutoff, least_boxes)
-    return People(_by_arrival(paths), loose, times, exact).outside(of_kind(places, "excluded"))
+    paths, last = _numbered(replace(paths, track=track_of_piece[paths.track]), paths.track, last)
+    return People(paths, loose, times, exact, last_number=last)
 
 
-def _in_pieces(paths: ScoredBoxes, times: Floats) -> ScoredBoxes:
-    """Tracks are cut at long gaps, and numbered from 0."""
+def first_rows(track: Ints) -> Ints:
+    """The row at which each run of equal numbers starts."""
+    return np.flatnonzero(np.diff(track, prepend=track[:1] - 1))
+
+
+def _pieces(paths: ScoredBoxes, cuts: Flags) -> Ints:
+    """Cut tracks at the flagged steps between rows. Returns each row's piece, from 0."""
     is_start = np.ones(len(paths), bool)
-    is_start[1:] = (np.diff(paths.track) != 0) | long_gaps(paths.frame, times)
-    return replace(paths, track=is_start.cumsum() - 1)
+    is_start[1:] = (np.diff(paths.track) != 0) | cuts
+    return is_start.cumsum() - 1
 
 
-def _by_arrival(paths: ScoredBoxes) -> ScoredBoxes:
-    _, starts, piece = np.unique(paths.track, return_index=True, return_inverse=True)
-    number = paths.frame[starts].argsort(kind="stable").argsort()[piece] + 1
-    return replace(paths, track=number).take(np.argsort(number, kind="stable"))
+def _numbered(paths: ScoredBoxes, piece: Ints, last: int) -> tuple[ScoredBoxes, int]:
+    """Give a track's later pieces the numbers after `last`. Returns the new last number too."""
+    starts = first_rows(piece)
+    is_later = ~np.isin(starts, first_rows(paths.track))
+    numbers = np.where(is_later, last + is_later.cumsum(), paths.track[starts])
+    track = np.repeat(numbers, np.diff(starts, append=len(paths)))
+    ordered = replace(paths, track=track).take(np.argsort(track, kind="stable"))
+    return ordered, last + int(is_later.sum())
 
 
-def long_gaps(frames: Ints, times: Floats) -> Flags:
-    """Flag each step between `frames` that skips more than `LONGEST_GAP` seconds."""
-    return (np.diff(frames) > 1) & (np.diff(times[frames - 1]) - frame_seconds(times) > LONGEST_GAP)
+def long_gaps(frames: Ints, times: Floats, seconds: float = LONGEST_OCCLUSION) -> Flags:
+    """Flag each step between `frames` that skips more than `seconds`."""
+    return (np.diff(frames) > 1) & (np.diff(times[frames - 1]) - frame_seconds(times) > seconds)
 
 
 def frame_seconds(times: Floats) -> float:

@@ -122,6 +122,7 @@ def summary_page(name: str, counts: Counts, clock: Clock, events: Sequence[Row])
         f"<title>{escape(name)}</title><style>{_STYLE}</style><h1>{escape(name)}</h1>",
         f"<p>{start} to {end}. Most people in view at once: {counts.picture.peak}.</p>",
         counts.searched.caveat and f"<p>{counts.searched.caveat}</p>",
+        counts.corrections.caveat and f"<p>{counts.corrections.caveat}</p>",
         f"<p><b>{waiting:,} of {len(counts.analysed):,} frames are not analysed</b> (grey below), "
         "and are in no count.</p>" * bool(waiting),
         f"<h2>People over time</h2><p>{max(counts.picture.peak, 1)}</p>{_chart(counts)}",

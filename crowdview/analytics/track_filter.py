@@ -99,18 +99,22 @@ def _without_holes(paths: ScoredBoxes) -> ScoredBoxes:
 
 
 def _side_by_side(paths: ScoredBoxes) -> tuple[Ints, Ints]:
-    """Each pair of rows on one frame whose boxes share columns of pixels, both ways round."""
+    """Each pair of rows on one frame whose boxes overlap, both ways round."""
     order = np.lexsort((paths.box[:, 0], paths.frame))
     frame, left = paths.frame[order], paths.box[order, 0]
     right, places = left + paths.box[order, 2], np.arange(len(order))
+    top, bottom = paths.box[order, 1], paths.box[order, 1] + paths.box[order, 3]
     firsts, seconds = [order[:0]], [order[:0]]
     for offset in range(1, min(len(order), _MOST_NEIGHBOURS)):
         places = places[places + offset < len(order)]
         places = places[
             (frame[places + offset] == frame[places]) & (left[places + offset] < right[places])
         ]
-        firsts.append(order[places])
-        seconds.append(order[places + offset])
+        level = places[
+            (top[places + offset] < bottom[places]) & (top[places] < bottom[places + offset])
+        ]
+        firsts.append(order[level])
+        seconds.append(order[level + offset])
     return np.concatenate(firsts + seconds), np.concatenate(seconds + firsts)
 
 

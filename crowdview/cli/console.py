@@ -1,7 +1,7 @@
 """Messages and progress bars. Both go to stderr, so that stdout holds only results."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,6 +11,15 @@ from crowdview.core.progress import Report
 def say(message: str) -> None:
     """Print a message on stderr."""
     print(message, file=sys.stderr)
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> str:
+    """Lay out rows as a table of text. All columns but the first are aligned right."""
+    texts = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*texts, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in texts
+    )
 
 
 @contextmanager

@@ -2,24 +2,36 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crowdview.cli.console import progress_bar, say
-from crowdview.cli.detector import DetectorOptions, with_detector_options
-from crowdview.cli.files import atomic_outputs, load_footage, load_labels
-from crowdview.cli.options import AsJson, Force, FrameOffset, Person, Source, Start, cutoff_option
+from crowdview.cli.console import aligned, progress_bar, say
+from crowdview.cli.detector import DetectorOptions, refuse_detector_options, with_detector_options
+from crowdview.cli.files import atomic_outputs, load_labels, load_reviewed, load_source
+from crowdview.cli.options import (
+    AsJson,
+    Force,
+    FrameOffset,
+    Person,
+    SourceOrProject,
+    Start,
+    cutoff_option,
+)
 from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:
+    from crowdview.analytics.corrections import Corrections
     from crowdview.analytics.counts import Counts
     from crowdview.analytics.places import Place
-    from crowdview.analytics.reports import Row
     from crowdview.footage import Footage
 
-Zones = Annotated[Path, typer.Option(metavar="FILE", help="The lines and zones, as JSON.")]
+Zones = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The lines and zones, as JSON. A project has its own."),
+]
 Tracks = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Count these labels, and detect nothing.")
 ]
@@ -34,8 +46,8 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a one-pag
 
 @with_detector_options
 def count(
-    source: Source,
-    zones: Zones,
+    source: SourceOrProject,
+    zones: Zones = None,
     tracks: Tracks = None,
     as_json: AsJson = False,
     csv: Csv = None,
@@ -56,18 +68,30 @@ def count(
     from crowdview.analytics.events import Rule, find_events
     from crowdview.analytics.places import load_places
     from crowdview.pipeline.counting import count_footage, count_labels
+    from crowdview.project.exchange import means_project
 
-    if tracks and detector.any_given:
-        raise CrowdviewError("With --tracks nothing is detected. Leave out the detector options.")
-    places, clock = load_places(zones), Clock(parse_start(start) if start else None)
-    inputs = [zones, tracks, *detector.files()]
+    places = load_places(zones) if zones else []
+    clock = Clock(parse_start(start) if start else None)
+    is_project = means_project(source)
+    if not (places or is_project):
+        raise CrowdviewError("Give the lines and zones with --zones FILE.")
+    refuse_detector_options(detector, source, tracks)
+    inputs = [zones, tracks, source if is_project else None, *detector.files()]
     outputs = atomic_outputs([csv, events, html], inputs, force, footage=[source])
-    with load_footage(source) as footage, outputs as (csv, events, html):
+    with load_source(source) as (footage, project), outputs as (csv, events, html):
         _say_doubts(footage, places)
-        if tracks:
+        if project:
+            reviewed = load_reviewed(project, cutoff)
+            if not (places := places or reviewed.places):
+                raise CrowdviewError(f"{source} has no lines or zones. Give --zones FILE.")
+            if reviewed.start and not start:
+                clock = Clock(parse_start(reviewed.start))
+            counts = replace(reviewed, places=places).counts(footage)
+        elif tracks:
             labels = load_labels(tracks, footage, person, frame_offset, allow_empty=True)
             try:
-                counts = count_labels(labels, footage.times(), places, cutoff)
+                corrections = _corrections_of_run(tracks)
+                counts = count_labels(labels, footage.times(), places, cutoff, corrections)
             except CrowdviewError as error:
                 raise CrowdviewError(f"{tracks}: {error}") from error
         else:
@@ -85,6 +109,17 @@ def count(
             page = reports.summary_page(footage.name, counts, clock, rows)
             html.write_text(page, encoding="utf-8", errors="replace")
     _print(counts, as_json)
+
+
+def _corrections_of_run(tracks: Path) -> "Corrections | None":
+    """Those of a project whose run is read as labels. They do not apply to its truth."""
+    from crowdview.pipeline.reviewed import corrections_in
+    from crowdview.project import Project, is_project
+
+    if not is_project(tracks):
+        return None
+    with Project.open(tracks, read_only=True) as project:
+        return corrections_in(project) if project.truth.is_blank else None
 
 
 def _say_doubts(footage: "Footage", places: "Sequence[Place]") -> None:
@@ -108,12 +143,5 @@ def _print(counts: "Counts", as_json: bool) -> None:
         print(json.dumps(counts.to_json(), indent=2))
     else:
         tables = [rows for rows in (line_rows(counts), zone_rows(counts)) if len(rows) > 1]
-        typer.echo("\n\n".join(filter(None, [*map(_table, tables), counts.searched.caveat])))
-
-
-def _table(rows: "Sequence[Row]") -> str:
-    texts = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*texts, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in texts
-    )
+        caveats = counts.searched.caveat, counts.corrections.caveat
+        typer.echo("\n\n".join(filter(None, [*map(aligned, tables), *caveats])))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from crowdview.cli.console import say
+from crowdview.core.errors import CrowdviewError
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
@@ -82,6 +83,17 @@ class DetectorOptions:
                 say(f"Downloading {name} from Hugging Face, once. No footage is sent.")
                 hub.download(name)
         return settings
+
+
+def refuse_detector_options(detector: DetectorOptions, source: Path, tracks: Path | None) -> None:
+    """Refuse options that would have no effect, as the people come from labels or a project."""
+    from crowdview.project.exchange import means_project
+
+    if tracks and means_project(source):
+        raise CrowdviewError(f"{source} has its own tracks. With --tracks, give the footage.")
+    if detector.any_given and (tracks or means_project(source)):
+        given = "--tracks" if tracks else "a project"
+        raise CrowdviewError(f"With {given} nothing is detected. Leave out the detector options.")
 
 
 def with_detector_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from crowdview.footage import Footage
     from crowdview.footage.guard import OutputGuard
     from crowdview.formats import Imported
+    from crowdview.pipeline.reviewed import Reviewed
+    from crowdview.project import Project
 
 Paths = Sequence[Path | None]
 
@@ -27,6 +30,29 @@ def load_footage(path: Path) -> "Iterator[Footage]":
         for note in footage.notes:
             say(note)
         yield footage
+
+
+@contextmanager
+def load_source(path: Path) -> "Iterator[tuple[Footage, Project | None]]":
+    """As `load_footage`, or open a project read-only, with its footage."""
+    from crowdview.project import Project
+    from crowdview.project.exchange import means_project
+
+    if not means_project(path):
+        with load_footage(path) as footage:
+            yield footage, None
+        return
+    with Project.open(path, read_only=True) as project, project.open_footage() as footage:
+        yield footage, project
+
+
+def load_reviewed(project: "Project", cutoff: float | None) -> "Reviewed":
+    """Read what Review shows of a project, and say on stderr which run that is."""
+    from crowdview.pipeline.reviewed import Reviewed
+
+    reviewed = Reviewed.of(project)
+    say(f"The people are those of '{reviewed.run.name}' in the project.")
+    return reviewed if cutoff is None else replace(reviewed, cutoff=cutoff)
 
 
 def footage_if_given(path: Path | None) -> "Footage | nullcontext[None]":

@@ -10,6 +10,9 @@ from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES, parse_frames
 
 Source = Annotated[Path, typer.Argument(metavar="FOOTAGE", help="A video, or a folder of images.")]
+SourceOrProject = Annotated[
+    Path, typer.Argument(metavar="FOOTAGE", help="A video, a folder of images, or a project.")
+]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -21,6 +21,7 @@ def walk(xs, y=200, track=1, first=1, score=np.inf, height=100):
     return found.take(~np.isnan(x))
 
 
-def count(*walks, places=(DOOR, HALL), analysed=None):
-    people = find_people(ScoredBoxes.concatenate(walks), TIMES, 0.5, places)
-    return Counts.of(people, places, np.ones(len(TIMES), bool) if analysed is None else analysed)
+def count(*walks, places=(DOOR, HALL), analysed=None, corrections=None):
+    people = find_people(ScoredBoxes.concatenate(walks), TIMES, 0.5)
+    analysed = np.ones(len(TIMES), bool) if analysed is None else analysed
+    return Counts.of(people, places, analysed, corrections=corrections)

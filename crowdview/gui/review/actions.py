@@ -104,7 +104,7 @@ class ReviewCommands:
     def remove_place(self) -> None:
         places, key = self._review.places, self._review.place_key
         if key is not None and key in places.values:
-            question = f"Remove '{places.values[key]['name']}', with any rules about it?"
+            question = f"Remove '{places.values[key]['name']}', with its rules and added crossings?"
             confirm(self._parent, question, "Remove", partial(places.remove, key))
 
 

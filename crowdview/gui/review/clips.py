@@ -27,12 +27,12 @@ from crowdview.draw.places import PERSON_COLOUR
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.gui.files.dialogs import choose_output, output_guard
 from crowdview.gui.files.request import usual_settings
-from crowdview.gui.review.live_counts import analysed_in, boxes_of, searched_in
 from crowdview.gui.review.model import ClipOptions, ReviewModel
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import STRETCH, button, column, label, open_dialog, row
+from crowdview.pipeline.counting import analysed_in, boxes_of, searched_in
 from crowdview.pipeline.render import FrameFilter, compose, render_frames
 from crowdview.pipeline.runs import DetectedRun, ImportedRun
 

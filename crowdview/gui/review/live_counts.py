@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from crowdview.analytics.corrections import Corrections
 from crowdview.analytics.counts import Counts
 from crowdview.analytics.events import Event, find_events, match_marks
 from crowdview.analytics.geometry import ScoredBoxes
-from crowdview.analytics.people import People, SearchedHeights, find_people
-from crowdview.analytics.places import of_kind
+from crowdview.analytics.people import People, find_people
 from crowdview.core.arrays import Flags, Ints
-from crowdview.core.labels import covers, with_analysed_frames
 from crowdview.core.table import NO_TRACK
-from crowdview.footage import Footage
+from crowdview.gui.review.flags import Flags as FlagRecords
 from crowdview.gui.review.records import PlaceRecords, RecordCache, RuleRecords
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Backlog, Task, Throttle
-from crowdview.pipeline.runs import DetectedRun, FrameByFrameRun, ImportedRun, Run
+from crowdview.pipeline.counting import analysed_in, boxes_of, searched_in
+from crowdview.pipeline.runs import FrameByFrameRun, ImportedRun, Run
 
 _BLOCK = 1000
 """Frames whose boxes are kept together, so that new results copy few others."""
@@ -27,34 +27,18 @@ _LEAST_PAUSE, _BOXES_A_MILLISECOND = 700, 200
 _Gathered = tuple[Run, Ints, Flags, ScoredBoxes]
 
 
-def boxes_of(run: Run, frames: Ints) -> ScoredBoxes:
-    """Return a run's boxes of any score on sorted frames, less the ignored ones."""
-    table = run.on_frames(frames[run.counts(frames, -np.inf) > 0])
-    return ScoredBoxes.of(table.take(~table.ignore))
-
-
-def analysed_in(run: Run, frames: Ints) -> Flags:
-    """Return, for each frame, whether having no box there means that nobody was found."""
-    if isinstance(run, FrameByFrameRun):
-        return run.analysed(frames)
-    return covers(with_analysed_frames(run.labels()), frames)
-
-
-def searched_in(run: Run | None, footage: Footage) -> SearchedHeights:
-    """The sizes that a run searched for. They are unknown for a file or an earlier model."""
-    if not isinstance(run, DetectedRun):
-        return SearchedHeights()
-    size = footage.width, footage.height
-    return SearchedHeights(*run.detector.height_range(run.settings.heights, size))
-
-
 class LiveCounts(QObject):
     """Keeps the shown run's counts and events up to date, while Review is in front."""
 
     changed = Signal()
 
     def __init__(
-        self, session: Session, places: PlaceRecords, rules: RuleRecords, marks: RecordCache
+        self,
+        session: Session,
+        places: PlaceRecords,
+        rules: RuleRecords,
+        marks: RecordCache,
+        corrections: RecordCache,
     ) -> None:
         super().__init__(session)
         self.counts: Counts | None = None
@@ -62,20 +46,21 @@ class LiveCounts(QObject):
         self.reviewed: dict[Event, int] = {}
         """With the keys of their marks."""
         self._session, self._places, self._rules, self._marks = session, places, rules, marks
+        self._corrections, self._flags = corrections, FlagRecords.of(session)
         self._awake = self._stale = False
         self._blocks: dict[int, ScoredBoxes] = {}
         self._floor = -np.inf
         """Weaker boxes with no track are not kept: they count for nothing, and are many."""
         self._analysed: Flags = np.zeros(1, bool)
         self._people: People | None = None
-        """Before any are excluded. Kept, so that moving a line judges no track again."""
+        """Before corrections and excluded areas, so that changing those judges no track again."""
         self._backlog, self._task = Backlog(self, self._gather, self._store), Task(self)
         self._soon = Throttle(self, _LEAST_PAUSE, self._recount_when_free)
         session.playhead.indexed.connect(self._start_over)
         session.runs.shown_changed.connect(self._start_over)
         session.runs.filled.connect(self._run_filled)
         session.runs.cutoff_changed.connect(self._judge_again)
-        for signal in (places.changed, rules.changed):
+        for signal in (places.changed, rules.changed, corrections.changed, self._flags.changed):
             signal.connect(self._recount)
         marks.changed.connect(self._match)
         self.changed.connect(session.changed)
@@ -136,6 +121,7 @@ class LiveCounts(QObject):
         blocks, analysed = list(self._blocks.values()), self._analysed.copy()
         places, rules = self._places.all(), self._rules.in_force()
         times, cutoff = self._session.playhead.times, self._session.runs.cutoff
+        records = self._corrections.values, self._flags.values
         known, is_detected = self._people, self._floor > -np.inf
         is_file = isinstance(self._session.runs.shown, ImportedRun)
         searched = searched_in(self._session.runs.shown, self._session.footage)
@@ -145,13 +131,12 @@ class LiveCounts(QObject):
             people = known or find_people(
                 ScoredBoxes.concatenate(blocks), times, cutoff, is_detected=is_detected
             )
-            counted = people.outside(of_kind(places, "excluded"))
-            counts = Counts.of(counted, places, analysed, searched)
+            counts = Counts.of(people, places, analysed, searched, Corrections.of_records(*records))
             # Events reach over frames that are still to be analysed, and a file has none of those.
             settled = replace(counts, analysed=np.ones_like(analysed)) if is_file else counts
             return people, counts, find_events(settled, rules)
 
-        self._task.submit(work, self._publish)
+        self._task.submit(work, self._publish, self._session.notes.fail)
 
     def _publish(self, result: tuple[People, Counts, list[Event]]) -> None:
         people, self.counts, self.events = result

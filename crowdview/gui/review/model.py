@@ -6,9 +6,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.clock import Clock, parse_start
-from crowdview.analytics.events import Event
+from crowdview.analytics.events import LONGEST_GAP, Event
 from crowdview.analytics.geometry import ScoredBoxes
-from crowdview.analytics.people import LONGEST_GAP
 from crowdview.analytics.privacy import needed_frames
 from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
@@ -118,13 +117,14 @@ class ReviewModel(QObject):
         super().__init__(session)
         self.session = session
         self.rules, self._marks = RuleRecords(session), RecordCache(session, "reviewed")
-        self.places = PlaceRecords(session, self.rules, self._marks)
+        self.corrections = RecordCache(session, "correction")
+        self.places = PlaceRecords(session, self.rules, self._marks, self.corrections)
         self.bookmarks, self.covers = (
             RecordCache(session, "bookmark"),
             RecordCache(session, "cover"),
         )
         self.flags = Flags.of(session)
-        self.tally = LiveCounts(session, self.places, self.rules, self._marks)
+        self.tally = LiveCounts(session, self.places, self.rules, self._marks, self.corrections)
         self.person = ChosenPerson(session, self.tally)
         self.current: Event | None = None
         self.place_key: int | None = None

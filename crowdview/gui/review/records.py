@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
 
+import msgspec
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.events import ANYONE, Rule
@@ -62,17 +63,16 @@ class RuleRecords(RecordCache):
 
 
 class PlaceRecords(RecordCache):
-    """The lines and zones. Rules and reviewed marks follow a change of name."""
+    """The lines and zones. Rules, reviewed marks and added crossings follow a change of name."""
 
-    def __init__(self, session: Session, rules: RuleRecords, marks: RecordCache) -> None:
+    def __init__(
+        self, session: Session, rules: RuleRecords, marks: RecordCache, corrections: RecordCache
+    ) -> None:
         super().__init__(session, "place")
-        self._rules, self._marks = rules, marks
+        self._rules, self._marks, self._corrections = rules, marks, corrections
 
     def by_key(self) -> dict[int, Place]:
-        return {
-            key: Place(value["kind"], value["name"], tuple(map(tuple, value["points"])))
-            for key, value in self.values.items()
-        }
+        return msgspec.convert(self.values, dict[int, Place])
 
     def all(self) -> list[Place]:
         return list(self.by_key().values())
@@ -99,10 +99,19 @@ class PlaceRecords(RecordCache):
         for mark_key, mark in self._marks.values.items():
             if mark["rule"]["place"] == old:
                 self._marks.put(mark_key, mark | {"rule": mark["rule"] | {"place": name}})
+        for added_key, added in self._added_to(key).items():
+            self._corrections.put(added_key, added | {"line": name})
         self.put(key, self.values[key] | {"name": name})
 
     def remove(self, key: int) -> None:
         for rule_key, rule in self._rules.values.items():
             if rule["place"] == self.values[key]["name"]:
                 self._rules.remove(rule_key)
+        for added_key in self._added_to(key):
+            self._corrections.remove(added_key)
         super().remove(key)
+
+    def _added_to(self, key: int) -> dict[int, Any]:
+        """The crossings that were added to a line by hand."""
+        name, made = self.values[key]["name"], self._corrections.values
+        return {each: value for each, value in made.items() if value.get("line") == name}

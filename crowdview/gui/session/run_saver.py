@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import msgspec
 from PySide6.QtCore import QObject
@@ -18,24 +17,11 @@ from crowdview.gui.session.score import Score
 from crowdview.gui.tasks import Task, Throttle
 from crowdview.pipeline.runs import DetectedRun, Run, restore_run
 from crowdview.project import Project
+from crowdview.project.stored_view import StoredView
 
 _WHAT_IF_KEYS = ("method", "constants", "switched_off", "size_prior")
 _PAUSE_MILLISECONDS = 1000
 """Between saves of what changes all the time, since each waits for the disk."""
-
-
-class _Stored(msgspec.Struct):
-    """Runs go by their numbers in the project."""
-
-    footage: str = ""
-    """The fingerprint of the footage that `shown` was chosen for."""
-    shown: int | None = None
-    latest: int = 0
-    """A run added after this one, by a command, is shown in place of `shown`."""
-    cutoffs: dict[int, float] = {}
-    what_ifs: dict[int, dict[str, Any]] = {}
-    protocol: str = "paper"
-    iou: float | None = None
 
 
 class StoredViewState:
@@ -46,10 +32,8 @@ class StoredViewState:
 
     def __init__(self, file: Project, runs: Runs, score: Score) -> None:
         self._file, self._runs, self._score = file, runs, score
-        self._stored = _Stored()
-        with suppress(CrowdviewError, msgspec.ValidationError):
-            self._stored = msgspec.convert(file.view_state, _Stored, str_keys=True)
-        self._written: _Stored | None = None
+        self._stored = StoredView.of(file)
+        self._written: StoredView | None = None
         """None until the project's runs are back."""
 
     def restore_rules(self) -> None:
@@ -78,9 +62,8 @@ class StoredViewState:
     def restore_shown(self) -> None:
         """Show the run that was shown last, and start saving changes. Call it after every `add`."""
         stored, runs = self._stored, self._numbered()
-        is_valid = stored.footage == self._file.fingerprint and stored.shown in runs
-        if is_valid and stored.shown and max(runs) <= stored.latest:
-            self._runs.show(runs[stored.shown])
+        if shown := stored.shown_among(list(runs), self._file.fingerprint):
+            self._runs.show(runs[shown])
         # A cut-off or protocol that was chosen while the runs were loading is still to be saved.
         cutoffs = {
             number: cutoff
@@ -107,9 +90,9 @@ class StoredViewState:
         rules = self._score.rules
         return rules.name, None if rules.ious == choose_protocol(rules.name).ious else rules.ious[0]
 
-    def _current(self) -> _Stored:
+    def _current(self) -> StoredView:
         runs, numbered = self._runs, self._numbered()
-        state = _Stored(self._file.fingerprint, latest=max(numbered, default=0))
+        state = StoredView(self._file.fingerprint, latest=max(numbered, default=0))
         state.protocol, state.iou = self._rules()
         for number, run in numbered.items():
             if run is runs.shown:
