@@ -58,6 +58,8 @@ def detect(
     entries = _entries(inputs, output, into_folder)
     guard = guard_for(detector.files(), [entry.source for entry in entries])
     pipeline = FramePipeline(detector.ready())
+    if pipeline.settings.candidates and len(entries) > 1:
+        raise CrowdviewError("Candidates belong to one footage. Give each input its own command.")
     with closing(_backend(scheduler, pipeline, workers, reuse=not rescan)) as backend:
         if into_folder:
             make_folder(output)

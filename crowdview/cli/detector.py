@@ -15,7 +15,7 @@ from crowdview.core.errors import CrowdviewError
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
 
-_METHODS = "crowd (default), paper, full-body, mixture or neural."
+_METHODS = "crowd (default), paper, nms, full-body, mixture or neural."
 _MODELS = (
     "network or dpm, which are bundled; a trained .onnx or .npz file; a published .mat file; "
     "or a Hugging Face name or folder."
@@ -26,6 +26,10 @@ _MODELS = (
 class DetectorOptions:
     method: Annotated[str | None, Option(metavar="NAME", help=_METHODS)] = None
     model: Annotated[str | None, Option("--model", metavar="MODEL", help=_MODELS)] = None
+    candidates: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Another detector's raw boxes, in place of a model."),
+    ] = None
     min_height: Annotated[
         float | None, Option(metavar="PIXELS", help="The smallest person to search for.")
     ] = None
@@ -48,11 +52,10 @@ class DetectorOptions:
         return self != DetectorOptions()
 
     def files(self) -> list[Path | None]:
-        """The settings file and the model, for the check of outputs."""
+        """The files that detection reads, for the check of outputs."""
         from crowdview.core.files import bundled
 
-        model = self.read().model if self.any_given else None
-        return [self.settings, model if isinstance(model, Path) else bundled("models")]
+        return [self.settings, bundled("models"), *(self.read().files if self.any_given else ())]
 
     def read(self) -> "Settings":
         from crowdview.detectors.heights import Heights
@@ -60,7 +63,12 @@ class DetectorOptions:
 
         base = load_settings(self.settings) if self.settings else Settings()
         base = base.with_method(self.method or base.method_name)
-        base = base.with_model(self.model or base.model)
+        if self.model and self.candidates:
+            raise CrowdviewError("--candidates takes the place of --model. Give one or the other.")
+        if self.model:
+            base = base.with_model(self.model)
+        if self.candidates:
+            base = base.with_candidates(self.candidates)
         if self.threshold is not None:
             base = base.with_constants(threshold=self.threshold)
         heights = Heights(

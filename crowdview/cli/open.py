@@ -38,7 +38,7 @@ def open_window(
     from crowdview.gui.files.request import usual_settings
     from crowdview.gui.shell.launch import OpenRequest, launch
 
-    if detector.model:
+    if detector.model or detector.candidates:
         from crowdview.neural.hub import NotDownloaded
         from crowdview.pipeline.frame import FramePipeline
 

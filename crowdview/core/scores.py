@@ -33,10 +33,15 @@ def to_margin(probabilities: Floats) -> Floats:
     return _EVEN_MARGIN + np.log(probabilities / (1 - probabilities)) / _STEEPNESS
 
 
+def clipped(probabilities: Floats) -> Floats:
+    """Probabilities kept just inside 0 and 1, which have no margin."""
+    return np.clip(probabilities, 1e-6, 1 - 1e-6)
+
+
 def rescaled(scores: Floats, given: ScoreRange, wanted: ScoreRange) -> Floats:
     """Scores on one of the two scales, on the other or the same."""
     if given == wanted:
         return scores
     if wanted == PROBABILITIES:
         return to_probability(scores)
-    return to_margin(np.clip(scores, 1e-6, 1 - 1e-6))
+    return to_margin(clipped(scores))

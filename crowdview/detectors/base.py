@@ -1,10 +1,11 @@
 """What every detector provides, and what it is asked."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from crowdview.core.parts import PartType
 from crowdview.core.scores import PROBABILITIES, ScoreRange
 from crowdview.detectors.heights import Heights
 from crowdview.detectors.layout import Layout
+
+if TYPE_CHECKING:
+    from crowdview.footage import Footage
 
 Source = Path | str
 """What `--model` gives: a file or a folder, or as text the name of a model."""
@@ -44,6 +48,8 @@ class ScanRequest:
     """The fixed view that the frame shows."""
     foreground: Floats | None = None
     """A thumbnail of the frame: 0 where it looks like `background`, up to 1."""
+    frame: int = 0
+    """The frame's number, for a detector that looks its boxes up. 0 if it has none."""
 
     def remember(self, image: Image, recipe: str, scan: Callable[[], bytes]) -> bytes:
         """What `scan` gives, through the cache if there is one. `recipe` names all it rests on."""
@@ -79,6 +85,8 @@ class Detector(ABC):
     """Those that its model can score."""
     is_mixture = False
     """Whether its model has several components, each with parts of its own."""
+    notes: tuple[str, ...] = ()
+    """What it has assumed about its model or file, as sentences."""
 
     def __init__(self, source: Source) -> None:
         """Load the model. Raises `CrowdviewError` if it cannot be used."""
@@ -98,6 +106,13 @@ class Detector(ABC):
     @abstractmethod
     def scan(self, image: Image, request: ScanRequest) -> Detections:
         """At least the hypotheses above the request's floors, in any order."""
+
+    def attach(self, footage: "Footage") -> None:  # noqa: B027 - most need only the pixels
+        """Called with the footage before any of its frames is scanned, perhaps more than once."""
+
+    def note(self, text: str) -> None:
+        self.notes += (text,)
+        logging.getLogger(__name__).warning(text)
 
     def empty(self) -> Detections:
         """A table with its columns and no rows."""

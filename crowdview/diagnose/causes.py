@@ -237,7 +237,7 @@ def _tracer(
         image, context = footage.read(frame), None
         if run.settings.method.tracks:
             context = pipeline.context(detection.scene(frame), image, thumbnail(image))
-        trace = pipeline.trace(image, context, detection.store)
+        trace = pipeline.trace(image, context, detection.store, frame)
         return replace(scored, trace=trace, heights=run.settings.heights)
 
     return traced

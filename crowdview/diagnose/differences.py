@@ -31,7 +31,7 @@ def differences(settings: "Settings", base: "Settings | None" = None) -> list[st
     """A phrase for each setting that differs from `base`, or else from the method's defaults."""
     base = base or type(settings)(settings.method_name)
     # Constants that merely follow the model's defaults are no difference of their own.
-    theirs = _phrases(base.with_model(settings.model)) | {"model": _phrases(base)["model"]}
+    theirs = _phrases(base.with_source_of(settings)) | {"model": _phrases(base)["model"]}
     return [phrase for key, phrase in _phrases(settings).items() if phrase != theirs[key]]
 
 

@@ -13,6 +13,8 @@ from crowdview.methods.constants import Constants
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.trace import Trace
 
+ANY_DETECTOR = ("network", "onnx", "candidates", "huggingface", "dpm")
+
 
 def needs_one_component(detector: Detector) -> None:
     if detector.is_mixture:

@@ -8,6 +8,7 @@ import numpy as np
 from crowdview.core.arrays import Floats
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import TYPE_KEYS
+from crowdview.core.scores import to_margin
 
 LOWEST_THRESHOLD = -1.5
 """Below this nearly every window of every detector responds."""
@@ -48,6 +49,11 @@ def most_overlap(default: float) -> Any:
     )
 
 
+def track_score(default: float) -> Any:
+    help = "Weaker boxes can only continue a track."
+    return constant(default, "Score to start a track", (0.05, 0.99, 0.05), help)
+
+
 def longest_gap() -> Any:
     help = "Seconds for which a hidden person is carried. 0 turns tracking off."
     return constant(2.0, "Longest gap", (0, 3, 0.1), help)
@@ -81,6 +87,22 @@ class Constants:
                     f"{name} must be a number from {limits.lowest:g} to {limits.highest:g}, "
                     f"not {value!r}."
                 )
+
+
+@dataclass(frozen=True)
+class ProbabilityConstants(Constants):
+    """For a method that takes and gives probabilities, and whose detections are then tracked."""
+
+    threshold: float = constant(0.01, "Threshold", (0, 1, 0.01), "A box must score above this.")
+    track_score: float = track_score(0.5)
+    longest_gap: float = longest_gap()
+
+    one_frame_doubt = cover_gain = 0.0  # So a steady track keeps the detector's own probability.
+    most_link_cost = MOST_LINK_COST
+
+    @property
+    def track_gain(self) -> float:
+        return float(to_margin(np.array(self.track_score)))
 
 
 @runtime_checkable

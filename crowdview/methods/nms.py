@@ -1,17 +1,15 @@
-"""The methods that are non-maximum suppression: the paper's two baselines, and `neural`."""
+"""The methods that are non-maximum suppression: the paper's two baselines, `nms` and `neural`."""
 
 from dataclasses import dataclass
-
-import numpy as np
 
 from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.parts import PartType
-from crowdview.core.scores import PROBABILITIES, to_margin
+from crowdview.core.scores import PROBABILITIES
 from crowdview.detectors.base import Detector
 from crowdview.detectors.huggingface import LOWEST_SCORE
 from crowdview.methods import constants
-from crowdview.methods.base import Method
+from crowdview.methods.base import ANY_DETECTOR, Method
 from crowdview.methods.constants import constant
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.overlap import suppress
@@ -45,22 +43,17 @@ class BaselineConstants(constants.Constants):
 
 
 @dataclass(frozen=True)
-class NeuralConstants(constants.Constants):
+class NmsConstants(constants.ProbabilityConstants):
+    most_overlap: float = constants.most_overlap(0.5)
+
+
+@dataclass(frozen=True)
+class NeuralConstants(NmsConstants):
     threshold: float = constant(
         0.05, "Threshold", (LOWEST_SCORE, 1, 0.05), "The network must score a box above this."
     )
     most_overlap: float = constants.most_overlap(0.7)
-    track_score: float = constant(
-        0.6, "Score to start a track", (0.05, 0.99, 0.05), "Weaker boxes can only continue a track."
-    )
-    longest_gap: float = constants.longest_gap()
-
-    one_frame_doubt = cover_gain = 0.0  # So a steady track keeps the network's own probability.
-    most_link_cost = constants.MOST_LINK_COST
-
-    @property
-    def track_gain(self) -> float:
-        return float(to_margin(np.array(self.track_score)))
+    track_score: float = constants.track_score(0.6)
 
 
 def suppress_inside(inputs: FrameInput, limits: BaselineConstants) -> Trace:
@@ -71,7 +64,7 @@ def suppress_inside(inputs: FrameInput, limits: BaselineConstants) -> Trace:
     return _accept_the_rest(trace, rows, reason)
 
 
-def suppress_by_iou(inputs: FrameInput, limits: NeuralConstants) -> Trace:
+def suppress_by_iou(inputs: FrameInput, limits: NmsConstants) -> Trace:
     """Suppression by IoU, since a network rightly finds small people inside near ones' boxes."""
     trace, rows = _above_threshold(inputs, limits)
     boxes, protected = trace.hypotheses.box[rows], forced_in(trace)[rows]
@@ -115,6 +108,17 @@ FULL_BODY = Method(
 )
 MIXTURE = Method(
     "mixture", suppress_inside, BaselineConstants(suppression_overlap=0.5), check=_needs_mixture
+)
+NMS = Method(
+    "nms",
+    suppress_by_iou,
+    NmsConstants(),
+    model="network",
+    detectors=ANY_DETECTOR,
+    check=lambda detector: None,
+    takes=PROBABILITIES,
+    scores=PROBABILITIES,
+    tracks=True,
 )
 NEURAL = Method(
     "neural",

@@ -28,10 +28,10 @@ class FramePipeline:
         method, kind = settings.method, settings.detector_kind
         if lacking := method.columns - kind.columns:
             raise CrowdviewError(
-                f"The {method.name} method needs what the model {settings.source} does not give: "
+                f"The {method.name} method needs what {settings.source_name} does not give: "
                 f"{', '.join(sorted(lacking)).replace('_', ' ')}. Choose another method or model."
             )
-        self.settings, self.detector = settings, detector or kind(settings.source)
+        self.settings, self.detector = settings, detector or settings.load_detector()
         method.check(self.detector)
         self.floors = self._floors(settings.constants)
         """By part type: the score above which the method wants hypotheses, on its own scale."""
@@ -46,11 +46,12 @@ class FramePipeline:
         context: SceneContext,
         cache: Cache | None = None,
         floors: Floats | None = None,
+        frame: int = 0,
     ) -> Detections:
         """At least the hypotheses above `floors`, with their scores on the method's scale."""
         settings, own, wanted = self.settings, self.detector.scores, self.settings.method.takes
         floors = rescaled(self.floors if floors is None else floors, wanted, own)
-        request = ScanRequest(floors, settings.heights, cache)
+        request = ScanRequest(floors, settings.heights, cache, frame=frame)
         if context.scene and not settings.exact:
             request = replace(
                 request,
@@ -63,10 +64,13 @@ class FramePipeline:
             request = replace(request, foot_rows=rows)
         return self._on_method_scale(self.detector.scan(image, request))
 
-    def scan_all(self, image: Image, context: SceneContext, cache: Cache | None) -> Detections:
+    def scan_all(
+        self, image: Image, context: SceneContext, cache: Cache | None, frame: int = 0
+    ) -> Detections:
         """Enough hypotheses for any threshold."""
         lowest = self.settings.constants.described()["threshold"].lowest
-        return self.scan(image, context, cache, np.where(self.floors < np.inf, lowest, np.inf))
+        floors = np.where(self.floors < np.inf, lowest, np.inf)
+        return self.scan(image, context, cache, floors, frame)
 
     def scan_key(self, context: SceneContext) -> object:
         """Pipelines with one detector and equal keys can share the result of `scan_all`."""
@@ -81,20 +85,26 @@ class FramePipeline:
         return self.settings.method.decide(inputs, self.settings.constants)
 
     def trace(
-        self, image: Image, context: SceneContext | None = None, cache: Cache | None = None
+        self,
+        image: Image,
+        context: SceneContext | None = None,
+        cache: Cache | None = None,
+        frame: int = 0,
     ) -> Trace:
         """Scan and decide one frame. Tracking, where the method has it, comes after this."""
         context = context or SceneContext()
-        return self.decide(image, self.scan(image, context, cache), context)
+        return self.decide(image, self.scan(image, context, cache, frame=frame), context)
 
-    def clear_people(self, image: Image, cache: Cache | None) -> tuple[Boxes, Floats]:
+    def clear_people(
+        self, image: Image, cache: Cache | None, frame: int = 0
+    ) -> tuple[Boxes, Floats]:
         """Boxes and gains to learn the scene from."""
         if (choose := self.settings.method.clear_people) is None:
             return np.empty((0, 4)), np.empty(0)
         # The default constants, so that changing one does not change what is scanned.
         defaults = self.settings.defaults
         floors = self._floors(defaults)
-        scanned = self.scan(image, SceneContext(), cache, floors)
+        scanned = self.scan(image, SceneContext(), cache, floors, frame)
         return choose(self._inputs(image, scanned, floors), defaults)
 
     def warm_up(self, on_compile: Callable[[], None]) -> None:

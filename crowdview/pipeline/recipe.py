@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Recipe = dict[str, Any]
 
+_PATHS = {"model", "candidates"}
 _NEVER_DECIDE = {"audit", "demo", "diagnose", "draw", "evaluate", "experiments", "gui", "train"}
 """Packages that cannot change a result. Any other, even a new one, is taken to."""
 
@@ -35,8 +36,9 @@ def recipe_of(settings: "Settings", footage: str, model_digest: str | None = Non
 
 
 def recipe_key(recipe: Recipe) -> str:
-    """Equal for recipes that give the same result. The model counts by content, not by path."""
-    return json.dumps(recipe | {"settings": recipe["settings"] | {"model": None}}, sort_keys=True)
+    """Equal for recipes that give the same result. Files count by content, not by path."""
+    settings = {k: None if k in _PATHS else v for k, v in recipe["settings"].items()}
+    return json.dumps(recipe | {"settings": settings}, sort_keys=True)
 
 
 @cache

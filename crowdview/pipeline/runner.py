@@ -77,6 +77,7 @@ class DetectionRunner:
     """Whether to use and keep stored scans and chunks."""
 
     def __post_init__(self) -> None:
+        self.pipeline.detector.attach(self.footage)
         self.store = ScanCache() if self.reuse else None
         self._chunk_store = chunk_store() if self.reuse else None
         self._probe_reader = self.footage.reopen()
@@ -183,14 +184,17 @@ class DetectionRunner:
 
     def _each_with(self, pipeline: FramePipeline, frames: Iterable[int]) -> Iterator[FrameResult]:
         def find(work: tuple[int, Image]) -> FrameResult:
-            return FrameResult(work[0], pipeline.trace(work[1], cache=self.store).detections)
+            return FrameResult(
+                work[0], pipeline.trace(work[1], None, self.store, work[0]).detections
+            )
 
         return ordered_map(find, ((f, self.footage.read(f)) for f in frames), self.workers)
 
     def _observe(self, work: tuple[int, float, SceneModel, Image]) -> Observation:
         frame, time, scene, image = work
         small = thumbnail(image)
-        trace = self.pipeline.trace(image, self.pipeline.context(scene, image, small), self.store)
+        context = self.pipeline.context(scene, image, small)
+        trace = self.pipeline.trace(image, context, self.store, frame)
         return Observation.of(frame, time, trace, small)
 
 

@@ -64,7 +64,7 @@ class SceneLearner:
     def _learn(self, frames: range) -> SceneModel:
         probes = {frame: self._probes[frame] for frame in frames if frame in self._probes}
         missing = [frame for frame in frames if frame not in probes]
-        images = map(self._footage.read, missing)
+        images = ((frame, self._footage.read(frame)) for frame in missing)
         probes |= zip(missing, ordered_map(self._probe, images, self._workers), strict=True)
         self._probes = probes
 
@@ -83,5 +83,7 @@ class SceneLearner:
         smallest = float(boxes[:, 2:].max(axis=1).min()) if len(boxes) else 0.0
         return SceneModel(background, prior_from(boxes, gains), smallest)
 
-    def _probe(self, image: Image) -> _Probe:
-        return _Probe(image, thumbnail(image), *self._pipeline.clear_people(image, self._store))
+    def _probe(self, work: tuple[int, Image]) -> _Probe:
+        frame, image = work
+        clear = self._pipeline.clear_people(image, self._store, frame)
+        return _Probe(image, thumbnail(image), *clear)

@@ -14,6 +14,7 @@ from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.files import atomic_output
 from crowdview.core.parts import PartType
 from crowdview.detectors.base import Detector, Source
+from crowdview.detectors.candidates import Candidates
 from crowdview.detectors.heights import Heights
 from crowdview.detectors.registry import DETECTORS, kind_of
 from crowdview.methods.base import Method
@@ -40,6 +41,7 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     switched_off: list[str] = []
     size_prior: list[float] | None = None
     constants: dict[str, Any] = {}
+    candidates: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Settings:
     switched_off: frozenset[PartType] = frozenset()
     size_prior: SizePrior | None = None
     """Set by hand, in place of the one that would be learned."""
+    candidates: Path | None = None
+    """A label file of another detector's raw boxes, in place of a model."""
 
     def __post_init__(self) -> None:
         if self.method_name not in METHODS:
@@ -61,6 +65,8 @@ class Settings:
                 f"There is no method '{self.method_name}'. Choose from {', '.join(METHODS)}."
             )
         self._normalise()
+        if self.model and self.candidates:
+            raise CrowdviewError("Candidates take the place of a model. Give one or the other.")
         known = self.defaults.described()
         if unknown := set(self.changed) - set(known):
             raise CrowdviewError(
@@ -75,11 +81,25 @@ class Settings:
 
     @property
     def source(self) -> Source:
-        """The model that is used."""
-        return self.model or self.method.model
+        """The model, or the file of candidates, that is used."""
+        return self.candidates or self.model or self.method.model
+
+    @property
+    def source_name(self) -> str:
+        return f"the file {self.candidates}" if self.candidates else f"the model {self.source}"
+
+    @property
+    def files(self) -> list[Path]:
+        """The user's files that detection reads."""
+        return [each for each in (self.model, self.candidates) if isinstance(each, Path)]
+
+    def load_detector(self) -> Detector:
+        return self.detector_kind(self.source)
 
     @cached_property
     def detector_kind(self) -> type[Detector]:
+        if self.candidates:
+            return Candidates
         return kind_of(self.source, otherwise=self.method.detectors[-1])
 
     @property
@@ -93,19 +113,30 @@ class Settings:
     def with_method(self, name: str) -> Self:
         """Constants belong to a method, so another method starts from its own defaults.
 
-        If it was not made for this kind of detector, only the heights carry over.
+        If it was not made for this kind of detector, only heights and candidates carry over.
         """
         if name == self.method_name:
             return self
-        bare = type(self)(name, heights=self.heights)
+        bare = type(self)(name, heights=self.heights, candidates=self.candidates)
         if self.detector_kind.name not in bare.method.detectors:
             return bare
         return replace(self, method_name=name, changed={})
 
     def with_model(self, model: Source | None) -> Self:
         """Constants that were at their defaults take those for the new model."""
+        return self._with_source(model, None)
+
+    def with_candidates(self, candidates: Path) -> Self:
+        return self._with_source(None, candidates)
+
+    def with_source_of(self, other: "Settings") -> Self:
+        return self._with_source(other.model, other.candidates)
+
+    def _with_source(self, model: Source | None, candidates: Path | None) -> Self:
+        if (model, candidates) == (self.model, self.candidates):
+            return self
         own = {k: v for k, v in self.changed.items() if v != getattr(self.defaults, k)}
-        return self if model == self.model else replace(self, model=model, changed=own)
+        return replace(self, model=model, candidates=candidates, changed=own)
 
     def with_constants(self, **values: float) -> Self:
         return replace(self, changed=self.changed | values)
@@ -123,11 +154,15 @@ class Settings:
             size_prior=self.size_prior.plane if self.size_prior else None,
             constants=asdict(self.constants),
         )
-        return msgspec.structs.asdict(stored)
+        entries = msgspec.structs.asdict(stored)
+        del entries["candidates"]
+        if self.candidates:
+            entries["candidates"] = entries.pop("model")
+        return entries
 
     @classmethod
     def from_json(cls, entries: object, folder: Path = Path()) -> Self:
-        """The inverse of `to_json`. A relative model path starts at `folder`."""
+        """The inverse of `to_json`. A relative path starts at `folder`."""
         version = entries.get("version") if isinstance(entries, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise CrowdviewError("These settings are from a newer crowdview.")
@@ -135,7 +170,11 @@ class Settings:
             stored = msgspec.convert(entries, _Stored)
         except msgspec.ValidationError as error:
             raise CrowdviewError(f"These are not crowdview's settings. {error}.") from error
-        if stored.model is None and _NULL_MODEL in cls(stored.method).method.detectors:
+        if (
+            stored.model is None
+            and not stored.candidates
+            and _NULL_MODEL in cls(stored.method).method.detectors
+        ):
             stored.model = _NULL_MODEL
         return cls(
             stored.method,
@@ -145,6 +184,7 @@ class Settings:
             stored.constants,
             frozenset(map(PartType.from_key, stored.switched_off)),
             SizePrior.from_plane(stored.size_prior) if stored.size_prior else None,
+            folder / stored.candidates if stored.candidates else None,
         )
 
     def _normalise(self) -> None:
@@ -155,8 +195,9 @@ class Settings:
             raise CrowdviewError(f"heights must be the smallest and the largest, not {heights!r}.")
         off = [off] if isinstance(off, str | PartType) else off
         given.update(
-            model=None if model == self.method.model else model,
+            model=None if model == self.method.model and not self.candidates else model,
             heights=heights if isinstance(heights, Heights) else Heights(*heights),
+            candidates=Path(self.candidates) if self.candidates else None,
             exact=bool(self.exact),
             changed={name: plain(value) for name, value in self.changed.items()},
             switched_off=frozenset(

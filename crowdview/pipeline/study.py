@@ -56,7 +56,7 @@ class FrameStudy:
         if self._scanned is None or self._scanned[0] != scan:
             self._scanned = (
                 scan,
-                pipeline.scan_all(self.image, context, self._detection.store),
+                pipeline.scan_all(self.image, context, self._detection.store, self.frame),
             )
         trace = pipeline.decide(self.image, self._scanned[1], context, forced)
         if self.tracks:

@@ -65,8 +65,8 @@ def output_guard(session: Session, saving: str = "") -> OutputGuard:
     Those of the kind `saving` are left out, so that zones can be saved back into their file.
     """
     read = [path for path, kind in session.inputs.items() if kind != saving]
-    models = [run.settings.model for run in session.runs.all if isinstance(run, DetectedRun)]
-    files = [model for model in models if isinstance(model, Path)]
+    detected = [run for run in session.runs.all if isinstance(run, DetectedRun)]
+    files = [file for run in detected for file in run.settings.files]
     return OutputGuard(
         [session.footage.path], [session.project.file.location, bundled("models"), *files, *read]
     )
