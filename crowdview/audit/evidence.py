@@ -14,16 +14,20 @@ from crowdview.core.labels import Labels
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.overlaps import assign_by_gain
+from crowdview.methods.size_prior import learn_prior
 from crowdview.tracking.association import link, to_positions
 from crowdview.tracking.smoothing import smooth_path
 
-SURE, SAME_PERSON = 0.5, 0.4
+SURE, SAME_PERSON, WITHIN = 0.5, 0.4, 0.85
+_NEAR, _PRIOR_SAMPLE = 0.1, 2000
 _FAINTEST, _LEAST_FOR_STYLE, _AT_EDGE = 0.05, 20, 0.015
 FRAME_SECONDS = 0.05
 """What a frame counts as for the linker, as the audit measures time in frames."""
 _FRAMES_AT_ONCE, _LINK_GAP = 25, 3.5
 _ECHO = (0.45, 0.8), (1, 0.08)
 """Shares of a detection that lie in a labelled box, and how much of its score is then novel."""
+_FAINT = (0.2, 0.7), (0.5, 1)
+"""Scores, and what they count for. A detector repeats a mistake, so length alone proves little."""
 
 
 class Evidence:
@@ -74,11 +78,17 @@ class Evidence:
         np.maximum.at(self.most_inside, other, self.inside)
         self.novelty = self.found.score * np.interp(self.most_inside, *_ECHO)
         """Each detection's score as evidence of an unlabelled person."""
+        self.nearest = self._nearest()
+        """For each truth row its detection or, if that is weak or lacking, a surer one to spare."""
+        sample = self.truth.box[:: len(self.truth) // _PRIOR_SAMPLE + 1]
+        self.prior = learn_prior(sample, np.ones(len(sample)), np.inf)
+        """How tall the labelled people are at each place, if they stand on one plane."""
 
     def unlabelled_weight(self, rows: Ints, frame_count: int) -> float:
         """Weigh detections as evidence of an unlabelled person. Each further one adds less."""
-        total = (self.novelty[rows] * self.in_picture(self.found.box[rows]) ** 2).sum()
-        return float(np.log1p(total / 2) * np.sqrt(total / frame_count))
+        each = self.novelty[rows] * self.in_picture(self.found.box[rows]) ** 2
+        total, sureness = each.sum(), np.interp(np.percentile(each, 75), *_FAINT)
+        return float(np.log1p(total / 2) * np.sqrt(total / frame_count) * sureness)
 
     def visibility(self, table: BoxTable) -> Floats:
         """The share of each box that is in the picture and behind no labelled person."""
@@ -92,6 +102,22 @@ class Evidence:
     def in_picture(self, boxes: Boxes) -> Floats:
         """The share of each box that is inside the picture."""
         return share_inside(boxes, np.array([0.0, 0.0, *self.size]))
+
+    def room(self, boxes: Boxes) -> float:
+        """1 if all are far from the edge of the picture, where people come and go, and 0 at it."""
+        roomy = boxes + boxes[:, 2:3] * np.array([-0.5, -0.25, 1, 0.5])
+        return float(self.in_picture(roomy).min() ** 4)
+
+    def _nearest(self) -> Ints:
+        row, other, overlap = self.touching
+        score, nearest = self.found.score[other], self.partner.copy()
+        # One that lies well in the box of somebody else is theirs.
+        is_elsewhere = (self.inside < self.most_inside[other]) & (self.most_inside[other] > WITHIN)
+        spare = self.free[other] & ~is_elsewhere & (overlap > _NEAR)
+        spare &= score > 2 * self.support[row]
+        order = np.argsort((overlap * score)[spare])
+        nearest[row[spare][order]] = other[spare][order]
+        return nearest
 
     def _clearance(self, boxes: Boxes) -> Floats:
         """To the nearest edge, in heights of the picture, and negative beyond it."""

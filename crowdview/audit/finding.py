@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from crowdview.audit.fixes import Fix, describe
-from crowdview.core.arrays import Boxes, Ints
-from crowdview.core.boxes import iou
+from crowdview.core.arrays import Boxes, Floats, Ints
+from crowdview.core.boxes import iou, to_corners
 from crowdview.core.table import NO_TRACK
 
 _REMEMBERED_BOXES, _SAME_PLACE = 9, 0.5
+_LIKELY = 2.0
+"""The weight that few findings on correct truth reach, and most planted errors do."""
 
 
 class FindingKind(StrEnum):
@@ -58,6 +60,11 @@ class Finding:
         return 1 - math.exp(-self.weight)
 
     @property
+    def is_likely(self) -> bool:
+        """Whether the evidence is strong. Other findings are only hints, and most are no errors."""
+        return self.weight >= _LIKELY
+
+    @property
     def frame(self) -> int:
         """The middle frame of the stretch."""
         return int(self.frames[len(self.frames) // 2])
@@ -79,6 +86,7 @@ class Finding:
             "last": int(self.frames[-1]),
             "track": None if self.track == NO_TRACK else self.track,
             "score": round(self.score, 4),
+            "likely": self.is_likely,
             "reason": self.reason,
             "fix": self.fix and describe(self.fix),
         }
@@ -111,20 +119,33 @@ class FindingIndex:
 
     def __init__(self, known: Sequence[Finding]) -> None:
         self._known = known
-        self._spans = np.array([each.frames[[0, -1]] for each in known], int).reshape(-1, 2)
-        self._kinds = np.array([_ALIKE.get(each.kind, each.kind).value for each in known], str)
+        self._kinds = np.array([_family(each) for each in known], int)
+        extents = np.array([_extent(each) for each in known]).reshape(-1, 2, 3)
+        self._lows, self._highs = extents.transpose(1, 2, 0).copy()
 
     def matches(self, finding: Finding) -> list[int]:
         """Return the indices of the known findings that account for at least half of this one."""
-        alike = self._kinds == _ALIKE.get(finding.kind, finding.kind).value
+        alike = self._kinds == _family(finding)
         if finding.is_of_whole_file:
             return np.flatnonzero(alike).tolist()
-        firsts, lasts = self._spans.T
-        shared = np.searchsorted(finding.frames, lasts + 1) - np.searchsorted(
-            finding.frames, firsts
+        low, high = _extent(finding)[..., None]
+        near = np.flatnonzero(alike & ((self._lows <= high) & (self._highs >= low)).all(axis=0))
+        starts, stops = np.searchsorted(
+            finding.frames, [self._lows[0, near], self._highs[0, near] + 1]
         )
-        likely = np.flatnonzero(alike & (2 * shared >= len(finding.frames))).tolist()
-        return [index for index in likely if _coincide(self._known[index], finding)]
+        near = near[2 * (stops - starts) >= len(finding.frames)]
+        return [index for index in near.tolist() if _coincide(self._known[index], finding)]
+
+
+def _family(finding: Finding) -> int:
+    return list(FindingKind).index(_ALIKE.get(finding.kind, finding.kind))
+
+
+def _extent(finding: Finding) -> Floats:
+    """The least and the greatest frame, x and y that it reaches, shape (2, 3)."""
+    corners = to_corners(finding.boxes)
+    low, high = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
+    return np.array([[finding.frames[0], *low], [finding.frames[-1], *high]])
 
 
 def _coincide(known: Finding, finding: Finding) -> bool:

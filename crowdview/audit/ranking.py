@@ -89,12 +89,17 @@ def _merged(findings: list[Finding]) -> list[Finding]:
     """Findings about the same boxes become one, with the fix of the strongest."""
     kept: list[Finding] = []
     taken: dict[tuple[int, ...], int] = {}
+    drift_ends: dict[tuple[int, int], int] = {}
     # A lone jump only hints at what a finding with a stretch explains, so it comes last.
     for finding in sorted(ranked(findings), key=lambda each: isinstance(each.fix, Split)):
         places = []
         if isinstance(finding.fix, Move | Delete | Split):
             places = list(zip(finding.frames.tolist(), *finding.boxes.T.tolist(), strict=True))
         earlier = [taken[place] for place in places if place in taken]
+        if isinstance(finding.fix, Split) and not earlier:
+            # A box that snaps back after a drift has not gone to somebody else.
+            end = finding.track, finding.frame
+            earlier = [drift_ends[end]] if end in drift_ends else []
         if 2 * len(earlier) > len(places):
             index = max(set(earlier), key=earlier.count)
             share = min(len(places) / len(kept[index].frames), 1)
@@ -103,6 +108,9 @@ def _merged(findings: list[Finding]) -> list[Finding]:
             )
         else:
             taken |= dict.fromkeys(places, len(kept))
+            if isinstance(finding.fix, Move):
+                for frame in (int(finding.frames[0]), int(finding.frames[-1]) + 1):
+                    drift_ends[finding.track, frame] = len(kept)
             kept.append(finding)
     return kept
 

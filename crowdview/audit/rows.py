@@ -5,22 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.core.boxes import iou
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import BoxTable
+from crowdview.evaluate.overlaps import find_overlaps
 
 
 def touching(first: BoxTable, second: BoxTable) -> tuple[Ints, Ints, Floats]:
     """Find the boxes of two tables that overlap on one frame. Returns their rows and IoU."""
-    parts: list[tuple[Ints, Ints, Floats]] = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
-    for frame in np.unique(first.frame).tolist():
-        check_cancelled()
-        mine, theirs = first.rows_on(frame), second.rows_on(frame)
-        overlap = iou(first.box[mine, None], second.box[None, theirs])
-        a, b = np.nonzero(overlap)
-        parts.append((a + mine.start, b + theirs.start, overlap[a, b]))
-    a, b, overlap = map(np.concatenate, zip(*parts, strict=True))
-    return a, b, overlap
+    check_cancelled()
+    if not len(first):
+        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+    # A few boxes are often set against a whole file, which must not be copied for it.
+    start, stop = np.searchsorted(second.frame, [first.frame[0], first.frame[-1] + 1])
+    pairs = find_overlaps(first, second.take(slice(start, stop)))
+    return pairs.first, pairs.second + start, pairs.iou
 
 
 def groups(keys: Ints, rows: Ints) -> list[Ints]:

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from crowdview.audit.checks.extent import OFF, whole_drift
 from crowdview.audit.checks.motion import kind_of
-from crowdview.audit.evidence import SURE, Evidence, smooth_boxes, subject
+from crowdview.audit.evidence import SURE, WITHIN, Evidence, smooth_boxes, subject
 from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Move
 from crowdview.audit.rows import change, changed, stretches
-from crowdview.core.arrays import Flags, Ints
+from crowdview.core.arrays import Flags
 from crowdview.core.boxes import share_inside
-from crowdview.methods.size_prior import TOLERANCE, learn_prior
+from crowdview.methods.size_prior import TOLERANCE
 
 _LONG = 60
-_OFF = np.array([0.4, 0.25, np.inf, 0.25])
-"""How far from its detection a box may be, in the terms of `rows.change`."""
-_NEAR, _WITHIN, _PRIOR_SAMPLE = 0.1, 0.85, 2000
 
 
 def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
@@ -24,15 +22,15 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
 
     `free` loses each detection that a finding accounts for.
     """
-    truth, found, nearest = evidence.truth, evidence.found, _nearest(evidence)
+    truth, found, nearest = evidence.truth, evidence.found, evidence.nearest
     has = nearest >= 0
     away, score = np.zeros((len(truth), 4)), np.r_[found.score, 0][nearest]
     away[has] = change(truth.box[has], found.box[nearest[has]])
-    distance = np.linalg.norm(away / _OFF, axis=1)
+    distance = np.linalg.norm(away / OFF, axis=1)
     doubt = score * np.clip(2 * distance - 1.4, 0, 1) * (0.3 + 0.7 * evidence.visible)
     doubt *= evidence.completeness
     # Detectors expect a whole, upright adult. A child, or the visible part, is a box within that.
-    within = share_inside(truth.box[has], found.box[nearest[has]]) > _WITHIN
+    within = share_inside(truth.box[has], found.box[nearest[has]]) > WITHIN
     doubt[has] *= np.where(within, 0.3, 1)
     for rows in evidence.tracks:
         for stretch in stretches(
@@ -41,7 +39,7 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
             own, off = truth.take(rows[stretch]), rows[stretch][distance[rows[stretch]] > 1]
             # A box that is off is off the same way throughout, where a detector's slips vary.
             typical = np.median(away[off], axis=0)
-            steady = np.exp(-np.linalg.norm((away[off] - typical) / _OFF, axis=1).mean())
+            steady = np.exp(-np.linalg.norm((away[off] - typical) / OFF, axis=1).mean())
             total = doubt[off].sum()
             weight = float(1.5 * steady * np.log1p(total / 2) * np.sqrt(total / len(own)))
             free[nearest[off]] &= weight < SURE
@@ -49,14 +47,14 @@ def find_misplaced(evidence: Evidence, free: Flags) -> Iterator[Finding]:
             kind, track = kind_of(typical), int(own.track[0])
             how = "lies beside" if kind is FindingKind.OFF_PERSON else "is not the size of"
             reason = f"{subject(track)} {how} the person that the detector sees."
-            yield Finding(kind, own.frame, own.box, weight, reason, Move(own, right), track)
+            fix = whole_drift(evidence, rows, stretch, right)
+            yield Finding(kind, fix.rows.frame, fix.rows.box, weight, reason, fix, track)
 
 
 def find_misfits(evidence: Evidence) -> Iterator[Finding]:
     """Find boxes whose height does not fit the size prior, unless a detection agrees with them."""
-    truth = evidence.truth
-    sample = truth.box[:: len(truth) // _PRIOR_SAMPLE + 1]
-    if not (prior := learn_prior(sample, np.ones(len(sample)), np.inf)):
+    truth, prior = evidence.truth, evidence.prior
+    if not prior:
         return
     misfit = prior.misfit(truth.box)
     x, y, width, height = truth.box.T
@@ -77,18 +75,3 @@ def find_misfits(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(
                 FindingKind.WRONG_SIZE, own.frame, own.box, weight, reason, Move(own, right), track
             )
-
-
-def _nearest(evidence: Evidence) -> Ints:
-    """For each truth row its detection or, if that is weak or lacking, a surer one to spare."""
-    row, other, overlap = evidence.touching
-    score, nearest = evidence.found.score[other], evidence.partner.copy()
-    # One that lies well in the box of somebody else is theirs.
-    is_elsewhere = (evidence.inside < evidence.most_inside[other]) & (
-        evidence.most_inside[other] > _WITHIN
-    )
-    spare = evidence.free[other] & ~is_elsewhere & (overlap > _NEAR)
-    spare &= score > 2 * evidence.support[row]
-    order = np.argsort((overlap * score)[spare])
-    nearest[row[spare][order]] = other[spare][order]
-    return nearest

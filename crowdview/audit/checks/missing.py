@@ -1,6 +1,8 @@
 """People without a box: gaps, tracks that are cut short, and those never labelled."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -20,16 +22,23 @@ from crowdview.core.arrays import Boxes, Flags, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.methods.size_prior import TOLERANCE
 from crowdview.tracking.association import link, to_positions
 
 _SHORT_GAP, _LAPSE, _NEAR_ENOUGH = 30, 8, 0.5
 _LOOK_AHEAD, _FARTHEST, _CARRIES_ON = 8, 30, 0.5
 _LEAST_FOR_HABIT = 3
+_STANDS_OUT = (1.2, 2.2), (0.3, 1)
+"""Multiples of the usual weight of a track's end at the edge, and the share of it that counts."""
+_ODD_SIZE = (1.5 * TOLERANCE, 3 * TOLERANCE), (1, 0.1)
+"""Misfits to the labelled people's heights, and what a detection then counts for: a bird, say."""
+_STRIDE = 0.1
+"""In heights a frame, how fast a person may leave the place that they were heading for."""
 _FITS, _LOYALTY = 0.45, 0.5
 """The IoU that puts a track's end on a detector's track, and what its detections then gain."""
 _UNREACHED_GAIN = 1.6
 """More than any score with loyalty, so that the linker starts no track of its own."""
-_PATIENCE, _MEMORY, _WINDOW = 20.5, 12, 100
+_PATIENCE, _MEMORY, _WINDOW = 20.5, 12, 30
 """Frames unseen before giving up, boxes that velocity is taken from, and frames linked at once."""
 _HOLDS = 0.3
 """The score of a detection on which a track may end."""
@@ -103,6 +112,8 @@ def _unlabelled(evidence: Evidence, free: Flags) -> Iterator[Finding]:
             frames = _between(evidence.frames, seen.frame[0], seen.frame[-1])
             boxes = smooth_boxes(frames, seen.frame, seen.box)
             weight = evidence.unlabelled_weight(rows[stretch], len(frames))
+            if evidence.prior:
+                weight *= float(np.interp(np.median(evidence.prior.misfit(seen.box)), *_ODD_SIZE))
             reason = (
                 f"Somebody is detected here, at a score of {seen.score.mean():.2f}, but has no box."
             )
@@ -124,29 +135,43 @@ def _loose_ends(evidence: Evidence, free: Flags, tracks: list[BoxTable]) -> Iter
         if (own.track[0], way) not in joined
     ]
     guesses = [(own, way, guess) for own, way in ends if len(guess := _onward(evidence, own, way))]
-    at_edge = [
-        _still_in_view(evidence, own) for own, _, guess in guesses if _room(evidence, guess) < 0.5
+    at_edge = [evidence.room(guess.box) < 0.5 for _, _, guess in guesses]
+    in_view = [_still_in_view(evidence, own) for own, _, _ in compress(guesses, at_edge)]
+    usual = float(np.median(in_view)) if len(in_view) >= _LEAST_FOR_HABIT else 1.0
+    cut = [
+        (_cut_short(evidence, free, own, way, guess, usual), is_at_edge)
+        for (own, way, guess), is_at_edge in zip(guesses, at_edge, strict=True)
+        if not own.ignore[-1]
     ]
-    usual = float(np.median(at_edge)) if len(at_edge) >= _LEAST_FOR_HABIT else 1.0
-    for own, way, guess in guesses:
-        if not own.ignore[-1]:
-            yield _cut_short(evidence, free, own, way, guess, usual)
+    # To let go of everyone a few frames before they are out of the picture is a habit too.
+    weights = [finding.weight for finding, is_at_edge in cut if is_at_edge]
+    habit = float(np.median(weights)) if len(weights) >= _LEAST_FOR_HABIT else 0.0
+    for finding, is_at_edge in cut:
+        if is_at_edge and habit:
+            share = float(np.interp(finding.weight / habit, *_STANDS_OUT))
+            yield replace(finding, weight=finding.weight * share)
+        else:
+            yield finding
 
 
 def _breaks(evidence: Evidence, tracks: list[BoxTable]) -> Iterator[tuple[Finding, int, int]]:
     """One track ends where another begins. With each finding come the two tracks."""
-    starting: dict[int, list[BoxTable]] = {}
-    for own in tracks:
-        starting.setdefault(int(np.searchsorted(evidence.frames, own.frame[0])), []).append(own)
-    for own in tracks:
-        for later in starting.get(int(np.searchsorted(evidence.frames, own.frame[-1])) + 1, []):
-            if (overlap := float(iou(own.box[-1], later.box[0]))) > _CARRIES_ON:
-                pair = BoxTable.concatenate([own.take(slice(-1, None)), later.take(slice(1))])
-                first, second = pair.track.tolist()
-                reason = f"Track {first} ends just where track {second} begins."
-                kind, fix = FindingKind.IDENTITY_SWITCH, Merge(pair)
-                finding = Finding(kind, pair.frame, pair.box, 3 * overlap, reason, fix, first)
-                yield finding, first, second
+    if not tracks:
+        return
+    lasts, firsts = (
+        BoxTable.concatenate([own.take(end) for own in tracks]).in_frame_order()
+        for end in (slice(-1, None), slice(1))
+    )
+    ends, starts, overlaps = touching(
+        replace(lasts, frame=np.searchsorted(evidence.frames, lasts.frame) + 1),
+        replace(firsts, frame=np.searchsorted(evidence.frames, firsts.frame)),
+    )
+    for at in np.flatnonzero(overlaps > _CARRIES_ON):
+        pair = BoxTable.concatenate([lasts.take(ends[[at]]), firsts.take(starts[[at]])])
+        first, second = pair.track.tolist()
+        reason = f"Track {first} ends just where track {second} begins."
+        kind, weight = FindingKind.IDENTITY_SWITCH, 3 * float(overlaps[at])
+        yield Finding(kind, pair.frame, pair.box, weight, reason, Merge(pair), first), first, second
 
 
 def _onward(evidence: Evidence, own: BoxTable, way: int) -> BoxTable:
@@ -157,12 +182,6 @@ def _onward(evidence: Evidence, own: BoxTable, way: int) -> BoxTable:
     back = max(len(own) - _LOOK_AHEAD, 0)
     velocity = (own.box[-1] - own.box[back])[:2] / ((own.frame[-1] - own.frame[back]) or 1)
     return BoxTable.build(ahead, own.box[-1] + np.outer(ahead - own.frame[-1], [*velocity, 0, 0]))
-
-
-def _room(evidence: Evidence, guess: BoxTable) -> float:
-    """1 far from the edge of the picture, where people come and go, and 0 at it."""
-    roomy = guess.box + guess.box[:, 2:3] * np.array([-0.5, -0.25, 1, 0.5])
-    return float(evidence.in_picture(roomy).min() ** 4)
 
 
 def _still_in_view(evidence: Evidence, own: BoxTable) -> float:
@@ -176,7 +195,7 @@ def _cut_short(
     evidence: Evidence, free: Flags, own: BoxTable, way: int, guess: BoxTable, usual: float
 ) -> Finding:
     """`usual` is how much of a person is still in view where these labels let go of them."""
-    track, in_view, room = int(own.track[0]), _still_in_view(evidence, own), _room(evidence, guess)
+    track, in_view, room = int(own.track[0]), _still_in_view(evidence, own), evidence.room(guess.box)
     kind, verb = (
         (FindingKind.EARLY_STOP, "stops") if way > 0 else (FindingKind.LATE_START, "starts")
     )
@@ -209,9 +228,10 @@ def _extension(
     ahead = evidence.frames[slot::way][1:]
     if until is not None:
         ahead = _between(evidence.frames, own.frame[-1] + 1, until)
-    here = found.on_frame(own.frame[-1])
-    fit = iou(here.box, own.box[-1])
-    track = here.track[np.argmax(fit * here.score)] if np.any(fit > _FITS) else NO_TRACK
+    _, here, fit = touching(own.take(slice(-1, None)), found)
+    track = NO_TRACK
+    if np.any(fit > _FITS):
+        track = found.track[here[np.argmax(fit * found.score[here])]]
     rows = np.zeros(0, int)
     for start in range(0, len(ahead), _WINDOW):
         check_cancelled()
@@ -221,12 +241,21 @@ def _extension(
         )
         if abs(ahead[start] - recent.frame[-1]) > _PATIENCE:
             break
-        offered = np.arange(*np.searchsorted(found.frame, [first, last + 1]))[::way]
-        offered = offered[free[offered]]
+        low, high = np.searchsorted(found.frame, [first, last + 1])
+        offered = (low + np.flatnonzero(free[low:high]))[::way]
+        offered = offered[_within_reach(recent, found.frame[offered], found.box[offered])]
         rows = np.append(rows, offered[_continuation(recent, found.take(offered), track)])
         track = found.track[rows[-1]] if len(rows) else track
     held = np.flatnonzero(found.score[rows] >= _HOLDS)
     return np.array(rows[: held.max(initial=-1) + 1], int)
+
+
+def _within_reach(recent: BoxTable, frames: Ints, boxes: Boxes) -> Flags:
+    """Flag the boxes that the track could get to. It spares the linker the rest of a crowd."""
+    last, waits = recent.box[-1], abs(frames - recent.frame[-1])
+    speed = abs(last - recent.box[0])[:2].max() / max(abs(recent.frame[-1] - recent.frame[0]), 1)
+    reach = last[3] + waits * (speed + _STRIDE * last[3])
+    return np.asarray((abs(boxes[:, 0] - last[0]) < reach) & (abs(boxes[:, 1] - last[1]) < reach))
 
 
 def _path(evidence: Evidence, rows: Ints, start: BoxTable) -> tuple[Ints, Boxes]:

@@ -1,15 +1,17 @@
 """Errors that show in how a track moves: jumps, drifts and switches of identity."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
+from crowdview.audit.checks.extent import whole_drift
 from crowdview.audit.evidence import Evidence, subject
 from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Exchange, Move, Split
-from crowdview.audit.rows import centres, change, changed, groups, stretches
+from crowdview.audit.rows import centres, change, changed, stretches, touching
 from crowdview.core.arrays import Floats, Ints
 from crowdview.core.boxes import interpolate
 from crowdview.core.progress import check_cancelled
@@ -66,21 +68,21 @@ def _switches(
     """Two tracks that each land where the other was heading. Their steps are struck off `sizes`."""
     truth = evidence.truth
     rough = np.flatnonzero((sizes > slight) & (evidence.owner >= 0))
-    for rows in groups(truth.frame[rough], rough):
-        crossed = size_of(change(expected[rows, None], truth.box[None, rows]))
-        crossed += slight[rows] / 2
-        ratio = (sizes[rows, None] + sizes[rows]) / (crossed + crossed.T)
-        for a, b in zip(*np.nonzero(np.triu(ratio > 1.5, 1)), strict=True):
-            pair = rows[[a, b]]
-            if sizes[pair].all():
-                sizes[pair] = 0
-                (first, second), here = truth.track[pair].tolist(), truth.take(pair[:1])
-                reason = f"Tracks {first} and {second} each go on where the other was heading."
-                fix = Exchange((first, second), int(here.frame[0]))
-                weight = 2 * float(np.log(min(ratio[a, b], 10)))
-                yield Finding(
-                    FindingKind.IDENTITY_SWITCH, here.frame, here.box, weight, reason, fix, first
-                )
+    landed = truth.take(rough)
+    a, b, _ = touching(replace(landed, box=expected[rough]), landed)
+    pairs = np.c_[rough[a], rough[b]][a < b]
+    crossed = size_of(change(expected[pairs], truth.box[pairs[:, ::-1]])) + slight[pairs] / 2
+    ratios = sizes[pairs].sum(axis=1) / crossed.sum(axis=1)
+    for pair, ratio in zip(pairs[ratios > 1.5], ratios[ratios > 1.5], strict=True):
+        if sizes[pair].all():
+            sizes[pair] = 0
+            (first, second), here = truth.track[pair].tolist(), truth.take(pair[:1])
+            reason = f"Tracks {first} and {second} each go on where the other was heading."
+            fix = Exchange((first, second), int(here.frame[0]))
+            weight = 2 * float(np.log(min(ratio, 10)))
+            yield Finding(
+                FindingKind.IDENTITY_SWITCH, here.frame, here.box, weight, reason, fix, first
+            )
 
 
 def _strays(evidence: Evidence, rows: Ints, steps: Floats, sizes: Floats) -> Iterator[Finding]:
@@ -101,6 +103,7 @@ def _strays(evidence: Evidence, rows: Ints, steps: Floats, sizes: Floats) -> Ite
             fix = Move(own, changed(own.box, interpolate(first, last, np.linspace(0, 1, len(own)))))
             kind = FindingKind.JUMP if len(own) <= _BRIEF else kind_of(steps[out])
             reason = f"{subject(track)} changes abruptly, and then changes back."
+            in_view = min(in_view, evidence.completeness[rows[back]])
             weight = float(min(sizes[out], sizes[back], 3) * in_view)
             yield Finding(kind, own.frame, own.box, weight, reason, fix, track)
         elif track >= 0:
@@ -130,20 +133,16 @@ def _drifts(evidence: Evidence, rows: Ints) -> Iterator[Finding]:
         scale, peak = np.unravel_index(clarity.argmax(), clarity.shape)
         near = np.arange(peak - _REACHES[scale] + 1, peak + _REACHES[scale])
         back = course[scale, peak] + velocity[scale, peak] * (near - peak) - across[near]
-        astray = abs(back) > abs(back).max() / 5
-        wrong, sureness = own.take(near[astray]), np.log(clarity[scale, peak] / _STANDS_OUT)
+        first, last = np.flatnonzero(abs(back) > abs(back).max() / 5)[[0, -1]]
+        worst = slice(near[first], near[last] + 1)
+        sureness = np.log(clarity[scale, peak] / _STANDS_OUT)
         weight = (0.6 + sureness) * evidence.completeness[rows[near]].min()
         weight *= 1 - 0.8 * evidence.confirmed[rows[peak - 2 : peak + 3]].mean()
-        track, right = int(own.track[0]), wrong.box + np.outer(back[astray], [1, 0, 0, 0])
+        right = own.box[worst] + np.outer(back[first : last + 1], [1, 0, 0, 0])
+        track, fix = int(own.track[0]), whole_drift(evidence, rows, worst, right)
         reason = f"{subject(track)} swerves off a steady course, and then returns to it."
         yield Finding(
-            FindingKind.OFF_PERSON,
-            wrong.frame,
-            wrong.box,
-            weight,
-            reason,
-            Move(wrong, right),
-            track,
+            FindingKind.OFF_PERSON, fix.rows.frame, fix.rows.box, weight, reason, fix, track
         )
         clarity[:, max(near[0] - _FLANK, 0) : near[-1] + _FLANK] = 0
 

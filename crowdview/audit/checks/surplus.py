@@ -7,9 +7,17 @@ import numpy as np
 from crowdview.audit.evidence import Evidence, subject
 from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Delete
-from crowdview.audit.rows import groups, stretches, touching
+from crowdview.audit.rows import change, groups, stretches, touching
+from crowdview.core.arrays import Boxes
+from crowdview.core.boxes import iou
+from crowdview.core.table import BoxTable
 
 _COINCIDE, _TRACE = 0.55, 0.25
+_TIGHT = 0.7, 0.8
+"""The IoU that two people, one behind the other, may keep up, and that which they do not."""
+_IN_STEP = 0.15, 0.08
+"""In widths, how far such people shift against each other, and how far a copy may."""
+_SLIGHT, _FEW = 0.05, 8
 
 
 def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
@@ -27,10 +35,30 @@ def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
         both_seen = np.minimum(evidence.support[copy[chosen]], evidence.support[kept[chosen]])
         share = len(own) / length[copy[chosen[0]]]
         weight = float(5 * share**4 * overlap[chosen].mean() * (1 - 0.6 * both_seen.mean()))
-        weight /= 1 if owner[copy[chosen[0]]] >= 0 else 2
+        if weight < _SLIGHT:
+            continue
+        if owner[copy[chosen[0]]] >= 0:
+            weight *= _copy_likeness(evidence, own, truth.box[kept[chosen]])
+        else:
+            weight /= 2
         track = int(own.track[0])
         reason = f"{subject(track)} covers the same person as {subject(other).lower()}."
         yield Finding(FindingKind.DUPLICATE, own.frame, own.box, weight, reason, Delete(own), track)
+
+
+def _copy_likeness(evidence: Evidence, own: BoxTable, other: Boxes) -> float:
+    """From 1 for a copy of the `other` boxes to 0 for someone who walks close behind them.
+
+    A copy fits tightly, or moves in step, or comes out of nowhere. A companion does none of these.
+    """
+    tight = np.interp(np.median(iou(own.box, other)), _TIGHT, (0, 1))
+    # Averaged in eighths, so that a copy's jitter is not taken for a shift.
+    across = change(other, own.box)[:, 0]
+    shifts = [part.mean() for part in np.array_split(across, min(_FEW, -(-len(own) // _FEW)))]
+    in_step = np.interp(-np.ptp(shifts), np.negative(_IN_STEP), (0, 1))
+    ends = [row for row in (0, -1) if own.frame[row] != evidence.frames[row]]
+    in_the_open = len(ends) == 2 and evidence.room(own.box[ends]) > 0.9
+    return float(max(tight, in_step, in_the_open))
 
 
 def find_empty(evidence: Evidence) -> Iterator[Finding]:
@@ -46,7 +74,7 @@ def find_empty(evidence: Evidence) -> Iterator[Finding]:
             weight = float(
                 min(np.log1p(total / 2), 2) * np.sqrt(total / len(own)) * (0.1 + 0.4 * share)
             )
-            if weight > 0.05:
+            if weight > _SLIGHT:
                 track = int(own.track[0])
                 reason = f"{subject(track)} is not hidden, yet the detector sees nobody in it."
                 yield Finding(

@@ -9,10 +9,9 @@ from scipy.optimize import minimize
 from crowdview.audit.evidence import SURE, with_probabilities
 from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Fix, Rescale, Retime
-from crowdview.core.arrays import Floats, Ints
-from crowdview.core.boxes import iou
+from crowdview.audit.rows import touching
+from crowdview.core.arrays import Floats
 from crowdview.core.labels import Labels
-from crowdview.core.progress import check_cancelled
 from crowdview.core.table import BoxTable
 
 _SAMPLE, _REACH, _LEAST_BOXES = 300, 30, 20
@@ -30,14 +29,19 @@ def find_whole_file(labels: Labels, detections: Labels, frame_count: int) -> Ite
     sample = truth.take(np.unique(np.linspace(0, len(truth) - 1, _SAMPLE).astype(int)))
     # Footage cut from a longer recording often keeps that one's frame numbers.
     offsets = np.r_[0, 1 - truth.frame[0], np.arange(-_REACH, _REACH + 1)]
-    fits = [_Pairs(replace(sample, frame=sample.frame + by), found).fit() for by in offsets]
-    pairs = _Pairs(sample, found)
+    fits = [_fit(replace(sample, frame=sample.frame + by), found) for by in offsets]
+    beside = found.take(np.isin(found.frame, sample.frame))
+
+    def scaled_fit(scale: Floats) -> float:
+        return _fit(replace(sample, box=sample.box * np.tile(scale, 2)), beside)
+
     starts = [np.full(2, scale) for scale in np.geomspace(0.2, 5, 160)]
     starts.append(np.median(_far_corner(found), axis=0) / np.median(_far_corner(sample), axis=0))
-    scale = minimize(lambda by: -pairs.fit(by), max(starts, key=pairs.fit), method="Nelder-Mead").x
+    start = max(starts, key=scaled_fit)
+    scale = minimize(lambda by: -scaled_fit(by), start, method="Nelder-Mead").x
     fix: Fix
-    if pairs.fit(scale) > max(_AGREES, _BETTER_IN_SCALE * fits[0], *fits):
-        kind, fix, fit = FindingKind.SCALE, Rescale(*scale.round(3).tolist()), pairs.fit(scale)
+    if scaled_fit(scale) > max(_AGREES, _BETTER_IN_SCALE * fits[0], *fits):
+        kind, fix, fit = FindingKind.SCALE, Rescale(*scale.round(3).tolist()), scaled_fit(scale)
         cause = "were drawn on a picture of another size"
     elif max(fits) > max(_AGREES, _BETTER_IN_TIME * fits[0]):
         offset = int(offsets[np.argmax(fits)])
@@ -53,23 +57,13 @@ def find_whole_file(labels: Labels, detections: Labels, frame_count: int) -> Ite
     yield Finding(kind, shown.frame.clip(1, frame_count), shown.box, np.inf, reason, fix)
 
 
-class _Pairs:
-    """Each box of a sample, with every detection on its frame."""
-
-    def __init__(self, sample: BoxTable, found: BoxTable) -> None:
-        starts, stops = np.searchsorted(found.frame, [sample.frame, sample.frame + 1])
-        counts = stops - starts
-        self._row: Ints = np.repeat(np.arange(len(sample)), counts)
-        self._found = found.box[
-            np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
-        ]
-        self._boxes, self._compared = sample.box, max(np.count_nonzero(counts), len(sample) / 2)
-
-    def fit(self, scale: Floats | tuple[float, float] = (1.0, 1.0)) -> float:
-        check_cancelled()
-        best = np.zeros(len(self._boxes))
-        np.maximum.at(best, self._row, iou(self._boxes[self._row] * np.tile(scale, 2), self._found))
-        return float(best.sum() / self._compared)
+def _fit(sample: BoxTable, found: BoxTable) -> float:
+    """The mean IoU of each box with its nearest detection, on the frames that have any."""
+    row, _, overlap = touching(sample, found)
+    best = np.zeros(len(sample))
+    np.maximum.at(best, row, overlap)
+    starts, stops = np.searchsorted(found.frame, [sample.frame, sample.frame + 1])
+    return float(best.sum() / max(np.count_nonzero(stops - starts), len(sample) / 2))
 
 
 def _far_corner(table: BoxTable) -> Floats:
