@@ -62,7 +62,7 @@ class Finding:
     @property
     def is_likely(self) -> bool:
         """Whether the evidence is strong. Other findings are only hints, and most are no errors."""
-        return self.weight >= _LIKELY
+        return bool(self.weight >= _LIKELY)
 
     @property
     def frame(self) -> int:

@@ -103,6 +103,8 @@ def _merged(findings: list[Finding]) -> list[Finding]:
         if 2 * len(earlier) > len(places):
             index = max(set(earlier), key=earlier.count)
             share = min(len(places) / len(kept[index].frames), 1)
+            # Two parts of one drift, seen by the same check, are no second sign of it.
+            share *= finding.reason != kept[index].reason
             kept[index] = replace(
                 kept[index], weight=kept[index].weight + share * finding.weight / 2
             )

@@ -25,6 +25,10 @@ Detections = Annotated[
         help="Use these detections. Repeat it, or add a detector option, for a second opinion.",
     ),
 ]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="List only this kind of finding, such as gap. Repeatable."),
+]
 
 
 @with_detector_options
@@ -33,6 +37,7 @@ def audit(
     truth: Annotated[Path, typer.Argument(help="A label file, or a project.")],
     detections: Detections = None,
     as_json: AsJson = False,
+    kind: Kinds = None,
     *,
     detector: DetectorOptions,
     person: Person = None,
@@ -42,6 +47,7 @@ def audit(
     from crowdview.audit import ranking
     from crowdview.audit.background import BackgroundCheck
 
+    kinds = _known_kinds(kind)
     with load_footage(source) as footage:
         labels = load_labels(truth, footage, person, frame_offset, role="truth", allow_empty=True)
         runs = [
@@ -60,11 +66,25 @@ def audit(
         )
     if audited < total:
         say(f"Audited {audited:,} of {total:,} frames. The others lack truth or detections.")
+    findings = [finding for finding in findings if finding.kind in kinds]
     if as_json:
         print(json.dumps({"findings": [finding.to_json() for finding in findings]}, indent=2))
     else:
         where = " on the audited frames" * (audited < total)
-        print("\n".join(map(_line, findings)) or f"Nothing looks wrong{where}.")
+        nothing = "Nothing of that kind" if kind else "Nothing"
+        print("\n".join(map(_line, findings)) or f"{nothing} looks wrong{where}.")
+
+
+def _known_kinds(names: list[str] | None) -> list[str]:
+    """The kinds to list: those named, or all."""
+    from crowdview.audit.finding import FindingKind
+
+    known = [kind.value for kind in FindingKind if kind is not FindingKind.FLAGGED]
+    if unknown := [name for name in names or () if name not in known]:
+        raise typer.BadParameter(
+            f"{unknown[0]!r} is not one of {', '.join(known)}.", param_hint="--kind"
+        )
+    return names or known
 
 
 def detect_all(footage: "Footage", settings: "Settings") -> "Labels":
@@ -87,4 +107,5 @@ def _line(finding: "Finding") -> str:
     frames = f"{finding.frames[0]}:{finding.frames[-1]}"
     box = ",".join(f"{side:.0f}" for side in finding.box)
     where = f"{frames:<12} frame {finding.frame} at {box}"
-    return f"{finding.score:.2f}  {finding.kind.label:<15} {where:<46} {finding.reason}"
+    rank = f"{finding.score:.2f}  {'likely' if finding.is_likely else 'hint':<6}"
+    return f"{rank}  {finding.kind.label:<15} {where:<46} {finding.reason}"

@@ -133,6 +133,36 @@ def test_a_smooth_swerve_is_found_where_the_detector_sees_nobody(video):
     assert any("swerves" in each.reason and 20 in each.frames for each in listed)
 
 
+@pytest.mark.parametrize("shape", [([8, 20, 21, 33], [0, 20, 20, 0]), ([8, 30, 31], [0, 20, 0])])
+def test_the_fix_of_a_drift_covers_its_easing_in_and_out(video, shape):
+    drift, right = np.interp(FRAMES, *shape), walkers().take(walkers().track == 1).box
+    (finding,) = findings(video, shifted(walkers(), np.outer(drift, [1, 0, 0, 0])))
+    assert set(FRAMES[drift > 4]) <= set(finding.frames) <= set(FRAMES[drift > 0])
+    assert iou(finding.fix.boxes, right[finding.frames - 1]).min() > 0.85
+
+
+@pytest.mark.parametrize(("sway", "kinds"), [(0, ["duplicate"]), (5, [])])
+def test_someone_who_walks_close_behind_another_is_no_duplicate(video, sway, kinds):
+    truth = walkers()
+    behind = truth.box[truth.track == 2] - [0, 10, 0, 0]
+    behind[:, 0] += np.linspace(-sway, sway, 40)
+    truth = BoxTable.concatenate([truth, BoxTable.build(FRAMES, behind, track=3)]).in_frame_order()
+    listed = findings(video, truth)
+    assert [each.kind for each in listed if each.kind == "duplicate"] == kinds
+
+
+def test_a_detection_far_smaller_than_the_people_around_is_not_likely_one_of_them(video):
+    boxes = [(10 + 25 * n, 20 + 5 * n, 24, 80 + 2 * n) for n in range(9)]
+    people = BoxTable.build(np.repeat(FRAMES, 9), boxes * 40, track=np.tile(range(9), 40), score=1)
+
+    def is_likely(box):
+        found = BoxTable.concatenate([people, BoxTable.build(FRAMES, [box] * 40, track=9, score=1)])
+        return any(each.is_likely for each in findings(video, people, found.in_frame_order()))
+
+    assert is_likely((232, 60, 24, 96))
+    assert not is_likely((236, 136, 10, 20))
+
+
 def test_a_size_that_does_not_fit_its_place_is_found_without_a_detection(video):
     boxes = [(10 + 25 * n, 80 + 5 * n, 16, 40 + 2 * n) for n in range(9)]
     tracks = np.tile(np.arange(10, 19), 40)

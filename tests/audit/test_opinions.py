@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import typer
 
 from crowdview.audit.background import BackgroundCheck
 from crowdview.audit.ranking import audit
@@ -45,6 +46,17 @@ def test_agreement_ranks_higher_and_each_error_is_listed_once(numbered_clip, tmp
     assert listed("a") == listed("a", "a") == [(50, False), (90, False)]
     first, *rest = listed("a", "b")
     assert (first, sorted(rest)) == ((90, True), [(50, False), (140, False)])
+
+
+def test_the_command_lists_chosen_kinds_and_says_which_are_likely(numbered_clip, tmp_path, capsys):
+    for name, scores in {"gt": {10: 1, 130: 1}, "det": {10: 0.9, 50: 0.9, 90: 0.3}}.items():
+        write_labels(standing(scores), tmp_path / f"{name}.txt", "mot")
+    files = [str(numbered_clip), str(tmp_path / "gt.txt"), f"--detections={tmp_path}/det.txt"]
+    app(["audit", *files, "--kind=unlabelled"], standalone_mode=False)
+    lines = [line.split()[1:3] for line in capsys.readouterr().out.splitlines()]
+    assert lines == [["likely", "Unlabelled"], ["hint", "Unlabelled"]]
+    with pytest.raises(typer.BadParameter, match="'gaps' is not one of unlabelled"):
+        app(["audit", *files, "--kind=gaps"], standalone_mode=False)
 
 
 def test_a_detector_that_sees_the_labelled_person_lifts_the_doubt(findings):

@@ -195,7 +195,11 @@ def _cut_short(
     evidence: Evidence, free: Flags, own: BoxTable, way: int, guess: BoxTable, usual: float
 ) -> Finding:
     """`usual` is how much of a person is still in view where these labels let go of them."""
-    track, in_view, room = int(own.track[0]), _still_in_view(evidence, own), evidence.room(guess.box)
+    track, in_view, room = (
+        int(own.track[0]),
+        _still_in_view(evidence, own),
+        evidence.room(guess.box),
+    )
     kind, verb = (
         (FindingKind.EARLY_STOP, "stops") if way > 0 else (FindingKind.LATE_START, "starts")
     )

@@ -8,7 +8,6 @@ from crowdview.audit.evidence import Evidence, subject
 from crowdview.audit.finding import Finding, FindingKind
 from crowdview.audit.fixes import Delete
 from crowdview.audit.rows import change, groups, stretches, touching
-from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
 from crowdview.core.table import BoxTable
 
@@ -24,9 +23,8 @@ def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
     """Find tracks that coincide with a longer one for most of their life."""
     truth, owner = evidence.truth, evidence.owner
     length, rank = np.zeros(len(truth), int), np.zeros(len(truth), int)
-    for place, rows in enumerate(
-        sorted(evidence.tracks, key=lambda own: (len(own), -owner[own[0]]))
-    ):
+    tracks = sorted(evidence.tracks, key=lambda own: (len(own), -owner[own[0]]))
+    for place, rows in enumerate(tracks):
         length[rows], rank[rows] = len(rows), place
     copy, kept, overlap = touching(truth, truth)
     pairs = np.flatnonzero((overlap > _COINCIDE) & (rank[copy] < rank[kept]))
@@ -38,7 +36,8 @@ def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
         if weight < _SLIGHT:
             continue
         if owner[copy[chosen[0]]] >= 0:
-            weight *= _copy_likeness(evidence, own, truth.box[kept[chosen]])
+            pair = (truth.take(tracks[rank[side[chosen[0]]]]) for side in (copy, kept))
+            weight *= _copy_likeness(evidence, *pair)
         else:
             weight /= 2
         track = int(own.track[0])
@@ -46,18 +45,19 @@ def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(FindingKind.DUPLICATE, own.frame, own.box, weight, reason, Delete(own), track)
 
 
-def _copy_likeness(evidence: Evidence, own: BoxTable, other: Boxes) -> float:
-    """From 1 for a copy of the `other` boxes to 0 for someone who walks close behind them.
+def _copy_likeness(evidence: Evidence, own: BoxTable, other: BoxTable) -> float:
+    """From 1 for a copy of the `other` track to 0 for someone who walks close behind it.
 
     A copy fits tightly, or moves in step, or comes out of nowhere. A companion does none of these.
     """
-    tight = np.interp(np.median(iou(own.box, other)), _TIGHT, (0, 1))
-    # Averaged in eighths, so that a copy's jitter is not taken for a shift.
-    across = change(other, own.box)[:, 0]
-    shifts = [part.mean() for part in np.array_split(across, min(_FEW, -(-len(own) // _FEW)))]
+    _, mine, theirs = np.intersect1d(own.frame, other.frame, return_indices=True)
+    tight = np.interp(np.median(iou(own.box[mine], other.box[theirs])), _TIGHT, (0, 1))
+    # Averaged over stretches, so that a copy's jitter is not taken for a shift.
+    across = change(other.box[theirs], own.box[mine])[:, 0]
+    shifts = [part.mean() for part in np.array_split(across, min(_FEW, -(-len(mine) // _FEW)))]
     in_step = np.interp(-np.ptp(shifts), np.negative(_IN_STEP), (0, 1))
-    ends = [row for row in (0, -1) if own.frame[row] != evidence.frames[row]]
-    in_the_open = len(ends) == 2 and evidence.room(own.box[ends]) > 0.9
+    ends = [0, -1]
+    in_the_open = np.all(own.frame[ends] != evidence.frames[ends]) * evidence.room(own.box[ends])
     return float(max(tight, in_step, in_the_open))
 
 

@@ -12,7 +12,8 @@ from crowdview.gui.annotate.views.display import ImageAdjustment
 from crowdview.gui.annotate.views.lanes import frame_status
 from crowdview.gui.widgets import column, label
 
-_WIDTH = 258
+_WIDTH, _AUDIT_WIDTH = 258, 402
+"""The second has room for three crops that are large enough to judge by."""
 
 
 class AnnotateStrip(QFrame):
@@ -51,6 +52,8 @@ class AnnotateStrip(QFrame):
 
     def _refresh(self) -> None:
         if self._editor.selection.in_front:
+            # By the tab and not the finding, or a click on the canvas would move it.
+            self.setFixedWidth(_AUDIT_WIDTH if self._audit.queue.auditor.is_watched else _WIDTH)
             self.status.setText(self._advice())
             self._pages.setCurrentWidget(
                 self._audit.card if self._audit.queue.active_entry else self.crops

@@ -72,7 +72,7 @@ def test_a_fix_is_shown_then_applied_as_one_undo_step(annotator, start):
     assert [(len(look.before), len(look.after)) for look in card.comparison.crops] == [(0, 1)] * 3
     assert (annotator.pixels() == tuple(bytes.fromhex(AFTER[0][1:]))).all(axis=2).sum() > 200
     assert annotator.session.project.undo_label is None
-    QTest.mouseClick(card.comparison, LEFT, NO_KEYS, card.comparison.tile(1, 0).center().toPoint())
+    QTest.mouseClick(card.comparison, LEFT, NO_KEYS, card.comparison.tile(0, 0).center().toPoint())
     annotator.wait(lambda: annotator.session.playhead.frame == 42)
 
     annotator.press("Return")
@@ -85,6 +85,28 @@ def test_a_fix_is_shown_then_applied_as_one_undo_step(annotator, start):
     annotator.press("Ctrl+Z", "Ctrl+Z")
     assert (sorted(listed(annotator)), annotator.ap()) == (["Gap", "Off person"], spoilt)
     assert (card.title.text(), annotator.session.project.undo_label) == ("Gap", None)
+
+
+def test_the_queue_is_narrowed_to_one_kind(annotator, start):
+    start(GAP | SHIFT)
+    panel, card = annotator.shown(QueuePanel), annotator.shown(FindingCard)
+    assert panel.status.text() == "2 likely, from 1 run"
+    assert card.comparison.tile(0, 0).height() > 200
+
+    def choose(text):
+        panel.kinds.showPopup()
+        view = panel.kinds.view()
+        view.setCurrentIndex(view.model().index(panel.kinds.findText(text), 0))
+        QTest.keyClick(view, Qt.Key.Key_Return)
+        return listed(annotator)
+
+    assert (choose("Off person"), card.title.text()) == (["Off person"], "Off person")
+    annotator.press("X")
+    assert (listed(annotator), choose("Gap")) == ([], ["Gap"])
+    assert choose("Jump") == []
+    assert "of this kind" in panel.hint.text()
+    annotator.press("Shift+X")
+    assert (len(listed(annotator)), panel.kinds.currentText()) == (2, "All kinds")
 
 
 def test_a_dismissal_outlasts_edits_and_reopening_and_can_be_taken_back(annotator, start, tmp_path):

@@ -1,5 +1,7 @@
 """How the current finding is shown: its card, its crops and its overlay."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -7,7 +9,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from crowdview.audit.fixes import describe, tracks_of
 from crowdview.core.arrays import Boxes
-from crowdview.core.boxes import iou
 from crowdview.draw.colours import TRUTH_COLOUR
 from crowdview.draw.pictures import to_qimage
 from crowdview.draw.scene import Scene, Viewport
@@ -22,8 +23,8 @@ from crowdview.gui.widgets import STRETCH, column, label, panel_button, row, too
 
 _MOST_LETTERS = 240
 _COLUMNS, _GAP, _HEADING = 3, 3, 18
-_WIDTH, _HEIGHT = _SIZE = 92, 128
-_SHARE_FILLED = 0.72
+_WIDTH, _HEIGHT = _SIZE = 128, 256
+_SHARE_FILLED = 0.84
 BEFORE = "#FF6B8B", Stroke(2, (3, 2), halo=0.6)
 AFTER = "#5CF2A5", Stroke(2, halo=0.6)
 
@@ -59,7 +60,8 @@ class FindingCard(QWidget):
         if not (entry := queue.active_entry):
             return
         fix, reason = entry.finding.fix, entry.reason
-        self.title.setText(entry.title)
+        is_weak = entry.dismissal is None and not entry.is_likely
+        self.title.setText(entry.title + ": only a hint" * is_weak)
         self.reason.setText(reason[:_MOST_LETTERS] + "…" * (len(reason) > _MOST_LETTERS))
         self.reason.setToolTip(tooltip(reason) if len(reason) > _MOST_LETTERS else "")
         by_hand = "" if queue.shows_dismissed else "Correct it by hand if need be, then dismiss it."
@@ -80,12 +82,15 @@ class FindingCard(QWidget):
 
 
 class BeforeAfterCrops(QWidget):
-    """Crops of a finding above those of its fix. A click goes to a crop's frame."""
+    """Crops of a finding, with the boxes of its fix on them. A click goes to a crop's frame.
+
+    Where the fix lies far away or on other frames, it gets a second row of crops.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.crops: list[FixCrop] = []
-        self._has_fix, self._playhead = False, session.playhead
+        self._has_fix, self._lines, self._playhead = False, 1, session.playhead
         self._picture_height = session.footage.height
         self._thumbnails = Thumbnails(self, session, _SIZE, 2 * _COLUMNS)
         self._thumbnails.arrived.connect(self.update)
@@ -94,62 +99,83 @@ class BeforeAfterCrops(QWidget):
 
     def show_crops(self, crops: list[FixCrop], has_fix: bool) -> None:
         self.crops, self._has_fix = crops, has_fix
+        self._lines = 2 if any(map(_lies_apart, crops)) else 1
         self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * (_HEADING + _HEIGHT))
+        return QSize(0, 2 * _HEADING + _HEIGHT)
 
     def tile(self, line: int, index: int) -> QRectF:
-        widest = (self.width() + _GAP) / _COLUMNS - _GAP
-        scale = min(widest / _WIDTH, (self.height() / 2 - _HEADING) / _HEIGHT)
-        width, height = _WIDTH * scale, _HEIGHT * scale
+        width = min((self.width() + _GAP) / _COLUMNS - _GAP, _WIDTH)
+        height = min(self.height() / self._lines - _HEADING, width * _HEIGHT / _WIDTH)
         return QRectF(index * (width + _GAP), line * (height + _HEADING) + _HEADING, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for line, heading in enumerate(("Now", "With the fix")[: 1 + self._has_fix]):
+            for line, heading in enumerate(self._headings()):
                 painter.setPen(QColor(theme.current().muted))
                 painter.drawText(0, round(self.tile(line, 0).top()) - 4, heading)
                 for index, crop in enumerate(self.crops):
-                    self._paint_tile(painter, self.tile(line, index), crop, bool(line))
+                    self._paint_tile(painter, self.tile(line, index), self._on_line(crop, line))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for index, crop in enumerate(self.crops):
-            for line, frame in enumerate((crop.frame, crop.after_frame)):
+            for line in range(self._lines):
                 if self.tile(line, index).contains(event.position()):
-                    self._playhead.seek(frame)
+                    self._playhead.seek(self._on_line(crop, line).frame)
 
-    def _paint_tile(self, painter: QPainter, tile: QRectF, crop: FixCrop, is_after: bool) -> None:
-        frame, boxes = (crop.after_frame, crop.after) if is_after else (crop.frame, crop.before)
-        shown = with_surroundings(
-            _shown(boxes, np.r_[crop.before, crop.after]), self._picture_height
-        )
-        view = view_around(shown, _SIZE, _SHARE_FILLED)
+    def _headings(self) -> list[str]:
+        if self._lines == 2:
+            return ["Now", "With the fix"]
+        now = "Dashed pink: now." * any(len(crop.before) for crop in self.crops)
+        then = "Green: with the fix." * any(len(crop.after) for crop in self.crops)
+        return [f"{now} {then * self._has_fix}".strip()]
+
+    def _on_line(self, crop: FixCrop, line: int) -> FixCrop:
+        """The part of a crop that one row shows."""
+        if self._lines == 1:
+            return crop
+        if not line:
+            return replace(crop, after=crop.after[: not len(crop.before)])
+        neighbours = crop.neighbours[: None if crop.frame == crop.after_frame else 0]
+        before = crop.before[: not len(crop.after)]
+        return replace(crop, frame=crop.after_frame, before=before, neighbours=neighbours)
+
+    def _paint_tile(self, painter: QPainter, tile: QRectF, crop: FixCrop) -> None:
+        if tile.isEmpty():
+            return
+        shown = with_surroundings(np.r_[crop.before, crop.after], self._picture_height)
+        # A tile that is short of room shows the middle of the picture, with the whole person in it.
+        size = max(round(tile.width()), 1), max(round(tile.height()), 1)
+        view = view_around(view_around(shown, size, _SHARE_FILLED), _SIZE, 1)
+        scale = tile.width() / view[2]
+        left, top = tile.center().toTuple() - (view[:2] + view[2:] / 2) * scale
+        viewport = Viewport(self.width(), self.height(), scale, left, top)
         painter.save()
         painter.setClipRect(tile)
         painter.fillRect(tile, QColor(theme.STAGE))
-        if (image := self._thumbnails.get(frame, view)) is not None:
-            painter.drawImage(tile, to_qimage(image))
-        scale = tile.width() / view[2]
-        left, top = tile.topLeft().toTuple() - view[:2] * scale
-        viewport = Viewport(self.width(), self.height(), scale, left, top)
-        if frame == crop.frame:
-            draw_boxes(painter, viewport.boxes(crop.neighbours), TRUTH_COLOUR, TRUTH)
-        draw_boxes(painter, viewport.boxes(boxes), *(AFTER if is_after else BEFORE))
+        if (image := self._thumbnails.get(crop.frame, view)) is not None:
+            painter.drawImage(viewport.rect(view), to_qimage(image))
+        draw_boxes(painter, viewport.boxes(crop.neighbours), TRUTH_COLOUR, TRUTH)
+        if self._has_fix:
+            draw_boxes(painter, viewport.boxes(crop.after), *AFTER)
+        draw_boxes(painter, viewport.boxes(crop.before), *BEFORE)
         font = painter.font()
         font.setPointSizeF(font.pointSizeF() * 0.8)
         painter.setFont(font)
-        corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
-        painter.fillRect(painter.boundingRect(tile, corner, f" {frame} "), QColor(theme.STAGE))
+        corner, text = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight, f" {crop.frame} "
+        painter.fillRect(painter.boundingRect(tile, corner, text), QColor(theme.STAGE))
         painter.setPen(Qt.GlobalColor.white)
-        painter.drawText(tile, corner, f" {frame} ")
+        painter.drawText(tile, corner, text)
         painter.restore()
 
 
-def _shown(own: Boxes, both: Boxes) -> Boxes:
-    """Before and after share one view, unless they lie apart."""
-    return own if len(own) and not iou(both[0], both[-1]) else both
+def _lies_apart(crop: FixCrop) -> bool:
+    """Whether one view of both boxes would show the person too small."""
+    both = np.r_[crop.before, crop.after]
+    spread = np.ptp(both[:, :2], axis=0).max()
+    return bool(crop.frame != crop.after_frame or spread > both[:, 3].max() / 2)
 
 
 def paint_proposal(queue: AuditQueue, painter: QPainter, viewport: Viewport, scene: Scene) -> None:

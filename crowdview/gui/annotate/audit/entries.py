@@ -43,6 +43,10 @@ class QueueEntry:
         return f"Flagged: {kind.label.lower()}" if is_both else kind.label
 
     @property
+    def is_likely(self) -> bool:
+        return self.flag is not None or self.finding.is_likely
+
+    @property
     def reason(self) -> str:
         note = f"Their note: {self.note}" if self.note else ""
         if self.flag is None or self.finding.kind is FindingKind.FLAGGED:
@@ -64,12 +68,15 @@ def open_entries(
     truth: Truth | None,
     flags: Mapping[int, Any],
     dismissals: Mapping[int, Any],
+    kind: FindingKind | None = None,
 ) -> list[QueueEntry]:
-    """List the flags and findings that are not dismissed.
+    """List the flags and findings that are not dismissed, of one `kind` or of all.
 
     An error of the whole file goes first, since its fix changes all else, and then the flags.
     """
     dismissed = FindingIndex([entry.finding for entry in dismissed_entries(dismissals)])
+    if kind not in (None, FindingKind.FLAGGED):
+        findings = (each for each in findings if each.kind is kind)
     left = (QueueEntry(each, truth) for each in findings if not dismissed.matches(each))
     entries = list(islice(left, MOST_LISTED))
     flagged = []
@@ -78,6 +85,9 @@ def open_entries(
         if same := next((each for each in entries if _is_at(each.finding, flag)), None):
             entries.remove(same)
         flagged.append(replace(same or QueueEntry(_of_flag(flag)), flag=key, note=flag["note"]))
+    if kind is FindingKind.FLAGGED:
+        return flagged
+    flagged = [each for each in flagged if kind in (None, each.finding.kind)]
     return sorted([*flagged, *entries], key=lambda entry: not entry.finding.is_of_whole_file)
 
 

@@ -2,15 +2,24 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QToolButton, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
+from crowdview.audit.finding import FindingKind
 from crowdview.core.table import NO_TRACK
 from crowdview.formats.values import counted
 from crowdview.gui.annotate.audit.entries import MOST_LISTED, QueueEntry
 from crowdview.gui.annotate.audit.queue import AuditQueue
 from crowdview.gui.widgets import STRETCH, column, hint, label, row
 
-_WIDTHS = {"Finding": 0, "Track": 48, "Frames": 90, "Score": 48}
+_WIDTHS = {"Finding": 0, "Track": 48, "Frames": 90, "Evidence": 70}
+_KINDS = [None, *FindingKind]
 
 
 class QueuePanel(QWidget):
@@ -32,15 +41,19 @@ class QueuePanel(QWidget):
         self.switch = QToolButton()
         self.switch.setProperty("role", "link")
         self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = column(
-            self.list, self.hint, row(self.status, STRETCH, self.switch, margin=4), spacing=0
-        )
+        self.kinds = QComboBox(maxVisibleItems=len(_KINDS))
+        self.kinds.addItems([kind.label if kind else "All kinds" for kind in _KINDS])
+        self.kinds.setAccessibleName("Kind of finding")
+        self.kinds.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        top = row(self.kinds, STRETCH, self.switch, margin=4)
+        layout = column(top, self.list, self.hint, row(self.status, margin=4), spacing=0)
         layout.setStretchFactor(self.hint, 1)
         self.setLayout(layout)
         self._rows: list[list[str]] = []
 
         self.list.pressed.connect(lambda index: queue.go_to(queue.entries[index.row()]))
         self.switch.clicked.connect(lambda: queue.show_dismissed(not queue.shows_dismissed))
+        self.kinds.activated.connect(lambda index: queue.show_kind(_KINDS[index]))
         queue.listed.connect(self._fill)
         queue.changed.connect(self._mark)
 
@@ -58,6 +71,7 @@ class QueuePanel(QWidget):
             self.list.addTopLevelItems([QTreeWidgetItem(cells) for cells in rows])
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(scrolled)
+        self.kinds.setCurrentIndex(_KINDS.index(queue.kind))
         self.list.setVisible(bool(rows))
         self.hint.setVisible(not rows)
         self.hint.setText(self._advice())
@@ -77,12 +91,16 @@ class QueuePanel(QWidget):
         queue, count = self._queue, len(self._queue.entries)
         if queue.shows_dismissed:
             return f"{count} dismissed"
+        likely = sum(entry.is_likely for entry in queue.entries)
+        hints = counted(count - likely, "hint") + " or more" * (count >= MOST_LISTED)
+        both = f"{likely or 'None'} likely" + f", {hints}" * (
+            likely < count or count >= MOST_LISTED
+        )
         if not queue.active_entry:
-            return f"{count} to look at: press F7"
+            return f"{both}: press F7"
         if queue.auditor.busy:
-            return f"{count} to look at, checking…"
-        runs = counted(len(queue.session.runs.all), "run")
-        return f"{count}{'+' * (count >= MOST_LISTED)} to look at, from {runs}"
+            return f"{both}, checking…"
+        return f"{both}, from {counted(len(queue.session.runs.all), 'run')}"
 
     def _advice(self) -> str:
         session, auditor = self._queue.session, self._queue.auditor
@@ -101,6 +119,8 @@ class QueuePanel(QWidget):
             return auditor.problem
         if not auditor.audited:
             return "Nothing has been audited yet: no labelled frame has been analysed."
+        if self._queue.kind:
+            return "There are no findings of this kind. Choose All kinds to see the others."
         if auditor.audited < (total := session.playhead.frame_count):
             return (
                 f"Nothing looks wrong on the {auditor.audited:,} of {total:,} frames "
@@ -120,5 +140,5 @@ def _cells(entry: QueueEntry) -> list[str]:
         entry.title,
         "" if finding.track == NO_TRACK else str(finding.track),
         "All" if finding.is_of_whole_file else frames,
-        f"{finding.score:.2f}" if finding.fix else "",
+        ("Likely" if entry.is_likely else "Hint") if finding.fix else "",
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.audit.background import BackgroundCheck
-from crowdview.audit.finding import Finding, to_record
+from crowdview.audit.finding import Finding, FindingKind, to_record
 from crowdview.audit.fixes import Add, Move, tracks_of
 from crowdview.core.boxes import iou
 from crowdview.core.errors import CrowdviewError, window_text
@@ -143,6 +143,8 @@ class AuditQueue(QObject):
         self.dismissals = RecordCache(self.session, "dismissal")
         self.entries: list[QueueEntry] = []
         self.shows_dismissed = False
+        self.kind: FindingKind | None = None
+        """The only kind that is listed, if one is chosen."""
         self.current: QueueEntry | None = None
         self.proposal: ProposedFix | None = None
         """For `current` and the present truth. None while it is being worked out."""
@@ -227,6 +229,8 @@ class AuditQueue(QObject):
         )
         self.dismissals.remove(key)
         self.show_dismissed(False)
+        if not back.again_in(self.entries):
+            self.show_kind(None)
         self.session.view.panel_wanted.emit(TITLE)
         if entry := back.again_in(self.entries):
             self.go_to(entry)
@@ -236,6 +240,14 @@ class AuditQueue(QObject):
             self.shows_dismissed, self._index = shows, 0
             self._moves_on = False
             self._hold(None)
+            self._list()
+
+    def show_kind(self, kind: FindingKind | None) -> None:
+        """List only the findings of one kind, or all, and go to the first."""
+        if kind is not self.kind:
+            self.kind, self._index = kind, 0
+            self._hold(None)
+            self._moves_on = not self._follower.awaits_verdict
             self._list()
 
     def _notice_other_work(self) -> None:
@@ -261,11 +273,13 @@ class AuditQueue(QObject):
     def _list(self) -> None:
         auditor, dismissals = self.auditor, self.dismissals.values
         if self.shows_dismissed:
-            self.entries = dismissed_entries(dismissals)
+            gone = dismissed_entries(dismissals)
+            self.entries = [each for each in gone if self.kind in (None, each.finding.kind)]
         else:
             applied = {entry.finding for entry, _ in self._applied}
             findings = (each for each in auditor.findings if each not in applied)
-            self.entries = open_entries(findings, auditor.truth, self._flags.values, dismissals)
+            flags = self._flags.values
+            self.entries = open_entries(findings, auditor.truth, flags, dismissals, self.kind)
         self.listed.emit()
         again = self.current.again_in(self.entries) if self.current else None
         if not again and self._moves_on and self.entries and auditor.is_watched:
