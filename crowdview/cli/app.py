@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crowdview.cli import audit, convert, count, detect, explain, info, render, train
+from crowdview.cli import audit, convert, count, detect, explain, find, info, render, train
 from crowdview.cli import eval as eval_command
 from crowdview.cli import open as open_command
 from crowdview.cli.console import say
@@ -31,6 +31,7 @@ app.command()(info.info)
 app.command()(render.render)
 app.command()(audit.audit)
 app.command()(count.count)
+app.command()(find.find)
 app.command()(train.train)
 app.command()(experiments)
 

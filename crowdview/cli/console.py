@@ -18,7 +18,8 @@ def aligned(rows: Sequence[Sequence[object]]) -> str:
     texts = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*texts, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in texts
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        for name, *cells in texts
     )
 
 

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,6 +45,17 @@ def _finite_cutoff(cutoff: float | None) -> float | None:
     if cutoff is not None and not math.isfinite(cutoff):
         raise CrowdviewError("--cutoff must be a finite number.")
     return cutoff
+
+
+def numbers_in(text: str, option: str, form: str) -> list[float]:
+    """Parse an option's numbers, which `form` names, as in `FRAME:X,Y`."""
+    try:
+        numbers = [float(part) for part in re.split("[:,]", text)]
+    except ValueError:
+        numbers = []
+    if len(numbers) != len(re.split("[:,]", form)) or not all(0 <= n < math.inf for n in numbers):
+        raise CrowdviewError(f"'{text}' does not suit {option}. Write {form}, in pixels.")
+    return numbers
 
 
 def chosen_frames(text: str | None) -> range:

@@ -1,7 +1,5 @@
 """`crowdview render`: footage with its boxes or pixelated, as a clip or a still."""
 
-import math
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +20,7 @@ from crowdview.cli.options import (
     Start,
     chosen_frames,
     cutoff_option,
+    numbers_in,
 )
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import within_footage
@@ -72,8 +71,8 @@ class Pixelator:
     ) -> None:
         self._footage, self._frames, self._labels, self._report = footage, frames, labels, report
         self._settings = settings
-        self._covers = [_numbers(text, "--cover", "X,Y,W,H") for text in covers or ()]
-        self._spare = _numbers(spare, "--except", "FRAME:X,Y") if spare else None
+        self._covers = [numbers_in(text, "--cover", "X,Y,W,H") for text in covers or ()]
+        self._spare = numbers_in(spare, "--except", "FRAME:X,Y") if spare else None
         for x, y, width, height in self._covers:
             if min(width, height, footage.width - x, footage.height - y) <= 0:
                 raise CrowdviewError("An area given to --cover holds none of the picture.")
@@ -105,16 +104,6 @@ class Pixelator:
         searched = SearchedHeights(*pipeline.detector.height_range(self._settings.heights, size))
         say(pixelation.caution(self._frames, searched))
         return pixelation
-
-
-def _numbers(text: str, option: str, form: str) -> list[float]:
-    try:
-        numbers = [float(part) for part in re.split("[:,]", text)]
-    except ValueError:
-        numbers = []
-    if len(numbers) != len(re.split("[:,]", form)) or not all(0 <= n < math.inf for n in numbers):
-        raise CrowdviewError(f"'{text}' does not suit {option}. Write {form}, in pixels.")
-    return numbers
 
 
 @with_detector_options

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from crowdview.core.labels import Labels
+from crowdview.project.appearances import StoredAppearances
 from crowdview.project.edit import Edit
 from crowdview.project.files import FootageMissing, own_locks_released, remove
 from crowdview.project.footage_link import FootageLink
@@ -143,6 +144,9 @@ class Project:
 
     def records(self, kind: str) -> Records:
         return Records(self._store, kind)
+
+    def appearances(self, maker: str) -> StoredAppearances:
+        return StoredAppearances(self._store, maker)
 
     @property
     def fingerprint(self) -> str:

@@ -60,3 +60,11 @@ def short_demo(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(camera, "FRAME_COUNT", 6)
         return save_demo(tmp_path_factory.mktemp("short-demo"))
+
+
+@pytest.fixture(scope="session")
+def dressed(tmp_path_factory):
+    """The footage and tracks of `tests.pipeline.dressed`."""
+    from tests.pipeline.dressed import write_dressed
+
+    return write_dressed(tmp_path_factory.mktemp("dressed"))
