@@ -16,7 +16,7 @@ _TIGHT = 0.7, 0.8
 """The IoU that two people, one behind the other, may keep up, and that which they do not."""
 _IN_STEP = 0.15, 0.08
 """In widths, how far such people shift against each other, and how far a copy may."""
-_SLIGHT, _FEW = 0.05, 8
+_SLIGHT, _FEW, _OPEN = 0.05, 8, 0.9
 
 
 def find_duplicates(evidence: Evidence) -> Iterator[Finding]:
@@ -57,7 +57,8 @@ def _copy_likeness(evidence: Evidence, own: BoxTable, other: BoxTable) -> float:
     shifts = [part.mean() for part in np.array_split(across, min(_FEW, -(-len(mine) // _FEW)))]
     in_step = np.interp(-np.ptp(shifts), np.negative(_IN_STEP), (0, 1))
     ends = [0, -1]
-    in_the_open = np.all(own.frame[ends] != evidence.frames[ends]) * evidence.room(own.box[ends])
+    is_brief = np.all(own.frame[ends] != evidence.frames[ends])
+    in_the_open = is_brief and evidence.room(own.box[ends]) > _OPEN
     return float(max(tight, in_step, in_the_open))
 
 
