@@ -12,6 +12,7 @@ _HOMES = {
     "Settings": "pipeline.settings",
     "detect": "diagnose.scripting",
     "evaluate_run": "diagnose.scripting",
+    "evaluation_report": "diagnose.scripting",
     "explain": "diagnose.scripting",
     "load_settings": "pipeline.settings",
     "open_footage": "footage",

@@ -13,13 +13,15 @@ from crowdview.core.errors import CrowdviewError
 
 def evaluate(
     truth: Annotated[Path, typer.Argument(help="A label file, or a folder of sequences.")],
-    detections: Annotated[Path, typer.Argument(help="The same, with the detections.")],
-    protocol: Annotated[
-        str, typer.Option(metavar="NAME", help="paper, voc, coco, caltech, mot17 or mot20.")
-    ] = "paper",
-    iou: Annotated[
-        float | None, typer.Option(metavar="T", help="The overlap that a hit needs.")
+    detections: Annotated[
+        Path | None,
+        typer.Argument(help="The same, with the detections. A project may hold both."),
     ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The project's run, if not its latest.")
+    ] = None,
+    protocol: options.Protocol = "paper",
+    iou: options.Iou = None,
     frames: options.Frames = None,
     cutoff: Annotated[
         float | None,
@@ -42,6 +44,10 @@ def evaluate(
     compare: Annotated[
         Path | None, typer.Option(metavar="BASELINE", help="Other detections to compare with.")
     ] = None,
+    compare_run: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Compare with this run of the project, or of BASELINE."),
+    ] = None,
     curve: Annotated[bool, typer.Option("--curve", help="List the points of the curve.")] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="F", help="Draw the curve to a .png, .svg or .pdf.")
@@ -49,7 +55,10 @@ def evaluate(
     csv: Annotated[Path | None, typer.Option(metavar="F", help="Write the figures as CSV.")] = None,
     subset: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="For caltech: reasonable, all, partial or heavy."),
+        typer.Option(
+            metavar="NAME",
+            help="reasonable, heavy or all; also partial for caltech, and small for citypersons.",
+        ),
     ] = None,
     caltech_bounds: Annotated[
         bool,
@@ -67,30 +76,40 @@ def evaluate(
     force: options.Force = False,
 ) -> None:
     """Score detections against truth."""
-    from crowdview.cli.eval_inputs import SequenceReader, score_inputs
+    from crowdview.cli.eval_inputs import RunSource, SequenceReader, score_inputs
     from crowdview.evaluate import writers
-    from crowdview.evaluate.protocols import caltech_protocol, choose_protocol
+    from crowdview.evaluate.protocols import caltech_protocol, choose_protocol, citypersons_protocol
     from crowdview.evaluate.report import ReportSpec
+    from crowdview.project.exchange import means_project
 
     rules = choose_protocol(protocol, iou)
-    if subset or caltech_bounds:
+    if protocol == "citypersons" and subset and not caltech_bounds:
+        rules = choose_protocol(citypersons_protocol(subset), iou)
+    elif subset or caltech_bounds:
         if protocol != "caltech":
-            raise CrowdviewError("--subset and --caltech-bounds go with --protocol caltech.")
+            raise CrowdviewError(
+                "--subset and --caltech-bounds go with --protocol caltech, and --subset also "
+                "with citypersons."
+            )
         rules = choose_protocol(
             caltech_protocol(subset or "reasonable", bounded=caltech_bounds), iou
         )
     spec = ReportSpec(
         rules, options.chosen_frames(frames), cutoff, [*dict.fromkeys(by or ())], errors, curve
     )
-    runs = [detections, compare] if compare else [detections]
+    if detections is None and not means_project(truth):
+        raise CrowdviewError(f"Give the detections to score after {truth}.")
+    runs = [RunSource(detections or truth, run)]
+    if compare or compare_run is not None:
+        runs.append(RunSource(compare or runs[0].path, compare_run))
     if plot:
         from crowdview.draw import charts, plots
 
         charts.check_page_name(plot)
 
-    outputs = atomic_outputs([plot, csv], [truth, *runs], force, footage=[footage])
+    outputs = atomic_outputs([plot, csv], [truth, detections, compare], force, footage=[footage])
     with outputs as (plot_file, csv_file):
-        reader = SequenceReader(footage, person, frame_offset, detections_offset)
+        reader = SequenceReader(footage, person, frame_offset, detections_offset, rules.clips)
         report, curves = score_inputs(spec, reader, truth, runs)
         if csv_file:
             writers.write_csv(csv_file, report)

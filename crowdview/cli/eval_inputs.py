@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from crowdview.cli.files import footage_if_given, load_labels
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.frames import ALL_FRAMES
-from crowdview.core.labels import FrameInfo, Labels
+from crowdview.core.labels import Labels
 from crowdview.evaluate import Evaluation, scored_frames, sequences
 from crowdview.evaluate.notices import mismatch
 from crowdview.evaluate.report import ReportSpec, Row
 from crowdview.evaluate.tracking import default_cutoff
 
 Curves = list[tuple[str, Evaluation]]
+
+
+class RunSource(NamedTuple):
+    """Detections to score: a path and, for a project, perhaps the name of one of its runs."""
+
+    path: Path
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.path) if self.name is None else f"{self.path}, run '{self.name}'"
 
 
 @dataclass(frozen=True)
@@ -24,8 +35,9 @@ class SequenceReader:
     person: str | None
     truth_offset: int | None
     detections_offset: int | None
+    needs_sizes: bool = False
 
-    def read(self, truth_path: Path, run_paths: Sequence[Path]) -> list[Labels]:
+    def read(self, truth_path: Path, sources: Sequence[RunSource]) -> list[Labels]:
         """The truth and then each run, with their frames lined up."""
         with footage_if_given(self.footage) as footage:
             truth = load_labels(
@@ -43,22 +55,21 @@ class SequenceReader:
                     self.detections_offset,
                     role="detections",
                     like=truth,
+                    run=name,
                     allow_empty=True,
                 )
-                for path in run_paths
+                for path, name in sources
             ]
             if footage:
-                # Naming the last frame makes the empty ones at the end count.
-                frames = {footage.frame_count: FrameInfo(), **truth.frames}
-                truth = replace(truth, frames=frames)
+                truth = sequences.on_footage(truth, footage, sizes=self.needs_sizes)
         return [truth, *runs]
 
 
 def score_inputs(
-    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[RunSource]
 ) -> tuple[Row, Curves]:
     """The report, and the named curves to plot."""
-    if sequences.holds_one_sequence(truth, runs[0]):
+    if sequences.holds_one_sequence(truth, runs[0].path):
         labels = reader.read(truth, runs)
         report, evaluations = _score(_with_default_cutoff(spec, [labels]), labels, runs)
         curves = list(zip(_run_names(runs), evaluations, strict=True))
@@ -79,7 +90,7 @@ def _with_default_cutoff(spec: ReportSpec, inputs: Sequence[Sequence[Labels]]) -
 
 
 def _score(
-    spec: ReportSpec, labels: Sequence[Labels], runs: Sequence[Path]
+    spec: ReportSpec, labels: Sequence[Labels], runs: Sequence[RunSource]
 ) -> tuple[Row, list[Evaluation]]:
     doubts = []
     for path, run in zip(runs, labels[1:], strict=True):
@@ -93,19 +104,22 @@ def _score(
 
 
 def _score_folder(
-    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[Path]
+    spec: ReportSpec, reader: SequenceReader, truth: Path, runs: Sequence[RunSource]
 ) -> tuple[Row, Curves]:
     if reader.footage:
         raise CrowdviewError("--footage goes with one sequence, not with a folder of them.")
     truths = sequences.find_sequences(truth, sequences.TRUTH_FILES)
-    found = [sequences.find_sequences(run, sequences.DETECTION_FILES) for run in runs]
+    found = [sequences.find_sequences(run.path, sequences.DETECTION_FILES) for run in runs]
     names = sorted(set(truths).intersection(*found))
     if not names:
         raise CrowdviewError(
             f"No sequence of {truth} has detections in {' and '.join(map(str, runs))}. "
             f"Name each file after its sequence, such as {min(truths)}.txt."
         )
-    paths = {name: [run[name] for run in found] for name in names}
+    paths = {
+        name: [RunSource(files[name], run.name) for run, files in zip(runs, found, strict=True)]
+        for name in names
+    }
     labels = [reader.read(truths[name], paths[name]) for name in names]
     spec = _with_default_cutoff(spec, labels)
     reports, curves, notices = [], [], []
@@ -131,6 +145,6 @@ def _score_folder(
     return {"sequence": "overall", **overall}, [("overall", evaluations[0]), *curves]
 
 
-def _run_names(runs: Sequence[Path]) -> list[str]:
-    names = [path.resolve().stem for path in runs]
+def _run_names(runs: Sequence[RunSource]) -> list[str]:
+    names = [name or path.resolve().stem for path, name in runs]
     return names if len(set(names)) == len(names) else list(map(str, runs))

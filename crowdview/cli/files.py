@@ -83,10 +83,15 @@ def read_any_labels(path: Path, **options: Any) -> "Imported":
     from crowdview.formats import read_labels
     from crowdview.project.exchange import means_project, read_project
 
+    run = options.pop("run", None)
     if not means_project(path):
+        if run is not None:
+            raise CrowdviewError(f"{path} is not a project, so it has no run called {run!r}.")
         return read_labels(path, **options)
     wanted = ("person", "frame_offset", "role", "need_people")
-    return read_project(path, **{name: options[name] for name in wanted if name in options})
+    return read_project(
+        path, run=run, **{name: options[name] for name in wanted if name in options}
+    )
 
 
 def guard_for(inputs: Paths, footage: Paths = ()) -> "OutputGuard":

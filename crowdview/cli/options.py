@@ -16,6 +16,15 @@ SourceOrProject = Annotated[
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output.")]
+Protocol = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="paper, voc, coco, caltech, mot17, mot20, crowdhuman or citypersons. A subset is "
+        "named as in citypersons-heavy.",
+    ),
+]
+Iou = Annotated[float | None, typer.Option(metavar="T", help="The overlap that a hit needs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Frames = Annotated[
     str | None,

@@ -42,6 +42,11 @@ class Labels:
         indices = [i for i, name in enumerate(self.classes) if name in self.person_classes]
         return np.isin(self.boxes.class_index, indices)
 
+    def size_of(self, frame: int) -> tuple[int, int] | None:
+        """A frame's width and height, if the file gives them."""
+        info = self.frames.get(frame)
+        return (info and info.size) or self.size
+
     def people(self) -> BoxTable:
         """The rows that scoring sees: people, and ignored boxes of any class.
 

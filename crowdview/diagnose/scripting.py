@@ -5,11 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from crowdview.core.errors import CrowdviewError
+from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.core.frames import ALL_FRAMES, chosen_frames, frame_number
 from crowdview.core.labels import Labels
 from crowdview.diagnose.traces import trace_to_json
 from crowdview.evaluate import Evaluation, evaluate
+from crowdview.evaluate.protocols import Protocol, choose_protocol
+from crowdview.evaluate.report import ReportSpec
+from crowdview.evaluate.sequences import on_footage
+from crowdview.evaluate.tracking import default_cutoff
 from crowdview.footage import Footage, open_footage
 from crowdview.formats import Imported
 from crowdview.methods.trace import Trace
@@ -41,10 +45,32 @@ def evaluate_run(
     run: Run | Imported | Labels,
     protocol: str = "paper",
     iou: float | None = None,
+    *,
+    footage: Footage | Path | str | None = None,
 ) -> Evaluation:
-    """Score detections against truth, over the frames that are both labelled and analysed."""
-    limit = None if iou is None else float(iou)
-    return evaluate(_labels(truth), _labels(run), protocol=protocol, iou=limit)
+    """Score detections against truth, over the frames that are both labelled and analysed.
+
+    `footage` gives the frames' number and sizes, as `crowdview eval --footage` does.
+    """
+    rules = choose_protocol(protocol, None if iou is None else float(iou))
+    return evaluate(_truth(truth, footage, rules), _labels(run), protocol=rules)
+
+
+def evaluation_report(
+    truth: Imported | Labels,
+    run: Run | Imported | Labels,
+    protocol: str = "paper",
+    iou: float | None = None,
+    *,
+    footage: Footage | Path | str | None = None,
+    cutoff: float | None = None,
+) -> dict[str, Any]:
+    """Return what `crowdview eval --json` prints, with track scores and the protocol's own."""
+    rules, found = choose_protocol(protocol, None if iou is None else float(iou)), _labels(run)
+    limit = None if cutoff is None else float(cutoff)
+    spec = ReportSpec(rules, cutoff=limit, default_cutoff=default_cutoff(found.people()))
+    report, _ = spec.build(_truth(truth, footage, rules), found)
+    return report | {"notices": list(map(window_text, report["notices"]))}
 
 
 def explain(
@@ -75,6 +101,15 @@ def trace_frame(
 def _opened(footage: Footage | Path | str) -> AbstractContextManager[Footage]:
     """Footage that the caller opened stays open."""
     return nullcontext(footage) if isinstance(footage, Footage) else open_footage(Path(footage))
+
+
+def _truth(
+    given: Imported | Labels, footage: Footage | Path | str | None, rules: Protocol
+) -> Labels:
+    if footage is None:
+        return _labels(given)
+    with _opened(footage) as source:
+        return on_footage(_labels(given), source, sizes=rules.clips)
 
 
 def _labels(given: Run | Imported | Labels) -> Labels:

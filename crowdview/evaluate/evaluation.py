@@ -12,9 +12,7 @@ from crowdview.core.arrays import Floats, Ints
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.evaluate.matching import Matches, describe_frames, match, scored_frames
-from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, with_tie_order
-
-REFERENCE_FPPI = 10 ** np.linspace(-2, 0, 9)
+from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, fitted
 
 # NumPy compares an array with a plain int several times faster than with an enum member.
 _HIT, _IGNORED = int(MatchOutcome.HIT), int(MatchOutcome.IGNORED)
@@ -84,11 +82,6 @@ class Curve:
     def fppi(self) -> Floats:
         """False positives per image."""
         return self.false_positives / max(self.frame_count, 1)
-
-    def log_average_miss_rate(self) -> float:
-        """The geometric mean of the last miss rate at or below each of nine FPPI, 0.01 to 1."""
-        points = np.searchsorted(self.fppi, REFERENCE_FPPI, side="right")
-        return float(np.append(1.0, self.miss_rate)[points].prod() ** (1 / len(points)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +158,9 @@ class Evaluation:
 
     @property
     def log_average_miss_rate(self) -> float | None:
-        return self.curve.log_average_miss_rate() if self.people else None
+        if not self.people:
+            return None
+        return self.rules.log_average_miss_rate(self.curve.fppi, self.curve.miss_rate)
 
     @cached_property
     def curve(self) -> Curve:
@@ -235,7 +230,7 @@ def match_labels(
         truth.people(),
         detections.people(),
         scored_frames(truth, detections, frames),
-        with_tie_order(truth, choose_protocol(protocol, iou)),
+        fitted(choose_protocol(protocol, iou), truth, detections),
         truth.classes,
     )
 

@@ -11,7 +11,7 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation
 from crowdview.evaluate.matching import Matches, match
-from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, with_tie_order
+from crowdview.evaluate.protocols import MatchOutcome, Protocol, choose_protocol, fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class LiveScore:
         cls, truth: Labels, protocol: str | Protocol = "paper", iou: float | None = None
     ) -> "LiveScore":
         """An empty score that uses the truth's class names and image ids, as `evaluate` does."""
-        return cls(with_tie_order(truth, choose_protocol(protocol, iou)), classes=truth.classes)
+        return cls(fitted(choose_protocol(protocol, iou), truth), classes=truth.classes)
 
     def evaluation(self) -> Evaluation:
         """The score as it stands. Later changes leave the returned object alone."""

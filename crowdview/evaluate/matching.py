@@ -12,7 +12,8 @@ from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.evaluate.overlaps import capped_threshold, find_overlaps
-from crowdview.evaluate.protocols import MatchInput, MatchOutcome, Protocol
+from crowdview.evaluate.protocols import MatchOutcome, Protocol
+from crowdview.evaluate.selection import MatchInput
 
 MOST_FRAMES = 10_000_000
 
@@ -141,7 +142,7 @@ def match(
     truth, detections = on_frames(truth, frames), on_frames(detections, frames)
     score = np.where(np.isnan(detections.score), SCORE_IF_NONE, detections.score)
     detections = replace(detections, score=score)
-    prepared = protocol.prepare(truth, detections, classes)
+    prepared = protocol.inputs(truth, detections, classes)
     outcomes, choice = GreedyMatcher(prepared, protocol).match(prepared.counted)
     hit = outcomes[0] == MatchOutcome.HIT
     truth_row = np.where(hit, choice, NO_MATCH)
@@ -164,14 +165,15 @@ class GreedyMatcher:
     def __init__(self, prepared: MatchInput, protocol: Protocol) -> None:
         self._prepared, self._protocol = prepared, protocol
         detections = prepared.detections
-        rows = np.flatnonzero(prepared.eligible & ~detections.ignore)
+        rows = np.flatnonzero(~detections.ignore)
         order = rows[np.lexsort((-detections.score[rows], detections.frame[rows]))]
         frame = detections.frame[order]
         rank = np.arange(len(order)) - np.searchsorted(frame, frame)
-        within_cap = rank < (protocol.cap or len(order))
-        self.order: Ints = order[within_cap]
+        # The cap comes first, as in CityPersons' kit.
+        taking_part = (rank < (protocol.cap or len(order))) & prepared.eligible[order]
+        self.order: Ints = order[taking_part]
         """The detections that take part, frame by frame and best first. Ties keep their order."""
-        self.rank: Ints = rank[within_cap]
+        self.rank: Ints = rank[taking_part]
         """The rank by score of each of those within its frame, from 0."""
 
         least = min(protocol.ious[0], protocol.region_share or 1)

@@ -9,6 +9,7 @@ from crowdview.core.table import BoxTable
 from crowdview.evaluate.evaluation import Evaluation, match_labels
 from crowdview.evaluate.matching import Matches
 from crowdview.evaluate.protocols import MatchOutcome
+from crowdview.formats.values import counted
 
 SUSPICIOUS_AP = 0.05
 FEWEST_OUTLYING_BOXES = 20
@@ -69,6 +70,16 @@ def caveats(matches: Matches) -> list[str]:
                 f"The {protocol.name} protocol has a cap of {protocol.cap} detections a frame, "
                 f"which leaves out {over:,}. The paper protocol has no cap."
             )
+    if protocol.clips:
+        with_boxes = np.union1d(matches.truth.frame, detections.frame)
+        if unknown := int(np.isnan(protocol.sizes(with_boxes)[:, 0]).sum()):
+            notes.append(
+                advised(
+                    f"The {protocol.name} protocol cuts boxes at the picture's edge, but no size "
+                    f"is known for {counted(unknown, 'frame')}, where they are left whole.",
+                    command_line="Give the images with --footage.",
+                )
+            )
     if matches.false_alarms().any() and len(detections) > 1 and np.ptp(detections.score) == 0:
         notes.append(
             "All detections have the same score, so AP depends on their order. "
@@ -90,15 +101,10 @@ def _spans(truth: BoxTable, detections: BoxTable) -> str:
 def _unlike_sizes(truth: Labels, detections: Labels) -> tuple[str, str] | None:
     named = truth.frames.keys() | detections.frames.keys()
     for frame in sorted(named) or [1]:
-        ours, theirs = _size(truth, frame), _size(detections, frame)
+        ours, theirs = truth.size_of(frame), detections.size_of(frame)
         if ours and theirs and ours != theirs:
             return f"{ours[0]}x{ours[1]}", f"{theirs[0]}x{theirs[1]}"
     return None
-
-
-def _size(labels: Labels, frame: int) -> tuple[int, int] | None:
-    info = labels.frames.get(frame)
-    return (info and info.size) or labels.size
 
 
 def _mostly_beyond(table: BoxTable, other: BoxTable) -> bool:

@@ -16,6 +16,7 @@ from crowdview.evaluate.breakdown import OF_PEOPLE, Breakdown, by_category
 from crowdview.evaluate.comparison import RunComparison, compare
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
 from crowdview.evaluate.evaluation import Curve, Evaluation, match_labels
+from crowdview.evaluate.jaccard import best_jaccard_index
 from crowdview.evaluate.matching import GreedyMatcher, Matches
 from crowdview.evaluate.notices import caveats
 from crowdview.evaluate.protocols import MatchOutcome, Protocol
@@ -59,6 +60,8 @@ def summary_row(matches: Matches, classes: Sequence[str], cutoff: float) -> Row:
     }
     if evaluation.protocol == "coco":
         row |= coco_summary(matches)
+    if matches.protocol.has_jaccard_index:
+        row["jaccard_index"], row["jaccard_threshold"] = best_jaccard_index(matches) or (None, None)
     if tracks := score_tracks(matches, classes, cutoff):
         row |= asdict(tracks)
     return row
@@ -196,7 +199,7 @@ def coco_summary(matches: Matches) -> dict[str, float | None]:
     """COCO's twelve AP and AR figures. None stands for pycocotools' -1: there is no such truth."""
     protocol, evaluation = matches.protocol, Evaluation.of(matches)
     at_iou = dict(zip(protocol.ious, evaluation.ap_by_iou, strict=False))
-    matcher = GreedyMatcher(protocol.prepare(matches.truth, matches.detections, ()), protocol)
+    matcher = GreedyMatcher(protocol.inputs(matches.truth, matches.detections, ()), protocol)
     truth_area, found_area = _labelled_area(matches.truth), area(matches.detections.box)
     sized = {}
     for name, (least, most) in COCO_SIZES.items():

@@ -9,9 +9,10 @@ import numpy as np
 from crowdview.core.arrays import Ints
 from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.frames import ALL_FRAMES
-from crowdview.core.labels import Labels
+from crowdview.core.labels import FrameInfo, Labels
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.matching import on_frames, scored_frames
+from crowdview.footage import Footage
 from crowdview.formats.registry import READABLE, recognise
 
 TRUTH_FILES = ("gt/gt.txt", "gt.txt")
@@ -52,6 +53,17 @@ def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
     return inside | found
 
 
+def on_footage(truth: Labels, footage: Footage, *, sizes: bool = False) -> Labels:
+    """Name the footage's last frame, so that empty frames at its end count.
+
+    With `sizes`, give every frame its size too, which for images means opening each.
+    """
+    frames = {footage.frame_count: FrameInfo(), **truth.frames}
+    for frame in range(1, footage.frame_count + 1) if sizes else ():
+        frames[frame] = replace(frames.get(frame, FrameInfo()), size=footage.frame_info(frame).size)
+    return replace(truth, frames=frames)
+
+
 def join_sequences(
     sequences: Sequence[Sequence[Labels]], frames: range = ALL_FRAMES
 ) -> list[Labels]:
@@ -72,7 +84,17 @@ def join_sequences(
 
 def _moved(labels: Labels, covered: Ints, start: int) -> Labels:
     boxes = on_frames(labels.people(), covered)
-    return replace(labels, boxes=replace(boxes, frame=boxes.frame + start), covered=covered + start)
+    sizes = {frame: labels.size_of(frame) for frame in _with_size(labels, covered).tolist()}
+    return replace(
+        labels,
+        boxes=replace(boxes, frame=boxes.frame + start),
+        covered=covered + start,
+        frames={frame + start: FrameInfo(size=size) for frame, size in sizes.items() if size},
+    )
+
+
+def _with_size(labels: Labels, frames: Ints) -> Ints:
+    return frames if labels.size else np.intersect1d(frames, list(labels.frames)).astype(np.int64)
 
 
 def _joined(parts: Sequence[Labels]) -> Labels:
@@ -92,7 +114,8 @@ def _joined(parts: Sequence[Labels]) -> Labels:
     boxes = BoxTable.concatenate(tables)
     covered = np.concatenate([part.covered for part in parts if part.covered is not None])
     boxes = replace(boxes, id=np.arange(1, len(boxes) + 1))
-    return Labels(boxes, classes, frozenset(classes), covered=covered)
+    frames = {frame: info for part in parts for frame, info in part.frames.items()}
+    return Labels(boxes, classes, frozenset(classes), frames=frames, covered=covered)
 
 
 def _inside(folder: Path, names: Sequence[str]) -> Path | None:

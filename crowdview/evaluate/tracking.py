@@ -15,7 +15,7 @@ from crowdview.evaluate.overlaps import (
     capped_threshold,
     find_overlaps,
 )
-from crowdview.evaluate.protocols import of_class
+from crowdview.evaluate.selection import of_class
 
 HOTA_IOUS = np.arange(0.05, 0.99, 0.05)
 DISTRACTOR_IOU = 0.5

@@ -23,6 +23,7 @@ _TITLES = {
     "log_average_miss_rate": "log-avg miss rate",
     "true_positives": "hits",
     "false_positives": "false alarms",
+    "jaccard_index": "Jaccard index",
     "f1": "F1",
     "mota": "MOTA",
     "idf1": "IDF1",
@@ -32,7 +33,7 @@ _TITLES = {
 }
 _COUNTS = ("true_positives", "false_positives", "missed", "precision", "recall")
 _OF_SEQUENCES = (
-    *("sequence", "frames", "ap", "ap50", "log_average_miss_rate"),
+    *("sequence", "frames", "ap", "ap50", "log_average_miss_rate", "jaccard_index"),
     *(*_COUNTS, "hota", "mota", "idf1"),
 )
 _OF_TRACKS = ("mota", "idf1", "identity_switches", "hota", "deta", "assa")
@@ -107,6 +108,8 @@ def _summary(row: Row) -> Iterator[str]:
         yield "AP: no truth"
     else:
         yield _figures(row, "ap", "ap50", "ap75", "log_average_miss_rate")
+    if row.get("jaccard_index") is not None:
+        yield f"{_figures(row, 'jaccard_index')}, for scores over {row['jaccard_threshold']:g}"
     if row["protocol"] == "coco" and row["people"]:
         yield "AP by size: " + ", ".join(f"{s} {_value(row[f'ap_{s}'])}" for s in COCO_SIZES)
         yield "AR by size: " + ", ".join(f"{s} {_value(row[f'ar_{s}'])}" for s in COCO_SIZES)

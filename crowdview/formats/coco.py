@@ -37,6 +37,7 @@ from crowdview.formats.values import (
 )
 
 PERSON_ID = 1
+_CITYPERSONS_KEYS = {"ignore": "ignore", "vis_ratio": "visibility", "vis_bbox": "visible_box"}
 
 _KEYS = re.compile(r'"(?:images|annotations|categories|image_id|licenses)"\s*:|^\[\s*\]\s*$')
 
@@ -101,7 +102,7 @@ def _images(records: list[Any], request: ReadRequest) -> dict[int | str, ListedI
             image_id = _image_id(mapping(record, "it").get("id"))
             if image_id in images:
                 raise BadValue(f"another image also has the id {image_id}")
-            file_name = name(record.get("file_name") or "", '"file_name"')
+            file_name = name(record.get("file_name") or record.get("im_name") or "", '"file_name"')
             images[image_id] = listed_image(record, file_name, image_id)
     return images
 
@@ -133,6 +134,9 @@ def _add(collector: BoxCollector, position: int, label: str, entry: dict[str, An
     attributes[CROWD] = flag(entry.get(CROWD), f'"{CROWD}"')
     if entry.get(AREA) is not None:
         attributes[AREA] = number(entry[AREA], f'"{AREA}"')
+    if "vis_ratio" in entry:
+        # CityPersons. COCO's own tools pay no heed to an "ignore" key.
+        attributes |= {ours: entry[key] for key, ours in _CITYPERSONS_KEYS.items() if key in entry}
     if "track_id" in entry:
         attributes["track_id"] = entry["track_id"]
     score = None if entry.get("score") is None else number(entry["score"], '"score"')

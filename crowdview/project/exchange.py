@@ -14,6 +14,7 @@ from crowdview.formats.reading import checked_offset, shifted
 from crowdview.formats.values import counted
 from crowdview.project.files import SUFFIX, WriteLock, is_project, new_file
 from crowdview.project.project import Project
+from crowdview.project.runs import StoredRun, unique_name
 
 if TYPE_CHECKING:
     from crowdview.footage import Footage
@@ -33,12 +34,16 @@ def read_project(
     frame_offset: int | None = None,
     role: Role | None = None,
     need_people: bool = True,
+    run: str | None = None,
 ) -> Imported:
-    """Read a project's truth or, for detections or where it has no truth, its latest run."""
+    """Read a project's truth or, for detections or where it has no truth, its latest run.
+
+    With `run`, read the run of that name.
+    """
     request = ReadRequest(path, [path], footage=None, like=None, role=role, need_pixels=True)
     offset = frame_offset or 0
     with Project.open(path, read_only=True) as project:
-        labels, what = _chosen(project, path, role)
+        labels, what = _chosen(project, path, role) if run is None else _named(project, path, run)
     request.notes.append(f"Read {counted(len(labels.boxes), 'box')} from the project's {what}.")
     labels = shifted(labels, checked_offset(offset), request)
     if person is not None:
@@ -89,6 +94,21 @@ def project_output(
         yield project
 
 
+def _named(project: Project, path: Path, name: str) -> tuple[Labels, str]:
+    """Runs that share a name are numbered, as in the window."""
+    runs: dict[str, StoredRun] = {}
+    for run in project.runs:
+        runs[unique_name(run.name, runs)] = run
+    if name not in runs:
+        others = f"Choose from {', '.join(map(repr, runs))}." if runs else "It has no run yet."
+        raise CrowdviewError(f"{path} has no run called {name!r}. {others}")
+    return runs[name].labels(), f"run, '{name}'{_doubt(project, runs[name])}"
+
+
+def _doubt(project: Project, run: StoredRun) -> str:
+    return ", which was made on other footage" * run.is_of_other_footage(project.fingerprint)
+
+
 def _chosen(project: Project, path: Path, role: Role | None) -> tuple[Labels, str]:
     has_truth = not project.truth.is_blank
     # A run that was cancelled before its first frame would hide the one before it.
@@ -98,8 +118,7 @@ def _chosen(project: Project, path: Path, role: Role | None) -> tuple[Labels, st
         runs = [run for run in runs if run.is_imported]
     if runs and (role == "detections" or not has_truth):
         run = runs[-1]
-        doubt = ", which was made on other footage" * run.is_of_other_footage(project.fingerprint)
-        return run.labels(), f"{'latest ' * (len(runs) > 1)}run, '{run.name}'{doubt}"
+        return run.labels(), f"{'latest ' * (len(runs) > 1)}run, '{run.name}'{_doubt(project, run)}"
     if role and not has_truth:
         raise CrowdviewError(f"{path} holds no {role} yet.")
     return project.truth.labels(), "truth" + ", as it has no run" * (role == "detections")

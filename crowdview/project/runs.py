@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
@@ -120,6 +120,15 @@ def as_truth(detections: Labels, cutoff: float = -np.inf) -> Labels:
         origin=np.full(len(kept), Origin.ADOPTED, np.uint8),
     )
     return replace(detections, boxes=boxes)
+
+
+def unique_name(wanted: str, taken: Container[str]) -> str:
+    """The name for a run, numbered if it is taken."""
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted} ({number})" if wanted[-1:].isdigit() else f"{wanted} {number}"
+    return name
 
 
 def run_prefix(number: int) -> str:

@@ -104,7 +104,7 @@ def scoring(folder):
         "500 boxes a frame": ((5, 500, 5), (5, 5000, 5)),
         "5,000 boxes a frame": ((5, 5000, 5), (5, 50_000, 5)),
     }
-    for protocol in ("paper", "mot20"):
+    for protocol in ("paper", "mot20", "crowdhuman"):
         for what, sizes in shapes.items():
             line(what, *(eval_seconds(folder, size, protocol) for size in sizes), protocol)
 

@@ -4,6 +4,9 @@ import json
 import pytest
 from PIL import Image
 
+from crowdview.formats import read_labels
+from crowdview.project.exchange import project_output
+
 
 def write_mot(path, *rows):
     """Each row is frame, left and score."""
@@ -129,3 +132,13 @@ def test_no_output_replaces_an_input_or_joins_the_footage(crowdview, truth, dete
     process = crowdview("eval", truth, detections, "--footage", frames, "--plot", frames / "0.png")
     assert "would become part of the footage" in process.stderr
     assert not (frames / "0.png").exists()
+
+
+def test_choose_a_project_s_runs_by_name(crowdview, truth, detections, tmp_path):
+    path, people = tmp_path / "study.crowdview", read_labels(truth, role="truth").labels
+    with project_output(path, None, force=False, truth=people) as project:
+        for labels in (read_labels(detections).labels, people):
+            project.runs.add_imported("mine", labels)
+    report = figures(crowdview("eval", path, "--run", "mine", "--compare-run", "mine 2", "--json"))
+    assert (report["ap"], report["comparison"]["baseline_ap"]) == (0.5, 1)
+    assert "Choose from 'mine', 'mine 2'." in crowdview("eval", truth, path, "--run", "x").stderr

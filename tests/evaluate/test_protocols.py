@@ -76,8 +76,9 @@ def test_paper_follows_its_definition(seed):
 def test_perfect_nothing_and_no_truth(protocol):
     truth = labels((0.1, 0.2, 40.3, 100.7), at(100), id=[0, 1], track=[0, 1])
     perfect = evaluate(truth, truth, protocol=protocol)
-    assert (perfect.ap, perfect.log_average_miss_rate) == (1, 0)
-    assert evaluate(truth, truth, protocol=protocol, iou=1).ap == 1
+    best = 0.5 if protocol == "crowdhuman" else 1  # Its area starts at the first detection.
+    assert (perfect.ap, perfect.log_average_miss_rate) == (best, 0)
+    assert evaluate(truth, truth, protocol=protocol, iou=1).ap == best
     nothing = evaluate(truth, labels(), protocol=protocol)
     assert (nothing.ap, nothing.log_average_miss_rate, nothing.at().missed) == (0, 1, 2)
     no_truth = evaluate(labels(), truth, protocol=protocol)

@@ -90,6 +90,17 @@ def test_every_run_is_on_the_plot_and_follows_the_protocol(user, two_runs):
     assert user.shown(ReportWindow).scope.text() == "caltech protocol, IoU 0.5, frames 1 to 120"
 
 
+def test_a_benchmark_s_own_figures_and_subsets_are_in_the_window(user, two_runs):
+    panel, page = user.shown(CurvePanel), open_page(user, "Curves")
+    assert page.table.isColumnHidden(11)
+    user.pick(panel.rules.protocol, "crowdhuman")
+    user.wait(lambda: [row[11] for row in cells(page.table)] == ["0.500", "0.500"])
+    assert not page.table.isColumnHidden(11)
+    assert "no size is known" not in page.notices.text()
+    user.pick(panel.rules.protocol, "citypersons-all")
+    user.wait(lambda: panel.scope.text().startswith("citypersons-all protocol"))
+
+
 def test_the_lane_counts_errors_and_the_keys_visit_each(user, two_runs):
     (lane,) = user.session_view.scoring.lanes
     user.wait(lambda: lane.describe(61) == "0 false alarms, 2 missed")

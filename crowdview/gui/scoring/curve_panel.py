@@ -12,7 +12,8 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QStackedLayout, QToolButton, QWidget
 
 from crowdview.draw.plots import curve_colour
-from crowdview.evaluate import PROTOCOLS, Evaluation
+from crowdview.evaluate import Evaluation
+from crowdview.evaluate.protocols import WITH_SUBSETS
 from crowdview.gui import theme
 from crowdview.gui.session import Session
 from crowdview.gui.session.score import Score
@@ -100,7 +101,7 @@ class RulesBar(QWidget):
         self._score = score
         self.protocol = choice("Protocol")
         self.protocol.setToolTip("Protocol: the rules by which detections are scored")
-        for index, protocol in enumerate(PROTOCOLS.values()):
+        for index, protocol in enumerate(WITH_SUBSETS.values()):
             self.protocol.addItem(protocol.name)
             self.protocol.setItemData(index, protocol.summary, Qt.ItemDataRole.ToolTipRole)
         self.iou = QDoubleSpinBox(prefix="IoU ", minimum=0.05, maximum=1, singleStep=0.05)

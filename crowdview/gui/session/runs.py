@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.pipeline.runs import Run
+from crowdview.project.runs import unique_name
 
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
@@ -83,8 +84,4 @@ class Runs(QObject):
             self.shown_changed.emit()
 
     def _name(self, run: Run, wanted: str) -> None:
-        taken, name, number = {other.name for other in self.all if other is not run}, wanted, 1
-        while name in taken:
-            number += 1
-            name = f"{wanted} ({number})" if wanted[-1].isdigit() else f"{wanted} {number}"
-        run.name = name
+        run.name = unique_name(wanted, {other.name for other in self.all if other is not run})

@@ -1,6 +1,7 @@
 """The live score of every run."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from crowdview.evaluate import Evaluation, LiveScore, Matches
 from crowdview.evaluate.live import FrameCounts
 from crowdview.evaluate.matching import match
 from crowdview.evaluate.protocols import choose_protocol
+from crowdview.footage import Footage
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.session.truth import ShownTruth, TruthSource, people_on
@@ -37,11 +39,14 @@ class Score(QObject):
     rules_changed = Signal()
     """The protocol or IoU has changed, or has become ready for `matches`."""
 
-    def __init__(self, parent: QObject, playhead: Playhead, truth: ShownTruth, runs: Runs) -> None:
+    def __init__(
+        self, parent: QObject, footage: Footage, playhead: Playhead, truth: ShownTruth, runs: Runs
+    ) -> None:
         super().__init__(parent)
         self.rules = choose_protocol("paper")
         self.by_miss_rate = False
         """Whether curves show miss rate rather than precision and recall."""
+        self._footage = footage
         self._playhead, self._truth, self._runs = playhead, truth, runs
         self._classes: Sequence[str] = ()
         self._backlogs: dict[_Entry, Backlog] = {}
@@ -58,7 +63,7 @@ class Score(QObject):
         rules = choose_protocol(protocol, iou)
         if rules.by_miss_rate != self.rules.by_miss_rate:
             self.by_miss_rate = rules.by_miss_rate
-        self.rules = rules
+        self.rules = replace(rules, size_of=lambda frame: self._footage.frame_info(frame).size)
         self._kernels_loaded = False
         self._start_over()
         self.rules_changed.emit()

@@ -53,7 +53,7 @@ class Session(QObject):
         self.runs = Runs(self)
         self.view = ViewState(self)
         self.camera = Camera(self, self.playhead)
-        self.score = Score(self, self.playhead, self.truth, self.runs)
+        self.score = Score(self, footage, self.playhead, self.truth, self.runs)
         self.detection = DetectionController(
             self, footage.path, self.project.file.fingerprint, self.playhead, self.runs
         )

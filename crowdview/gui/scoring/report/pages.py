@@ -33,9 +33,9 @@ _RUN_COLUMNS = {
     "hota": "HOTA",
     "deta": "DetA",
     "assa": "AssA",
+    "jaccard_index": "Jaccard",
     "frames": "Frames",
 }
-_OF_TRACKS = range(4, 11)
 _MOST_ROWS_IN_VIEW = 4
 _MEANINGS = {
     ErrorKind.MISSED: "People whom no detection hits.",
@@ -93,8 +93,9 @@ class CurvesPage(ReportPage):
         rows, notices = result
         table = self.table
         table.fill(rows)
-        for index in _OF_TRACKS:
-            table.setColumnHidden(index, not any("mota" in each for each in rows))
+        for index, key in enumerate(_RUN_COLUMNS):
+            needed = "mota" if key == "cutoff" else key  # Only track scores depend on the cut-off.
+            table.setColumnHidden(index, not any(needed in each for each in rows))
         height = table.sizeHintForRow(0) * min(len(rows), _MOST_ROWS_IN_VIEW)
         table.setFixedHeight(table.header().sizeHint().height() + height + 2)
         self.notices.setText("\n".join(map(window_text, notices)))
