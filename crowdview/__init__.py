@@ -8,12 +8,16 @@ from typing import Any
 
 _HOMES = {
     "CrowdviewError": "core.errors",
+    "Decisions": "methods.decisions",
     "Heights": "detectors.heights",
+    "Hypotheses": "methods.decisions",
+    "Range": "methods.functions",
     "Settings": "pipeline.settings",
     "detect": "diagnose.scripting",
     "evaluate_run": "diagnose.scripting",
     "evaluation_report": "diagnose.scripting",
     "explain": "diagnose.scripting",
+    "iou": "core.boxes",
     "load_settings": "pipeline.settings",
     "open_footage": "footage",
     "read_labels": "formats",

@@ -188,12 +188,12 @@ def open_output(
             boxes = BoxTable.concatenate(tables)
             boxes = replace(boxes, id=np.arange(1, len(boxes) + 1))
             labels = Labels(boxes, covered=np.array(cutter.frames, np.int64))
-            project.runs.add_imported(f"{settings.method_name} from {cutoff:g}", labels)
+            project.runs.add_imported(f"{settings.method.name} from {cutoff:g}", labels)
         return
     with (
         project_output(path, footage, force=force) as project,
         project.runs.adding(
-            settings.method_name, recipe_of(settings, project.fingerprint, digest)
+            settings.method.name, recipe_of(settings, project.fingerprint, digest)
         ) as run,
     ):
 

@@ -15,10 +15,13 @@ from crowdview.core.errors import CrowdviewError
 if TYPE_CHECKING:
     from crowdview.pipeline.settings import Settings
 
-_METHODS = "crowd (default), paper, nms, full-body, mixture or neural."
+_METHODS = (
+    "crowd (default), paper, nms, soft-nms, full-body, mixture or neural; "
+    "or a plug-in's .py file or name."
+)
 _MODELS = (
-    "network or dpm, which are bundled; a trained .onnx or .npz file; a published .mat file; "
-    "or a Hugging Face name or folder."
+    "network or dpm, which are bundled; a trained .onnx or .npz file; a YOLO or DETR .onnx file; "
+    "a published .mat file; or a Hugging Face name or folder."
 )
 
 
@@ -29,6 +32,10 @@ class DetectorOptions:
     candidates: Annotated[
         Path | None,
         Option(metavar="FILE", help="Another detector's raw boxes, in place of a model."),
+    ] = None
+    final: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The candidates that their detector kept, to explain those."),
     ] = None
     min_height: Annotated[
         float | None, Option(metavar="PIXELS", help="The smallest person to search for.")
@@ -61,14 +68,21 @@ class DetectorOptions:
         from crowdview.detectors.heights import Heights
         from crowdview.pipeline.settings import Settings, load_settings
 
-        base = load_settings(self.settings) if self.settings else Settings()
-        base = base.with_method(self.method or base.method_name)
+        if self.final and self.method not in (None, "final"):
+            raise CrowdviewError("--final takes the place of --method. Give one or the other.")
+        method = "final" if self.final else self.method
+        base = load_settings(self.settings, method) if self.settings else Settings()
+        base = base.with_method(method or base.method_name)
         if self.model and self.candidates:
             raise CrowdviewError("--candidates takes the place of --model. Give one or the other.")
         if self.model:
             base = base.with_model(self.model)
         if self.candidates:
             base = base.with_candidates(self.candidates)
+        if self.final:
+            if not base.candidates:
+                raise CrowdviewError("--final needs --candidates, the same detector's raw boxes.")
+            base = replace(base, final=self.final)
         if self.threshold is not None:
             base = base.with_constants(threshold=self.threshold)
         heights = Heights(

@@ -34,4 +34,4 @@ def explain(
     if as_json:
         print(json.dumps(scripting.explanation(frame, chosen, trace), allow_nan=False))
     else:
-        print(f"Frame {frame}, by the {chosen.method_name} method\n\n{trace_to_text(trace)}")
+        print(f"Frame {frame}, by the {chosen.method.name} method\n\n{trace_to_text(trace)}")

@@ -1,6 +1,7 @@
 """The commands that open the window: `crowdview open`, `crowdview demo` and `crowdview` alone."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,11 +39,23 @@ def open_window(
     from crowdview.gui.files.request import usual_settings
     from crowdview.gui.shell.launch import OpenRequest, launch
 
-    if detector.model or detector.candidates:
+    if (
+        detector.candidates
+        and detections
+        and not (detector.method or detector.final or detector.settings)
+    ):
+        # Raw and final boxes, and no method: what is wanted is that detector's own suppression.
+        detector, detections = replace(detector, final=detections[0]), detections[1:]
+    if (
+        detector.model
+        or detector.candidates
+        or detector.final
+        or (detector.method or "").endswith(".py")
+    ):
         from crowdview.neural.hub import NotDownloaded
         from crowdview.pipeline.frame import FramePipeline
 
-        # A wrong model is reported before a window appears. The window asks before it downloads.
+        # A wrong file is reported before a window appears. The window asks before it downloads.
         with suppress(NotDownloaded):
             FramePipeline(detector.read())
     usual = None if detections else usual_settings

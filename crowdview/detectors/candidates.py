@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crowdview.core.arrays import Floats, Image
+from crowdview.core.boxes import from_corners, iou, to_corners
 from crowdview.core.detections import Detections
 from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.files import file_digest
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 
 _MOST_LOG_ODDS = 12
 """Scores that reach farther are scaled down, so that the best ones stay apart."""
+_SAME_BOX, _SCORE_WEIGHT = 0.8, 0.7
+"""The IoU above which a final box may be a raw one that was rounded, and how much a difference in
+score counts against that. Neighbouring raw boxes often differ by less than the rounding."""
 
 
 class Candidates(Detector):
@@ -63,9 +67,12 @@ class Candidates(Detector):
     def scan(self, image: Image, request: ScanRequest) -> Detections:
         assert self._footage, "It has not been attached."
         assert request.frame, "It has not been told the frame."
-        raw = self._raw.on_frame(request.frame)
-        found = Detections.build(raw.box, raw.score)
+        found = self._on_frame(request.frame, image.shape[1::-1])
         return found.take(request.heights.allows(found.box[:, 3]))
+
+    def _on_frame(self, frame: int, size: tuple[int, ...]) -> Detections:
+        raw = self._raw.on_frame(frame)
+        return Detections.build(raw.box, raw.score)
 
     def _load(self, footage: "Footage") -> None:
         raw = self._read(self.path, self.digest, footage)
@@ -123,3 +130,51 @@ class Candidates(Detector):
         if unscored := len(scores) - len(known):
             self.note(f"{self.path.name}: 1 stands in for {counted(unscored, 'missing score')}.")
         return clipped(np.nan_to_num(scores, nan=1))
+
+
+class CandidatesAndFinal(Candidates):
+    """The raw boxes, marked with the scores of those that the detector's own suppression kept.
+
+    `final_score` is NaN for the others. A final box that is none of the raw ones is added to them.
+    """
+
+    columns = frozenset({"final_score"})
+
+    def __init__(self, source: Source, final: Path) -> None:
+        super().__init__(source)
+        self._final_path, self._final = final, BoxTable.build()
+        self._digests = self.digest, self.digest_of(final)
+        self.digest = " ".join(self._digests)
+
+    def empty(self) -> Detections:
+        return Detections.build(final_score=[])
+
+    def warm_up(self, image: Image) -> Detections:
+        return replace(super().warm_up(image), extra={"final_score": np.array([0.99])})
+
+    def _load(self, footage: "Footage") -> None:
+        raw = self._read(self.path, self._digests[0], footage)
+        final = self._read(self._final_path, self._digests[1], footage)
+        scores = self._probabilities(np.r_[raw.score, final.score])
+        self._raw = replace(raw, score=scores[: len(raw)])
+        self._final = replace(final, score=scores[len(raw) :])
+
+    def _on_frame(self, frame: int, size: tuple[int, ...]) -> Detections:
+        from scipy.optimize import linear_sum_assignment
+
+        raw, final = self._raw.on_frame(frame), self._final.on_frame(frame)
+        # Many detectors cut their final boxes at the border, and not their raw ones.
+        theirs, ours = (from_corners(np.clip(to_corners(t.box), 0, size * 2)) for t in (final, raw))
+        overlaps = np.maximum(iou(theirs[:, None], ours), iou(final.box[:, None], raw.box))
+        likeness = overlaps - _SCORE_WEIGHT * abs(final.score[:, None] - raw.score)
+        kept, rows = linear_sum_assignment(likeness * (overlaps > _SAME_BOX), maximize=True)
+        same = overlaps[kept, rows] > _SAME_BOX
+        kept, rows = kept[same], rows[same]
+        boxes, final_score = raw.box.copy(), np.full(len(raw), np.nan)
+        boxes[rows], final_score[rows] = final.box[kept], final.score[kept]
+        new = final.take(np.setdiff1d(np.arange(len(final)), kept))
+        return Detections.build(
+            np.r_[boxes, new.box],
+            np.r_[raw.score, new.score],
+            final_score=np.r_[final_score, new.score],
+        )

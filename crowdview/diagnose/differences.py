@@ -23,13 +23,13 @@ def run_name(settings: "Settings", runs: Iterable[Run]) -> str:
     """Name a run by its method, and by how it differs from the first run of that method."""
     for run in runs:
         if isinstance(run, DetectedRun) and run.settings.method is settings.method:
-            return ", ".join([settings.method_name, *differences(settings, run.settings)])
-    return settings.method_name
+            return ", ".join([settings.method.name, *differences(settings, run.settings)])
+    return settings.method.name
 
 
 def differences(settings: "Settings", base: "Settings | None" = None) -> list[str]:
     """A phrase for each setting that differs from `base`, or else from the method's defaults."""
-    base = base or type(settings)(settings.method_name)
+    base = base or settings.usual()
     # Constants that merely follow the model's defaults are no difference of their own.
     theirs = _phrases(base.with_source_of(settings)) | {"model": _phrases(base)["model"]}
     return [phrase for key, phrase in _phrases(settings).items() if phrase != theirs[key]]

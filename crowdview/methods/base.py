@@ -72,3 +72,5 @@ class Method:
     """Whether it learns the scene from other frames, and links its detections into tracks."""
     clear_people: Callable[[FrameInput, Any], tuple[Boxes, Floats]] | None = None
     """For learning the scene: the boxes and gains of those who are clear by appearance alone."""
+    code: str = ""
+    """A hash of its code, if that is not crowdview's own."""

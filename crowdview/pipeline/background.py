@@ -110,9 +110,10 @@ def _detect(request: DetectionRequest) -> None:
         if recipe_key(present) != recipe_key(request.recipe):
             if present["code"] != request.recipe["code"]:
                 raise CrowdviewError("crowdview has changed since it was started. Start it again.")
-            raise CrowdviewError(
-                "The model file has changed since this run began. Start a new run."
-            )
+            is_method = present.get("method code") != request.recipe.get("method code")
+            what = "method's code" if is_method else "model file"
+            what = "file of boxes" if request.settings.candidates and not is_method else what
+            raise CrowdviewError(f"The {what} has changed since this run began. Start a new run.")
     pipeline.warm_up(lambda: send_to_parent(Compiling()))
     with open_footage(request.footage) as footage, DetectionRunner(footage, pipeline) as detection:
         schedule = FrameSchedule(footage.frame_count, request.done, request.in_view)

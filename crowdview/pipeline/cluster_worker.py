@@ -106,7 +106,7 @@ def _matches_spec(footage: Footage, spec: TaskSpec) -> bool:
 
 
 def _pipeline(spec: TaskSpec) -> FramePipeline:
-    settings = Settings.from_json(spec["settings"])
+    settings = Settings.from_json(spec["settings"], trusted=spec["settings"]["method"])
     with tempfile.TemporaryDirectory(prefix="crowdview-") as folder:
         if spec["model"]:
             model = Path(folder, "model").with_suffix(Path(settings.source).suffix)
@@ -119,5 +119,7 @@ def _pipeline(spec: TaskSpec) -> FramePipeline:
                 f"It lacks the model {error.name}. Run 'hf download {error.name}' there."
             ) from error
         if work_key(pipeline) != spec["recipe"]:
-            raise CrowdviewError("Its copy of the model differs from the one here.")
+            raise CrowdviewError(
+                "Its copy of the model differs from the one here, or its method or candidates do."
+            )
     return pipeline

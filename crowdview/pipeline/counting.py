@@ -78,7 +78,7 @@ def count_footage(
 
     if not settings.method.tracks:
         raise CrowdviewError(
-            f"The {settings.method_name} method makes no tracks. Use crowd or neural."
+            f"The {settings.method.name} method makes no tracks. Use crowd or neural."
         )
     pipeline = FramePipeline(settings)
     found = find_boxes(footage, range(1, footage.frame_count + 1), pipeline, report)

@@ -109,6 +109,9 @@ class FramePipeline:
 
     def warm_up(self, on_compile: Callable[[], None]) -> None:
         """Load the kernels. `on_compile` is called if they must be compiled, as on a first run."""
+        if self.settings.plugin:  # A user's code is shown only real frames.
+            FramePipeline(self.settings.with_method("nms"), self.detector).warm_up(on_compile)
+            return
         noise = np.random.default_rng(0).integers(0, 256, (96, 64, 3), np.uint8)
         with event.install_listener("numba:compile", _Listener(on_compile)):
             small = thumbnail(noise)

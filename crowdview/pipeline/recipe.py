@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Recipe = dict[str, Any]
 
-_PATHS = {"model", "candidates"}
+_PATHS = {"model", "candidates", "final"}
 _NEVER_DECIDE = {"audit", "demo", "diagnose", "draw", "evaluate", "experiments", "gui", "train"}
 """Packages that cannot change a result. Any other, even a new one, is taken to."""
 
@@ -32,7 +32,7 @@ def recipe_of(settings: "Settings", footage: str, model_digest: str | None = Non
         "model": model_digest or settings.detector_kind.digest_of(settings.source),
         "crowdview": version("crowdview"),
         "code": code_identity(),
-    }
+    } | ({"method code": settings.method.code} if settings.method.code else {})
 
 
 def recipe_key(recipe: Recipe) -> str:

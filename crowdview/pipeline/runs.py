@@ -220,7 +220,7 @@ class DetectedRun(FrameByFrameRun):
         self, settings: "Settings", detector: Detector, footage_fingerprint: str = ""
     ) -> None:
         recipe = recipe_of(settings, footage_fingerprint, detector.digest)
-        super().__init__(settings.method_name, settings.method.scores, recipe)
+        super().__init__(settings.method.name, settings.method.scores, recipe)
         self.settings, self.detector = settings, detector
 
     @classmethod

@@ -1,6 +1,8 @@
 import pytest
 
 from crowdview.footage.video import Video
+from tests.pipeline.raw_boxes import FRAMES
+from tests.pipeline.stage import HEIGHT, WIDTH, film, ground
 
 
 @pytest.fixture
@@ -10,3 +12,9 @@ def decoded(monkeypatch, tmp_path):
     frames, read = [], Video.read
     monkeypatch.setattr(Video, "read", lambda video, f: frames.append(f) or read(video, f))
     return frames
+
+
+@pytest.fixture(scope="session")
+def blank(tmp_path_factory):
+    image = ground()[:HEIGHT, :WIDTH].astype("u1")
+    return film(tmp_path_factory.mktemp("clip") / "clip.mp4", [image] * FRAMES)

@@ -31,14 +31,14 @@ def save_settings(session: Session, controller: DebugController, parent: QWidget
     from crowdview.pipeline.settings import save_settings
 
     if settings := controller.settings:
-        name = f"{settings.method_name}-settings.json"
+        name = f"{settings.method.name}-settings.json"
         write = partial(save_settings, settings, replace=True)
         ask_and_write(parent, session, "Save the settings", name, write)
 
 
 def export_table(session: Session, controller: DebugController, parent: QWidget) -> None:
     if run := controller.run:
-        name = f"{session.footage.path.resolve().stem}-{run.settings.method_name}.csv"
+        name = f"{session.footage.path.resolve().stem}-{run.settings.method.name}.csv"
         write = partial(write_run_table, run, replace=True)
         ask_and_write(parent, session, "Save the table", name, write)
 

@@ -121,7 +121,7 @@ class RunControls(QWidget):
 def _about(run: Run) -> str:
     if not isinstance(run, DetectedRun):
         return tooltip(run.name)
-    made = [f"Method: {run.settings.method_name}", *differences(run.settings)]
+    made = [f"Method: {run.settings.method.name}", *differences(run.settings)]
     return tooltip(f"{run.name}\n{', '.join(made)}")
 
 

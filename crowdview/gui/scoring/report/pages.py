@@ -253,7 +253,7 @@ class ComparePage(ReportPage):
 
 
 def _method(run: Run | None) -> str:
-    return run.settings.method_name if isinstance(run, DetectedRun) else ""
+    return run.settings.method.name if isinstance(run, DetectedRun) else ""
 
 
 def _verdict(comparison: RunComparison, unfinished: bool) -> str:
