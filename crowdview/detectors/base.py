@@ -76,7 +76,7 @@ class Detector(ABC):
     scores: ClassVar[ScoreRange] = PROBABILITIES
     columns: ClassVar[frozenset[str]] = frozenset()
     """The optional columns of `Detections` that it fills."""
-    is_slow: ClassVar[bool] = False
+    is_slow = False
     """Whether scanning the seconds around a frame takes longer than anyone would wait."""
 
     layout: Layout | None = None

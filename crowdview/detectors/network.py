@@ -241,7 +241,7 @@ def _near_the_frame(boxes: Boxes, size: tuple[int, ...]) -> Boxes:
     return from_corners(np.clip(corners, inside - reach, inside + reach))
 
 
-def open_session(path: Path) -> Any:
+def open_session(path: Path, most_bytes: int = MAX_MODEL_BYTES) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -249,8 +249,8 @@ def open_session(path: Path) -> Any:
     options.intra_op_num_threads = 1  # Frames run in parallel, which scales better than layers.
     options.log_severity_level = 4
     with file_errors("open the model", path):
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise CrowdviewError(f"{path} is too large to be a part network.")
+        if path.stat().st_size > most_bytes:
+            raise CrowdviewError(f"{path} is too large for this kind of model.")
         data = path.read_bytes()  # From bytes, a model cannot name other files to read.
     try:
         session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])

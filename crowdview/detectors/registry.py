@@ -2,10 +2,12 @@
 
 from crowdview.detectors.base import Detector, Source
 from crowdview.detectors.dpm.detector import DpmDetector
+from crowdview.detectors.exported import ExportedDetector
 from crowdview.detectors.huggingface import HuggingFaceDetector
 from crowdview.detectors.network import NetworkDetector
 
 _KINDS: tuple[type[Detector], ...] = (
+    ExportedDetector,
     NetworkDetector,
     DpmDetector,
     HuggingFaceDetector,

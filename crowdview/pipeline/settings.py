@@ -288,7 +288,7 @@ def _source(given: Source | None, folder: Path) -> Source | None:
     """A name stays text. A path, which may be relative to `folder`, wins over a hub's name."""
     if not isinstance(given, str) or not given:
         return given or None
-    if given.lower() in DETECTORS:
+    if given.lower() in DETECTORS and DETECTORS[given.lower()].accepts(given.lower()):
         return given.lower()
     is_name = is_hub_name(given) and kind_of(given, "huggingface").name == "huggingface"
     return given if is_name and not (folder / given).exists() else folder / given

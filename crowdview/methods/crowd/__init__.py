@@ -13,7 +13,7 @@ CROWD = Method(
     decide,
     CrowdConstants(),
     model="network",
-    detectors=("network", "dpm"),
+    detectors=("network", "onnx", "candidates", "dpm"),
     defaults_by_scale={PROBABILITIES: CALIBRATED_DEFAULTS},
     check=needs_six_types,
     scores=PROBABILITIES,
