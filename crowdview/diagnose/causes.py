@@ -13,6 +13,7 @@ from crowdview.core.parts import PartType
 from crowdview.detectors.base import ScoreMaps
 from crowdview.detectors.heights import Heights
 from crowdview.detectors.layout import HIDDEN_FROM
+from crowdview.diagnose.low_scores import lowering_term
 from crowdview.diagnose.traces import accepted_at, block_evidence, hypothesis_name, used_blocks
 from crowdview.evaluate import NO_MATCH, Matches
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind
@@ -23,7 +24,7 @@ from crowdview.pipeline.runs import DetectedRun, Run
 
 NOT_DETECTED, UNDER_THRESHOLD = "Not detected", "Under the threshold"
 FILLED_IN, BADLY_PLACED = "Filled in by the tracker", "Badly placed"
-OUTSIDE_SIZES = "Outside the sizes searched"
+OUTSIDE_SIZES, UNDER_CUTOFF = "Outside the sizes searched", "Under the cut-off"
 _NEAR_MISS = 0.6
 """A false alarm with this share of the required IoU counts as badly placed on that person."""
 
@@ -56,7 +57,12 @@ class ScoredFrame:
     def about(self, detection: int, label: str, sentence: str) -> Cause:
         """A cause that points to the hypothesis behind this row of the detections."""
         box = self.matches.detections.box[detection]
-        return Cause(label, sentence, accepted_at(self.trace, box) if self.trace else NOBODY)
+        found = accepted_at(self.trace, box, self.own_id(detection)) if self.trace else NOBODY
+        return Cause(label, sentence, found)
+
+    def own_id(self, detection: int) -> int:
+        """The id that this row of the detections had on its frame."""
+        return int(self.matches.detections.id[detection]) % 2**32
 
 
 def why_missed(scored: ScoredFrame, person: int) -> Cause:
@@ -116,8 +122,7 @@ def _among_detections(scored: ScoredFrame, person: int) -> Cause | None:
     found = matches.detections
     overlaps = iou(matches.truth.box[person], found.box)
     for row in np.flatnonzero(matches.truth_row == person).tolist():
-        sentence = f"It was found with a score of {found.score[row]:.2f}, under {cutoff:.2f}."
-        return scored.about(row, "Under the cut-off", sentence)
+        return _under_cutoff(scored, row)
     taken = overlaps * (matches.truth_row != NO_MATCH)
     if (taken >= scored.iou).any():
         row = int(taken.argmax())
@@ -132,6 +137,23 @@ def _among_detections(scored: ScoredFrame, person: int) -> Cause | None:
         sentence = f"The nearest detection {_off(stray.max(), scored.iou)}"
         return scored.about(int(stray.argmax()), BADLY_PLACED, sentence)
     return None
+
+
+def _under_cutoff(scored: ScoredFrame, detection: int) -> Cause:
+    score, trace = scored.matches.detections.score[detection], scored.trace
+    sentence = f"It was found with a score of {score:.2f}, under {scored.cutoff:.2f}."
+    cause = scored.about(detection, UNDER_CUTOFF, sentence)
+    if trace is None:
+        return cause
+    if scored.own_id(detection) > len(trace.inputs.hypotheses):
+        more = "Nothing was accepted on this person here, and the tracker filled the box in."
+        return replace(
+            cause, label=f"{UNDER_CUTOFF}, only filled in", sentence=f"{sentence} {more}"
+        )
+    if cause.hypothesis not in trace.inputs.hypotheses.id:
+        return cause
+    term, more = lowering_term(trace, cause.hypothesis, scored.cutoff)
+    return replace(cause, label=f"{UNDER_CUTOFF}, by {term}", sentence=f"{sentence} {more}")
 
 
 def _among_hypotheses(scored: ScoredFrame, trace: Trace, box: Boxes) -> Cause | None:
@@ -214,7 +236,7 @@ def diagnose_run(
         for frame in matches.frames.tolist():
             scored = ScoredFrame(matches.on_frame(frame), cutoff)
             misses = _misses(frame, scored)
-            if traced and any(case.cause == NOT_DETECTED for case in misses):
+            if traced and any(case.cause in (NOT_DETECTED, UNDER_CUTOFF) for case in misses):
                 misses = _misses(frame, traced(frame, scored))
             yield misses + _false_alarms(frame, scored, run)
 

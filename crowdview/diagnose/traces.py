@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,15 @@ def hypothesis_name(trace: Trace, hypothesis: int) -> str:
     return f"#{hypothesis} ({TYPE_LABELS[kind]})"
 
 
-def accepted_at(trace: Trace, box: Boxes) -> int:
-    """The id of the detection with this box, or `NOBODY`. A run's ids may be from another scan."""
+def accepted_at(trace: Trace, box: Boxes, likely: int = NOBODY) -> int:
+    """The id of the detection with this box, or `NOBODY`.
+
+    A run's ids may be from another scan, so `likely` is taken only if it lies near the box.
+    """
     found = trace.detections
     overlaps = iou(box, found.box)
+    if (overlaps[found.id == likely] > 0.25).any():
+        return likely
     return int(found.id[overlaps.argmax()]) if (overlaps > 0.5).any() else NOBODY
 
 
@@ -165,6 +170,9 @@ def _step(number: int, step: Step) -> dict[str, Any]:
             for name, column in step.columns.items()
         },
         "remarks": dict(step.remarks),
+        "influences": [asdict(influence) for influence in step.influences],
+        "terms": dict(step.terms),
+        "worth": step.curve and float(step.curve.values[number - 1 - step.curve.first_step]),
         "parts": [
             {
                 "role": part.role,

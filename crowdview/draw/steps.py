@@ -1,89 +1,111 @@
-"""Overlays for stepping through a trace: one step, or one hypothesis."""
+"""The overlay for one step of a trace, and its key."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QRegion
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QRegion
 
-from crowdview.core.arrays import Boxes, Ints
-from crowdview.core.detections import Detections
-from crowdview.detectors.layout import HIDDEN_FROM
-from crowdview.diagnose.traces import hypothesis_name, used_blocks
+from crowdview.core.arrays import Boxes
+from crowdview.core.parts import NO_PARTS_TYPE, TYPE_LABELS
+from crowdview.diagnose.step_view import PARTS, StepView
+from crowdview.draw.callouts import Callout, draw_callouts, place_callouts
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
+from crowdview.draw.hypothesis import HIDDEN_COLOUR, draw_part_mark
+from crowdview.draw.key import Key, KeyEntry
+from crowdview.draw.regions import draw_region, region
 from crowdview.draw.scene import Viewport
-from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag, faded
-from crowdview.methods.trace import NOBODY, Step, Trace
+from crowdview.draw.strokes import INK, Stroke, draw_boxes, faded
 
+_PERSON, _CHOSEN = Stroke(1, opacity=0.6, halo=0, fill=0.14), Stroke(3, halo=0.9)
 _STROKES = {
-    "dropped": Stroke(1, opacity=0.18, halo=0),
-    "kept": Stroke(1, opacity=0.8, halo=0),
-    "accepted": Stroke(2, opacity=0.75, halo=0),
-    "group": Stroke(1, opacity=0.55, halo=0),
-    "lowest": Stroke(2, (3, 2), halo=0),
-    "choice": Stroke(3, halo=0.9),
+    "dropped": Stroke(1, (2, 3), opacity=0.35, halo=0),
+    "kept": Stroke(1, opacity=0.9, halo=0),
+    "accepted": _PERSON,
+    "in the set": _PERSON,
+    "group": Stroke(1, opacity=0.9, halo=0),
+    "lowest": Stroke(2, (3, 2)),
+    "removed": Stroke(2, (1, 1)),
+    "added": _CHOSEN,
+    "choice": _CHOSEN,
 }
-_OTHER = Stroke(1, halo=0)
-_MOST_IN_A_STAGE, _MOST_AROUND_ONE = 250, 12
-"""How many boxes of one group are drawn. More would hide the picture."""
-_VISIBLE_PART, _UNUSED_PART = Stroke(1, halo=0.3), Stroke(1, (2, 3), opacity=0.8, halo=0.2)
-_HIDDEN_PART, _HIDDEN_COLOUR = Stroke(1, halo=0.3, fill=0.4), "#FF6B6B"
-_WHOLE_BOX, _VISIBLE_BOX = Stroke(2, halo=0.3), Stroke(1, (4, 3), halo=0.5)
-_TEXT_COLOUR = "#D8DDE3"
+_OTHER, _WHOLE_PERSON = Stroke(1, halo=0), Stroke(1, (1, 3), halo=0)
+_NAMES = {"choice": "Chosen", "group": "Rivals"}
+_FADED = 0.5
+"""The opacity of whatever is not labelled."""
+_ATTRACTION_COLOUR, _REPULSION_COLOUR, _TEXT_COLOUR = "#7CE38B", "#FF8A80", "#D8DDE3"
 
 
-def drawn_groups(trace: Trace, step: Step) -> dict[str, Ints]:
-    """The ids to draw for each group of a step. Large groups are cut short, unless accepted."""
-    most = _MOST_IN_A_STAGE if step.subject == NOBODY else _MOST_AROUND_ONE
-    return {
-        group: ids if trace.accepted[trace.hypotheses.rows_of(ids)].all() else np.sort(ids)[:most]
-        for group, ids in step.groups.items()
+def paint_step(painter: QPainter, viewport: Viewport, view: StepView) -> None:
+    """Dim the frame, and draw a step's hypotheses as the regions that their detectors saw."""
+    labelled = {*view.rivals, *view.neighbours}
+    _dim(painter, viewport, _box(view, view.focus) if view.focus else None)
+    strokes = {
+        id: _STROKES.get(group, _OTHER) for group, ids in view.drawn.items() for id in ids.tolist()
     }
-
-
-def paint_step(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) -> None:
-    """Dim the frame, then draw a step's groups of hypotheses, its subject and a legend."""
-    hypotheses, groups = trace.hypotheses, drawn_groups(trace, step)
-    subject = None if step.subject == NOBODY else hypotheses.box[hypotheses.rows_of(step.subject)]
-    _dim(painter, viewport, subject)
-    _hatch(painter, viewport, step.hidden_region)
-    for group, ids in groups.items():
-        rows = hypotheses.rows_of(ids)
-        for kind in np.unique(hypotheses.part_type[rows]).tolist():
-            boxes = viewport.boxes(hypotheses.box[rows[hypotheses.part_type[rows] == kind]])
-            draw_boxes(painter, boxes, TYPE_COLOURS[kind], _STROKES.get(group, _OTHER))
-    if subject is not None:
-        _paint_cover(painter, viewport, trace, step)
-        _tag(painter, viewport, trace, step.subject, viewport.rect(subject))
-    _paint_key(painter, viewport, step, groups)
-
-
-def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
-    """Highlight a hypothesis. Its label goes underneath, clear of other labels."""
-    row = trace.hypotheses.rows_of(hypothesis)
-    colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
-    draw_boxes(painter, viewport.boxes(trace.hypotheses.box[[row]]), colour, SELECTED)
-    _tag(painter, viewport, trace, hypothesis, _under(painter, viewport, trace.hypotheses.box[row]))
-
-
-def paint_inspected(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:
-    """Draw a hypothesis's parts, with its visible box or with lines from the parts' anchors."""
-    hypotheses, row = trace.hypotheses, trace.hypotheses.rows_of(hypothesis)
-    parts, colour = hypotheses.part_boxes[row], TYPE_COLOURS[hypotheses.part_type[row]]
-    if hypotheses.has("visibility"):
-        _paint_in_view(painter, viewport, hypotheses, row)
+    painter.setOpacity(_FADED if labelled else 1)
+    for id, stroke in strokes.items():
+        if id not in labelled and viewport.shows(_box(view, id)):
+            draw_region(painter, viewport.boxes(_box(view, id)), _kind(view, id), stroke)
+    painter.setOpacity(1)
+    if not view.focus:
         return
-    used = used_blocks(trace, hypothesis)[trace.inputs.layout.parts]
-    draw_boxes(painter, viewport.boxes(parts[~used]), colour, _UNUSED_PART)
-    draw_boxes(painter, viewport.boxes(parts[used]), colour, _VISIBLE_PART)
-    if not hypotheses.has("part_moves"):
-        return
-    centres = parts[:, :2] + parts[:, 2:] / 2
-    rests = centres - hypotheses.part_moves[row]
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(TRUTH_COLOUR), 1.5))
-    painter.setBrush(QColor(TRUTH_COLOUR))
-    for rest, centre in zip(rests.tolist(), centres.tolist(), strict=True):
-        painter.drawLine(viewport.point(*rest), viewport.point(*centre))
-        painter.drawEllipse(viewport.point(*rest), 1.5, 1.5)
+    _hatch(painter, viewport, view)
+    strokes[view.focus] = _CHOSEN
+    for id in [*view.neighbours, *reversed(view.rivals)]:
+        box = viewport.boxes(_box(view, id))
+        draw_region(painter, box, _kind(view, id), replace(strokes.get(id, _OTHER), opacity=1))
+    whole = viewport.boxes(_box(view, view.focus)[None])
+    draw_boxes(painter, whole, TYPE_COLOURS[_kind(view, view.focus)], _WHOLE_PERSON)
+    _paint_influences(painter, viewport, view)
+    for part in view.parts:
+        draw_part_mark(painter, viewport, part.box, visible=part.visible)
+    draw_callouts(painter, step_labels(view, viewport, painter.fontMetrics()))
+
+
+def step_labels(
+    view: StepView, viewport: Viewport, metrics: QFontMetrics
+) -> list[tuple[Callout, QRectF]]:
+    """The rivals' labels on the left of the action, and the neighbours' on the right."""
+
+    def callout(id: int, *details: str) -> Callout:
+        kind = _kind(view, id)
+        name = f"#{id}" if kind == NO_PARTS_TYPE else f"#{id} {TYPE_LABELS[kind]}"
+        text = f"{name}\n{' · '.join(filter(None, details))}"
+        return Callout(id, text, TYPE_COLOURS[kind], _seen(viewport, view, id), id == view.focus)
+
+    rivals = [callout(id, view.figure(id), view.standing(id)) for id in view.rivals]
+    neighbours = [
+        callout(id, f"score {view.score(id):z.2f}", effect)
+        for id, effect in view.neighbours.items()
+    ]
+    if not (rivals and viewport.shows(_box(view, view.focus))):
+        return []
+    own = viewport.rect(_box(view, view.focus))
+    targets = (each.target for each in [*rivals, *neighbours])
+    around = reduce(QRectF.united, filter(own.intersects, targets), own)
+    left = place_callouts(rivals, around, metrics, viewport, on_left=True)
+    taken = [label for _, label in left]
+    return left + place_callouts(neighbours, around, metrics, viewport, on_left=False, taken=taken)
+
+
+def step_key(view: StepView) -> Key:
+    """How many of each part type and each group are drawn, and what the other marks mean."""
+    types = view.hypotheses.part_type[view.hypotheses.rows_of(view.all_drawn)]
+    entries = []
+    for group, ids in reversed(view.groups.items()):
+        if len(ids):
+            drawn, name = len(view.drawn[group]), _NAMES.get(group, group.capitalize())
+            count = f"{drawn:,}" if drawn == len(ids) else f"{drawn:,} of {len(ids):,}"
+            entries.append(KeyEntry(name, _TEXT_COLOUR, _STROKES.get(group, _OTHER), count, group))
+    for kind, number in sorted(Counter(each.kind for each in view.influences).items()):
+        entries.append(KeyEntry(kind.capitalize(), *_line(kind), str(number), kind))
+    if view.step.parts and view.focus == view.step.subject:
+        hidden = str(sum(not part.visible for part in view.step.parts))
+        entries.append(KeyEntry("Hidden parts", HIDDEN_COLOUR, Stroke(1, fill=0.5), hidden, PARTS))
+    return Key(Counter(types.tolist()), tuple(entries))
 
 
 def paint_caption(painter: QPainter, viewport: Viewport, text: str) -> None:
@@ -96,17 +118,17 @@ def paint_caption(painter: QPainter, viewport: Viewport, text: str) -> None:
     painter.drawText(room, flags, text)
 
 
-def _paint_in_view(painter: QPainter, viewport: Viewport, found: Detections, row: int) -> None:
-    """The whole and the visible box, and a dot for each part, which is red if it is hidden."""
-    colour, parts = TYPE_COLOURS[found.part_type[row]], found.part_boxes[row]
-    draw_boxes(painter, viewport.boxes(found.box[[row]]), colour, _WHOLE_BOX)
-    draw_boxes(painter, viewport.boxes(found.visible_box[[row]]), TRUTH_COLOUR, _VISIBLE_BOX)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(INK, 1))
-    centres = parts[:, :2] + parts[:, 2:] / 2
-    for centre, seen in zip(centres.tolist(), found.visibility[row].tolist(), strict=True):
-        painter.setBrush(QColor(TRUTH_COLOUR if 1 - seen < HIDDEN_FROM else _HIDDEN_COLOUR))
-        painter.drawEllipse(viewport.point(*centre), 2.5, 2.5)
+def _box(view: StepView, hypothesis: int) -> Boxes:
+    return view.hypotheses.box[view.hypotheses.rows_of(hypothesis)]
+
+
+def _kind(view: StepView, hypothesis: int) -> int:
+    return int(view.hypotheses.part_type[view.hypotheses.rows_of(hypothesis)])
+
+
+def _seen(viewport: Viewport, view: StepView, hypothesis: int) -> QRectF:
+    """The rectangle around a hypothesis's region, on the screen."""
+    return region(viewport.boxes(_box(view, hypothesis)), _kind(view, hypothesis)).boundingRect()
 
 
 def _dim(painter: QPainter, viewport: Viewport, spared: Boxes | None) -> None:
@@ -117,88 +139,39 @@ def _dim(painter: QPainter, viewport: Viewport, spared: Boxes | None) -> None:
         painter.fillRect(rectangle, faded(INK, 0.45))
 
 
-def _hatching() -> QBrush:
-    return QBrush(faded(TRUTH_COLOUR, 0.45), Qt.BrushStyle.BDiagPattern)
-
-
-def _hatch(painter: QPainter, viewport: Viewport, boxes: Boxes) -> None:
-    if not len(boxes):
+def _hatch(painter: QPainter, viewport: Viewport, view: StepView) -> None:
+    """What others hide of the step's subject."""
+    if view.focus != view.step.subject or PARTS in view.hidden_groups:
         return
-    # On a layer, where a box replaces what it overlaps and so hatches nothing twice.
-    sharpness = painter.device().devicePixelRatioF()
-    size = QSizeF(viewport.width, viewport.height) * sharpness
-    layer = QImage(size.toSize(), QImage.Format.Format_ARGB32_Premultiplied)
-    layer.setDevicePixelRatio(sharpness)
-    layer.fill(0)
-    with QPainter(layer) as hatcher:
-        hatcher.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
-        hatcher.setPen(Qt.PenStyle.NoPen)
-        hatcher.setBrush(_hatching())
-        hatcher.drawRects(
-            [QRect(*box) for box in viewport.boxes(boxes).round().astype(int).tolist()]
-        )
-    painter.drawImage(0, 0, layer)
+    hidden, own = QRegion(), viewport.rect(_box(view, view.focus)).toRect()
+    for box in view.step.hidden_region:
+        hidden += viewport.rect(box).toRect().intersected(own)
+    for rectangle in hidden:  # type: ignore[attr-defined]
+        painter.fillRect(rectangle, QBrush(faded(TRUTH_COLOUR, 0.5), Qt.BrushStyle.BDiagPattern))
 
 
-def _paint_cover(painter: QPainter, viewport: Viewport, trace: Trace, step: Step) -> None:
-    hypotheses = trace.hypotheses
-    colour = TYPE_COLOURS[hypotheses.part_type[hypotheses.rows_of(step.subject)]]
-    for part in step.parts:
-        stroke = _VISIBLE_PART if part.used else _UNUSED_PART
-        look = (colour, stroke) if part.visible else (_HIDDEN_COLOUR, _HIDDEN_PART)
-        draw_boxes(painter, viewport.boxes(part.box[None]), *look)
-    painter.setPen(QColor(TRUTH_COLOUR))
-    for part in step.parts:
-        place, text = viewport.rect(part.box), "" if part.by == NOBODY else f"#{part.by}"
-        if not part.visible and painter.fontMetrics().horizontalAdvance(text) < place.width():
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
-    taken: list[QRectF] = []
-    for hider in sorted({part.by for part in step.parts if not part.visible} - {NOBODY}):
-        below = _under(painter, viewport, hypotheses.box[hypotheses.rows_of(hider)])
-        below.setSize(painter.fontMetrics().size(0, f"#{hider}") + QSize(12, 4))
-        while any(map(below.intersects, taken)):
-            below.translate(0, 4)
-        taken.append(below)
-        draw_tag(painter, viewport, below, f"#{hider}", _TEXT_COLOUR)
+def _line(kind: str) -> tuple[str, Stroke]:
+    """The look of an influence: solid green if it pulls, and dashed red if not."""
+    if kind == "attraction":
+        return _ATTRACTION_COLOUR, Stroke(2)
+    return _REPULSION_COLOUR, Stroke(2, (2, 1))
 
 
-def _under(painter: QPainter, viewport: Viewport, box: Boxes) -> QRectF:
-    place = viewport.rect(box)
-    return place.translated(0, place.height() + painter.fontMetrics().height() + 10)
-
-
-def _tag(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int, at: QRectF) -> None:
-    row = trace.hypotheses.rows_of(hypothesis)
-    text = (
-        f"{hypothesis_name(trace, hypothesis)} · {trace.verdict(hypothesis).outcome.label.lower()}"
-    )
-    colour = TYPE_COLOURS[trace.hypotheses.part_type[row]]
-    draw_tag(painter, viewport, at, text, colour)
-
-
-def _paint_key(painter: QPainter, viewport: Viewport, step: Step, drawn: dict[str, Ints]) -> None:
-    lines = [
-        (
-            f"{group} {len(ids):,}" + f", best {shown} drawn" * (shown < len(ids)),
-            _TEXT_COLOUR,
-            _STROKES.get(group, _OTHER),
-        )
-        for group, ids in reversed(list(step.groups.items()))
-        if (shown := len(drawn[group]))
-    ]
-    if not all(part.visible for part in step.parts):
-        lines.append(("hidden part", _HIDDEN_COLOUR, _HIDDEN_PART))
-    texts = [line[0] for line in lines] + ["what they hide"] * bool(len(step.hidden_region))
-    if not texts:
-        return
-    metrics = painter.fontMetrics()
-    pitch, width = metrics.height() + 2, max(map(metrics.horizontalAdvance, texts))
-    painter.fillRect(QRectF(8, 8, width + 42, pitch * len(texts) + 10), faded(INK, 0.85))
-    samples = np.array([[[16.0, 16 + pitch * n, 18, pitch - 8]] for n in range(len(texts))])
-    for sample, (_, colour, stroke) in zip(samples, lines, strict=False):
-        draw_boxes(painter, sample, colour, stroke)
-    if len(step.hidden_region):
-        painter.fillRect(QRectF(*samples[-1][0]), _hatching())
-    painter.setPen(QColor(_TEXT_COLOUR))
-    for n, text in enumerate(texts):
-        painter.drawText(42, 13 + pitch * n + metrics.ascent(), text)
+def _paint_influences(painter: QPainter, viewport: Viewport, view: StepView) -> None:
+    """A line to each who acts on the focus, thicker for a stronger effect."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    start = _seen(viewport, view, view.focus).center()
+    for each in view.influences:
+        is_labelled = each.by in view.neighbours or each.by in view.rivals
+        if is_labelled and each.kind not in view.hidden_groups:
+            (colour, stroke), end = _line(each.kind), _seen(viewport, view, each.by).center()
+            pen = QPen(QColor(colour), float(np.clip(1.5 + 2 * abs(each.amount), 2, 4)))
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+            pen.setDashPattern(list(stroke.dashes))
+            painter.setPen(pen)
+            painter.drawLine(start, end)
+            painter.setPen(QPen(INK, 1))
+            painter.setBrush(QColor(colour))
+            painter.drawEllipse(end, 4, 4)
+    painter.restore()

@@ -18,6 +18,8 @@ class Panel:
 
     title: str
     make: Callable[[], QWidget]
+    width: int = 0
+    """In letters, for a panel that needs room. While it is in front, the score makes way too."""
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ def end_stage(
 ) -> None:
     """Close a step that dropped some of the rows in `before`. `columns` has a value for each."""
     dropped = trace.rejected(before)
-    trace.end_step(partial(_stage, kind, sentence, before, dropped, columns or {}))
+    stage = partial(_stage, kind, sentence, before, dropped, columns or {}, trace.step_count)
+    trace.end_step(stage)
 
 
 def _stage(
@@ -86,14 +87,16 @@ def _stage(
     rows: Ints,
     dropped: Flags,
     columns: Mapping[str, Floats],
+    index: int,
     trace: Trace,
 ) -> Step:
-    ids = trace.hypotheses.id[rows]
+    hypotheses = trace.hypotheses_at(index)
+    ids = hypotheses.id[rows]
     return Step(
         kind,
         kind.capitalize(),
         sentence,
         groups={"dropped": ids[dropped], "kept": ids[~dropped]},
         candidates=ids,
-        columns={"score": trace.hypotheses.score[rows], **columns},
+        columns={"score": hypotheses.score[rows], **columns},
     )

@@ -13,6 +13,8 @@ from crowdview.methods.size_prior import SizePrior
 
 NOBODY = 0
 """In place of a hypothesis id. Ids count from 1."""
+APPEARANCE = "appearance"
+"""The term of a score that comes from the detector."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,27 @@ class PartCover:
 
 
 @dataclass(frozen=True)
+class Influence:
+    """What one hypothesis does to another in a step, such as attraction or exclusion."""
+
+    kind: str
+    on: int
+    by: int
+    amount: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A figure that changes from step to step, with one value for each step from `first_step`."""
+
+    title: str
+    values: Floats
+    first_step: int
+    marks: Ints
+    """The places in `values` that stand out."""
+
+
+@dataclass(frozen=True)
 class Step:
     """One decision. `kind` and the names in `groups` are open sets."""
 
@@ -60,13 +83,23 @@ class Step:
     candidates: Ints
     """The ids that were weighed."""
     columns: Mapping[str, Floats] = field(default_factory=dict)
-    """The figures that they were weighed by, one entry per candidate."""
+    """The figures that they were weighed by, one entry per candidate. The last one ranks them."""
     remarks: Mapping[int, str] = field(default_factory=dict)
     subject: int = NOBODY
     """The id of the one hypothesis that this step decides."""
     parts: tuple[PartCover, ...] = ()
     """The subject's parts."""
     hidden_region: Boxes = field(default_factory=lambda: np.empty((0, 4)))
+    moved: int = NOBODY
+    """The id of the hypothesis that this step is about, where it decides none."""
+    influences: tuple[Influence, ...] = ()
+    terms: Mapping[str, float] = field(default_factory=dict)
+    """The margins that add up to the subject's gain, with `APPEARANCE` among them."""
+    curve: Curve | None = None
+
+
+def spell_terms(terms: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:+z.2f}" for name, value in terms.items())
 
 
 class Trace:
@@ -88,6 +121,8 @@ class Trace:
         self._by = np.full(len(hypotheses), NOBODY, np.int64)
         self._amount = np.zeros(len(hypotheses))
         self._steps: list[Callable[[Trace], Step]] = []
+        self._tables: list[Detections] = []
+        self._described: dict[int, Step] = {}
 
     def decide(
         self,
@@ -120,6 +155,15 @@ class Trace:
     def end_step(self, describe: Callable[["Trace"], Step]) -> None:
         """`describe` must not hold the trace: in a cycle, it would keep its pictures in memory."""
         self._steps.append(describe)
+        self._tables.append(self.hypotheses)
+
+    def hypotheses_at(self, step: int) -> Detections:
+        """The hypotheses as they stood at the end of a step, before any later revision."""
+        return self._tables[step]
+
+    def lost_to(self, hypothesis_id: int, step: int) -> Ints:
+        """The ids of those whose outcome this hypothesis caused in a step."""
+        return self.hypotheses.id[(self._by == hypothesis_id) & (self.step_index == step)]
 
     def undecided(self) -> Ints:
         return np.flatnonzero(self.outcome_index < 0)
@@ -142,7 +186,9 @@ class Trace:
         return len(self._steps)
 
     def step(self, index: int) -> Step:
-        return self._steps[index](self)
+        if index not in self._described:
+            self._described[index] = self._steps[index](self)
+        return self._described[index]
 
     def verdict(self, hypothesis_id: int) -> Verdict:
         row = self.hypotheses.rows_of(hypothesis_id)

@@ -24,7 +24,7 @@ from crowdview.demo.scene import DemoScene
 from crowdview.evaluate import PROTOCOLS
 from crowdview.footage.images import write_image
 from crowdview.formats import FORMATS, write_labels
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.files.exporter import ExportJob
 from crowdview.gui.files.request import OpenRequest
 from crowdview.gui.shell.application import IdleCollector, set_up_application

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 import crowdview
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.shell.application import set_up_application
 from tests.conftest import REAL_DATA
 from tests.gui.user import User

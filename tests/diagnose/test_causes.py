@@ -10,6 +10,9 @@ from crowdview.diagnose.causes import ScoredFrame, why_false, why_missed
 from crowdview.diagnose.differences import compare_detections
 from crowdview.evaluate import PROTOCOLS
 from crowdview.evaluate.matching import match
+from crowdview.methods.crowd import CROWD
+from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS
+from crowdview.methods.scene import SceneContext
 from crowdview.methods.size_prior import SizePrior
 from crowdview.pipeline.settings import Settings
 from tests.methods.scenes import person, question
@@ -30,7 +33,13 @@ def box(x, y, height=120):
 @pytest.mark.parametrize(
     ("people", "truth", "label", "hypothesis", "words"),
     [
-        ([person(100, 100, -0.3)], [box(100, 100)], "Under the cut-off", 1, "-0.30, under 0.00"),
+        (
+            [person(100, 100, -0.3)],
+            [box(100, 100)],
+            "Under the cut-off, by appearance",
+            1,
+            "-0.30, under 0.00",
+        ),
         ([person(100, 100, 1)], [box(100, 100), box(106, 100)], "Match taken", 1, "IoU 0.74"),
         ([person(100, 100, 1)], [box(118, 100)], "Badly placed", 1, "IoU of 0.38"),
         ([], [box(100, 100, 20)], "Outside the sizes searched", 0, "20 px tall"),
@@ -51,6 +60,33 @@ def test_a_miss_has_its_cause(people, truth, label, hypothesis, words):
     cause = why_missed(known, missed)
     assert (cause.label, cause.hypothesis) == (label, hypothesis)
     assert words in cause.sentence
+
+
+def crowd_cause(people, lowered=1.0, **context):
+    """Of the last person, when a tracker has multiplied all scores by `lowered`."""
+    asked = question(*people, context=SceneContext(**context))
+    plain = replace(asked.hypotheses, block_scores=np.empty((len(people), 0)))
+    trace = CROWD.decide(replace(asked, hypotheses=plain), CALIBRATED_DEFAULTS)
+    found = FrameResult(1, replace(trace.detections, score=lowered * trace.detections.score))
+    truth = BoxTable.build(1, plain.box)
+    matches = match(truth, found.table(), np.array([1]), PROTOCOLS["paper"])
+    return why_missed(ScoredFrame(matches, 0.5, trace), len(people) - 1)
+
+
+def test_a_low_score_is_blamed_on_the_term_that_lowered_it():
+    fair = person(120, 150, 0.1, height=100)
+    hidden = crowd_cause([person(100, 100, 2, height=240), fair])
+    assert hidden.label == "Under the cut-off, by occlusion"
+    assert "Without #1 it would gain 0.55 more" in hidden.sentence
+    assert crowd_cause([person(120, 150, -0.3)]).label.endswith("by appearance")
+    assert crowd_cause([fair], prior=SizePrior(50, 0)).label.endswith("by size")
+    assert crowd_cause([fair], foreground=np.zeros((48, 64), "f4")).label.endswith("by foreground")
+    assert crowd_cause([fair], lowered=0.5).label.endswith("by the tracker")
+
+    rescored = evidence(
+        [person(9, 9, 0.1, PartType.HEAD_SHOULDER, others=0)], [box(9, 9)], nomination_cover=0
+    )
+    assert why_missed(rescored, 0).label.endswith("by rescoring")
 
 
 def test_the_size_prior_is_blamed_only_where_it_disagrees():

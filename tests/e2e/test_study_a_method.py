@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from crowdview.detectors.heights import Heights
 from crowdview.evaluate import evaluate
 from crowdview.formats import read_labels
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.scoring.report.window import ReportWindow

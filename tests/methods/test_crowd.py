@@ -11,6 +11,7 @@ from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
 from crowdview.methods.crowd import CROWD
 from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS
+from crowdview.methods.crowd.moves import Moves
 from crowdview.methods.crowd.search import POINTS, Problem, points_hidden, points_outside, search
 from crowdview.methods.inputs import Forced
 from crowdview.methods.scene import SceneContext, SceneModel, background_of, thumbnail
@@ -126,7 +127,18 @@ def test_no_one_person_added_or_removed_explains_the_frame_better(seed):
     problem = Problem(
         boxes, base, evidence + np.float32(0.0125), points_outside(boxes, 140, 150), 0.55
     )
-    members = set(search(problem, np.zeros(10, bool), 0.0, 0.0)[0].tolist())
+    found, *_, made = search(problem, free := np.zeros(10, bool), 0.0, 0.0)
+    members = set(found.tolist())
+
+    moves = Moves(Detections.build(boxes, base), {"appearance": base}, problem, made, free, 0.0, 0)
+    told = set()
+    for number in range(moves.count):
+        step = moves.describe(None, number)
+        told = told - set(step.groups["removed"] - 1) | set(step.groups["added"] - 1)
+        assert step.curve.values[number] == pytest.approx(worth(problem, told), abs=1e-3)
+    assert told <= members
+    assert worth(problem, members) >= worth(problem, told) - 1e-3
+    assert np.all(np.diff(moves.worth) > 0)
 
     def allowed(chosen):
         return all(iou(boxes[a], boxes[b]) <= 0.55 for a, b in combinations(chosen, 2))
@@ -228,6 +240,12 @@ def test_two_people_replace_one_better_window_between_them():
     asked = question(person(110, 100, 3), person(100, 100, 2), person(120, 100, 1))
     trace = decide(with_evidence(asked, (0.6, 0.6), (0.55, 0.55), (0.55, 0.55)))
     assert trace.detections.id.tolist() == [2, 3]
+    addition, exchange = trace.step(2), trace.step(3)
+    assert (addition.title, addition.remarks) == ("Addition 1", {1: "added"})
+    assert exchange.remarks == {1: "removed", 2: "added", 3: "added"}
+    assert "makes way for #2 and #3" in exchange.sentence
+    assert exchange.curve.marks.tolist() == [1]
+    assert trace.step(0).columns["score"].tolist() == [3, 2, 1]
 
 
 def test_the_part_type_follows_what_is_visible_and_not_who_responded():

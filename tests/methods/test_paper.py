@@ -66,10 +66,10 @@ def test_the_lowest_person_is_decided_first_whatever_the_scores():
     assert [trace.step(index).subject for index in (4, 5)] == [2, 1]
 
 
-def test_a_lower_top_with_a_higher_score_gets_the_second_choice():
+def test_a_lower_top_with_a_higher_score_is_chosen_instead():
     trace = decide(question(person(100, 100, 0.5), person(100, 106, 1, UPPER)), nomination_cover=0)
     step = trace.step(4)
-    assert step.remarks == {2: "first choice", 1: "second choice"}
+    assert step.remarks == {2: "best total", 1: "chosen"}
     assert step.columns["total"] == pytest.approx([1 + WEIGHTS[:5].sum(), 0.5 + WEIGHTS.sum()])
 
 
@@ -167,3 +167,20 @@ def test_weak_responses_overturn_nobody_in_a_real_crowd(real_data):
         (shown, count), (strict, strict_count) = boxes(), boxes(threshold=0)
     assert shown == strict
     assert count > strict_count > 10
+
+
+def test_an_iteration_tells_who_forms_the_group_and_who_excludes_whom():
+    people = (
+        person(84, 140, 3),
+        person(116, 130, 2),
+        person(100, 100, 1),
+        person(101, 96, 0.5, UPPER),
+    )
+    trace = decide(question(*people), nomination_cover=0)
+    step = trace.step(trace.verdict(3).step)
+    (pull,) = [each for each in step.influences if each.kind == "attraction"]
+    assert (pull.on, pull.by, pull.amount) == (4, 3, step.columns["attraction"][1])
+    assert pull.amount > trace.constants.group_attraction
+    pushes = {e.by: e.amount for e in step.influences if e.kind == "exclusion" and e.on == 3}
+    assert set(pushes) == {1, 2}
+    assert sum(pushes.values()) == pytest.approx(step.columns["exclusion"][0])

@@ -8,7 +8,7 @@ import crowdview
 from crowdview.core.parts import NO_PARTS_TYPE
 from crowdview.gui.canvas.legend import Legend
 from crowdview.gui.debug.inspector import Inspector
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.session.detection import DOWNLOADING

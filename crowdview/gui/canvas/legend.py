@@ -1,4 +1,4 @@
-"""The key to colours and lines, with this frame's counts. A click hides a type, or the truth."""
+"""The key to colours and lines, with this frame's counts. A click hides what an entry names."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 from crowdview.core.parts import NO_PARTS_TYPE, PartType
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS, type_name
+from crowdview.draw.key import Key
+from crowdview.draw.regions import draw_type_sample
 from crowdview.draw.strokes import Stroke, draw_boxes
 from crowdview.gui import theme
 from crowdview.gui.session import Session
@@ -27,12 +29,13 @@ class Chip(QAbstractButton):
         parent: QWidget,
         text: str,
         colour: str,
-        stroke: Stroke | None = None,
+        sample: Stroke | int,
         toggle: Callable[[], None] | None = None,
     ) -> None:
+        """`sample` is a line style, or a part type."""
         super().__init__(parent)
-        self.count: int | None = None
-        self.colour, self._stroke, self._struck_out = colour, stroke, False
+        self.count: int | str | None = None
+        self.colour, self._sample, self._struck_out = colour, sample, False
         self.setText(text)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if toggle:
@@ -40,13 +43,14 @@ class Chip(QAbstractButton):
             self.setToolTip("Click to hide or show")
             self.clicked.connect(lambda: toggle())
 
-    def show_count(self, count: int | None, hidden: bool = False) -> None:
+    def show_count(self, count: int | str | None, hidden: bool = False) -> None:
         if (count, hidden) != (self.count, self._struck_out):
             self.count, self._struck_out = count, hidden
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance(f"{self.text()} 000") + 22, _ROW)
+        count = f"{self.count}0" if isinstance(self.count, str) else "000"
+        return QSize(self.fontMetrics().horizontalAdvance(f"{self.text()} {count}") + 22, _ROW)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, centred = theme.current(), Qt.AlignmentFlag.AlignVCenter
@@ -54,12 +58,12 @@ class Chip(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(0.4 if self._struck_out else 1)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor("#2A303A" if self._stroke else self.colour))
-            if self._stroke:
+            if isinstance(self._sample, Stroke):
+                painter.setBrush(QColor("#2A303A"))
                 painter.drawRoundedRect(QRectF(0, 1, 18, 22), 3, 3)
-                draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self.colour, self._stroke)
+                draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self.colour, self._sample)
             else:
-                painter.drawRoundedRect(QRectF(6, 6, 12, 12), 3, 3)
+                draw_type_sample(painter, np.array([8.0, 2, 10, 20]), self._sample)
             font = self.font()
             font.setStrikeOut(self._struck_out)
             painter.setFont(font)
@@ -78,13 +82,15 @@ class Legend(QWidget):
         super().__init__()
         self._session, view = session, session.view
         self.types = {
-            kind: Chip(self, _short_name(kind), colour, toggle=partial(view.toggle_type, kind))
+            kind: Chip(self, _short_name(kind), colour, kind, partial(view.toggle_type, kind))
             for kind, colour in TYPE_COLOURS.items()
         }
         self.truth = Chip(self, "Truth", TRUTH_COLOUR, strokes.TRUTH, view.toggle_truth)
         self.hits = Chip(self, "Hit", TYPE_COLOURS[NO_TYPE], strokes.DETECTION)
         self.false_alarms = Chip(self, "False alarm", TYPE_COLOURS[NO_TYPE], strokes.FALSE_ALARM)
         self.misses = Chip(self, "Missed", TRUTH_COLOUR, strokes.MISSED)
+        self.groups: dict[str, Chip] = {}
+        self._key: Key | None = None
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         session.changed.connect(self._count)
         session.truth.replaced.connect(self._arrange)
@@ -95,12 +101,17 @@ class Legend(QWidget):
         self._arrange()
 
     def _count(self) -> None:
-        scene = self._session.scene()
+        scene, view = self._session.scene(), self._session.view
+        if (key := view.key()) != self._key:
+            self._key = key
+            self._arrange()
         kept, scored = scene.types[scene.kept].tolist(), scene.matches is not None
         for kind, chip in self.types.items():
-            chip.show_count(
-                kept.count(kind) if scene.analysed else None, kind in scene.hidden_types
-            )
+            count = kept.count(kind) if scene.analysed else None
+            drawn = count if key is None or key.types is None else key.types.get(kind, 0)
+            chip.show_count(drawn, kind in scene.hidden_types)
+        for entry in key.entries if key else ():
+            self.groups[entry.group].show_count(entry.number, entry.group in view.hidden_groups)
         self.truth.show_count(int((~scene.ignored).sum()), not scene.shows_truth)
         for chip, flags in (
             (self.hits, scene.found),
@@ -119,23 +130,37 @@ class Legend(QWidget):
             self.hits.colour = self.false_alarms.colour = TYPE_COLOURS[kinds[0]]
         if self._session.truth.source:
             outcomes = [self.truth, *([self.hits, self.false_alarms, self.misses] if run else [])]
+        if self._key:
+            kinds, outcomes = () if self._key.types is None else kinds, self._group_chips(self._key)
         chips = [*(self.types[kind] for kind in kinds), *outcomes]
         for chip in self.findChildren(Chip):
             chip.setVisible(chip in chips)
         left, top, right = 6, 3, self.width() - 2
         for chip in chips:
-            needed = chip.sizeHint().width()
-            if chip is self.truth:
+            needed, is_first_outcome = chip.sizeHint().width(), chip in outcomes[:1]
+            if is_first_outcome:
                 needed = sum(each.sizeHint().width() for each in outcomes)
-            if left + needed > right and left > 6:
+            # A step's groups get a row to themselves, so that the canvas keeps its size.
+            if left > 6 and (left + needed > right or (is_first_outcome and self._key)):
                 left, top = 6, top + _ROW + 1
-            elif chip is self.truth and kinds:
+            elif is_first_outcome and kinds:
                 left = right - needed
             chip.setGeometry(left, top, chip.sizeHint().width(), _ROW)
             left += chip.width()
-        self.setFixedHeight(top + _ROW + 3)
+        rows = 2 if self._key and kinds else 1
+        self.setFixedHeight(max(top + _ROW, rows * (_ROW + 1) + 2) + 3)
         self._count()
         self.update()
+
+    def _group_chips(self, key: Key) -> list[Chip]:
+        view = self._session.view
+        for name, colour, stroke, count, group in key.entries:
+            if group not in self.groups:
+                toggle = partial(view.toggle_group, group)
+                self.groups[group] = Chip(self, name, colour, stroke, toggle)
+            self.groups[group].setText(name)
+            self.groups[group].show_count(count, group in view.hidden_groups)
+        return [self.groups[entry.group] for entry in key.entries]
 
 
 def _short_name(kind: int) -> str:

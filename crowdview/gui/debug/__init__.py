@@ -10,7 +10,8 @@ from crowdview.gui.debug.canvas import DebugOverlay, DebugTool
 from crowdview.gui.debug.controller import WORKSPACE, DebugController
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.debug.inspector import Inspector
-from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper, StepsPanel
+from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper
+from crowdview.gui.debug.steps_panel import WIDTH, StepsPanel
 from crowdview.gui.debug.what_if_panel import WhatIfPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from crowdview.gui.files.dialogs import save_picture
@@ -23,6 +24,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
     stepper = Stepper(session, controller, parent)
     tool = DebugTool(session, controller, stepper)
     overlay = DebugOverlay(controller, stepper, tool)
+    session.view.key = overlay.key
     action = partial(Action, "Debug", enabled=lambda: controller.run)
     bring_forward = session.view.panel_wanted.emit
     return Workspace(
@@ -30,7 +32,7 @@ def build(session: Session, parent: QWidget) -> Workspace:
         panels=[
             Panel("Frame", lambda: FramePanel(session)),
             Panel(WHY, lambda: WhyPanel(session, controller, stepper, tool)),
-            Panel(STEPS, lambda: StepsPanel(session, controller, stepper)),
+            Panel(STEPS, lambda: StepsPanel(session, controller, stepper), WIDTH),
             Panel(INSPECT, lambda: Inspector(session, controller, stepper)),
             Panel("What if", lambda: WhatIfPanel(session, controller)),
         ],
@@ -43,6 +45,12 @@ def build(session: Session, parent: QWidget) -> Workspace:
             action("Next step", partial(stepper.move, 1), ("]",)),
             action("First step", partial(stepper.go, 0), ("{",)),
             action("Last step", partial(stepper.go, -1), ("}",)),
+            action(
+                "Back from the link",
+                stepper.go_back,
+                ("Backspace",),
+                enabled=lambda: stepper.can_go_back,
+            ),
             action("Play the steps", stepper.toggle_play, ("\\",), checked=lambda: stepper.playing),
             action("Follow the action", stepper.toggle_follow, checked=lambda: stepper.follows),
             action(

@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QApplication
 
 from crowdview.core.arrays import Floats
 from crowdview.core.scores import MARGINS, rescaled
 from crowdview.draw import debugging
+from crowdview.draw.hypothesis import paint_hypothesis
+from crowdview.draw.key import Key, paint_key
 from crowdview.draw.overlays import STANDARD, paint_overlays
 from crowdview.draw.scene import Pick, Scene, Viewport
-from crowdview.draw.steps import drawn_groups, paint_caption, paint_hypothesis, paint_step
+from crowdview.draw.steps import paint_caption, paint_step, step_key, step_labels
 from crowdview.draw.strokes import MISSED, draw_boxes
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.gui.debug.controller import DebugController
@@ -59,16 +62,21 @@ class DebugTool(SelectTool):
         return sorted(picks, key=self._is_error, reverse=True) if self.errors_first else picks
 
     def click(self, pointer: Pointer) -> None:
-        trace, step = self._controller.trace, self._stepper.step
-        if not (trace and step and self._stepping()):
+        if not (self._stepping() and (view := self._stepper.view())):
             self._stepper.choose(NOBODY)
             super().click(pointer)
             wrong = any(map(self._is_error, self.session.view.selection))
             if wrong and self._controller.run and not self._controller.watched:
                 self.session.view.panel_wanted.emit(WHY)
             return
-        drawn = np.concatenate([*reversed(drawn_groups(trace, step).values()), np.zeros(0, int)])
-        boxes = trace.hypotheses.box[trace.hypotheses.rows_of(drawn)]
+        viewport, metrics = self.session.camera.viewport(), QFontMetrics(QApplication.font())
+        for callout, place in step_labels(view, viewport, metrics):
+            if place.contains(viewport.point(*pointer.at)):
+                is_rival = callout.id in view.rivals
+                (self._stepper.choose if is_rival else self._stepper.follow_link)(callout.id)
+                return
+        drawn = view.all_drawn
+        boxes = view.hypotheses.box[view.hypotheses.rows_of(drawn)]
         inside = (boxes[:, :2] <= pointer.at) & (pointer.at <= boxes[:, :2] + boxes[:, 2:])
         pile = list(dict.fromkeys(drawn[np.all(inside, axis=1)].tolist())) or [NOBODY]
         now = self._stepper.hypothesis
@@ -129,7 +137,7 @@ class DebugOverlay:
         self._controller, self._stepper, self._tool = controller, stepper, tool
 
     def __call__(self, painter: QPainter, viewport: Viewport, given: Scene) -> None:
-        controller, traces, step = self._controller, self._controller.traces, self._stepper.step
+        controller, traces = self._controller, self._controller.traces
         if traces is None:
             paint_overlays(painter, viewport, given, STANDARD)
             waiting = (
@@ -145,21 +153,19 @@ class DebugOverlay:
         )
         if traces.heat and controller.heat is not None:
             debugging.paint_heat(painter, viewport, traces.heat, size)
-        if step and self._stepper.shown:
-            paint_step(painter, viewport, trace, step)
+        if self._stepper.shown and (view := self._stepper.view()):
             for pick, row in scene.selected():
                 if pick.kind == "truth":
                     draw_boxes(painter, viewport.boxes(scene.truth.box[[row]]), "white", MISSED)
-            marked = hypothesis != step.subject
+            paint_step(painter, viewport, view)
         else:
             if controller.watched and self._stepper.has_left_selection:
                 scene = replace(scene, selection=())
             paint_overlays(painter, viewport, scene, STANDARD)
             if changes:
                 debugging.paint_changes(painter, viewport, changes)
-            marked = not any(pick.kind == "detection" for pick, _ in scene.selected())
-        if hypothesis and marked:
-            paint_hypothesis(painter, viewport, trace, hypothesis)
+            if hypothesis and not any(pick.kind == "detection" for pick, _ in scene.selected()):
+                paint_hypothesis(painter, viewport, trace, hypothesis)
         notices = [f"What if: {changes.summary}"] if changes else []
         if controller.heat is not None:
             span = rescaled(np.array(debugging.HEAT_SPAN), MARGINS, trace.inputs.detector.scores)
@@ -171,7 +177,13 @@ class DebugOverlay:
             notices.append(f"{state}: drag a white dot to set a height")
         debugging.paint_notices(painter, viewport, notices)
 
+    def key(self) -> Key | None:
+        """What the legend is to list, where that is not the scene's boxes."""
+        view = self._stepper.view() if self._stepper.shown else None
+        return step_key(view) if view else None
+
     def caption(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
-        """Paint the step's sentence, for an exported picture."""
-        if step := self._stepper.step:
+        """Paint the step's key and sentence, for an exported picture."""
+        if (step := self._stepper.step) and (key := self.key()):
+            paint_key(painter, key)
             paint_caption(painter, viewport, f"Frame {scene.frame}, {step.title}. {step.sentence}")

@@ -13,15 +13,16 @@ from crowdview.core.parts import PartType
 from crowdview.core.scores import MARGINS, PROBABILITIES, rescaled
 from crowdview.diagnose.traces import block_evidence, hypothesis_name, neighbours, used_blocks
 from crowdview.draw.colours import TYPE_COLOURS, type_name
+from crowdview.draw.hypothesis import paint_inspected
 from crowdview.draw.scene import Scene, Viewport
-from crowdview.draw.steps import paint_inspected
 from crowdview.draw.strokes import faded
 from crowdview.gui import theme
 from crowdview.gui.canvas.canvas import Preview
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.outputs import filters_of, show_model
 from crowdview.gui.debug.stepper import Stepper
-from crowdview.gui.debug.widgets import CandidateTable, TracePanel, scrolling, small_button
+from crowdview.gui.debug.table import CandidateTable
+from crowdview.gui.debug.widgets import LinkLabel, TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, label, row, swatch
 from crowdview.methods.trace import NOBODY, Trace
@@ -82,7 +83,7 @@ class Inspector(TracePanel):
         super().__init__(controller)
         self._session, self._stepper = session, stepper
         self._shown: tuple[Trace, int] | None = None
-        self.title, self.verdict = label(role="strong"), label(wrap=True)
+        self.title, self.verdict = label(role="strong"), LinkLabel()
         self.blocks, self.part_types, self.neighbours = BarChart(), BarChart(), CandidateTable()
         self._crop = Preview(self._paint_parts)
         self._crop.setFixedWidth(104)
@@ -121,7 +122,8 @@ class Inspector(TracePanel):
         self.body.addLayout(row(self.maps, STRETCH, self._model, margin=4))
 
         self.maps.activated.connect(self._choose_map)
-        self.neighbours.chosen.connect(stepper.choose, Qt.ConnectionType.QueuedConnection)
+        for picked in (self.neighbours.chosen, self.verdict.followed):
+            picked.connect(stepper.choose, Qt.ConnectionType.QueuedConnection)
         stepper.changed.connect(self.refresh)
 
     def fill(self) -> str:
@@ -144,8 +146,8 @@ class Inspector(TracePanel):
         box, filled, has_parts = found.box[0], found.filled[0], found.has("part_boxes")
         self.title.setText(f"{hypothesis_name(trace, hypothesis)} · score {found.score[0]:.2f}")
         borrowed = " Its parts and scores are from a frame where it was seen."
-        self.verdict.setText(
-            trace.verdict(hypothesis).sentence + borrowed * bool(filled and has_parts)
+        self.verdict.say(
+            trace.verdict(hypothesis).sentence + borrowed * bool(filled and has_parts), trace
         )
         forced = trace.inputs.forced
         for accepted, ids in ((True, forced.accepted), (False, forced.rejected)):
@@ -160,7 +162,7 @@ class Inspector(TracePanel):
         if has_parts:
             self._show_scores(trace, hypothesis)
         near = neighbours(trace, hypothesis)
-        self.neighbours.display(trace, near.ids, near.columns, {})
+        self.neighbours.display(trace, trace.step_count - 1, near.ids, near.columns, {})
         pitch = max(self.neighbours.sizeHintForRow(0), self.fontMetrics().height())
         self.neighbours.setFixedHeight((len(near.ids) + 2) * pitch)
 

@@ -1,17 +1,11 @@
-"""Stepping through a frame's trace, and the Steps panel."""
+"""Stepping through a frame's trace."""
 
-from functools import partial
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSlider
-
+from crowdview.diagnose.step_view import StepView
 from crowdview.diagnose.traces import Pin
-from crowdview.gui import theme
 from crowdview.gui.debug.controller import DebugController, cause_of_selection
-from crowdview.gui.debug.widgets import CandidateTable, TracePanel, icon_button
 from crowdview.gui.session import Session
-from crowdview.gui.widgets import STRETCH, column, label, row
 from crowdview.methods.trace import NOBODY, Step, Trace
 
 WHY, STEPS, INSPECT = "Why", "Steps", "Inspect"
@@ -34,6 +28,8 @@ class Stepper(QObject):
         self._session, self._controller = session, controller
         self._trace: Trace | None = None
         self._chosen = NOBODY
+        self._view: tuple[object, StepView] | None = None
+        self._came_from: list[tuple[int, int]] = []
         self._player = QTimer(self, interval=_PLAY_MILLISECONDS)
         self._player.timeout.connect(self._play_on)
         controller.changed.connect(self._take_trace)
@@ -52,6 +48,20 @@ class Stepper(QObject):
     def has_left_selection(self) -> bool:
         """Whether a step or a table has led to another hypothesis than the selected box's."""
         return self._chosen != NOBODY and self._chosen != self._behind_selection()
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._came_from)
+
+    def view(self) -> StepView | None:
+        """The step in view, with what is marked and what the legend hides."""
+        if not (self._trace and self.step):
+            return None
+        filters = self._session.view.hidden_types, self._session.view.hidden_groups
+        state = self.index, self.hypothesis, filters
+        if self._view is None or self._view[0] != state:
+            self._view = state, StepView(self._trace, self.index, self.step, state[1], *filters)
+        return self._view[1]
 
     def choose(self, hypothesis: int) -> None:
         self._chosen = hypothesis
@@ -75,7 +85,7 @@ class Stepper(QObject):
         self._session.view.panel_wanted.emit(STEPS)
         self.index = index
         self._load()
-        self._chosen = hypothesis or (self.step.subject if self.step else NOBODY)
+        self._chosen = hypothesis or (self.step.subject or self.step.moved if self.step else NOBODY)
         self._move_camera()
         self._announce()
 
@@ -88,6 +98,17 @@ class Stepper(QObject):
         """Go to the step that accepted or rejected the chosen hypothesis."""
         if self._trace and (hypothesis := self.hypothesis):
             self.go(self._trace.verdict(hypothesis).step, hypothesis)
+
+    def follow_link(self, hypothesis: int) -> None:
+        """Go to the step that decided a hypothesis, and remember the way back."""
+        if self._trace and hypothesis in self._trace.hypotheses.id:
+            if self.shown:
+                self._came_from.append((self.index, self._chosen))
+            self.go(self._trace.verdict(hypothesis).step, hypothesis)
+
+    def go_back(self) -> None:
+        if self._came_from:
+            self.go(*self._came_from.pop())
 
     def toggle_play(self) -> None:
         if self.playing:
@@ -118,6 +139,7 @@ class Stepper(QObject):
         if old and new and NOBODY < self._chosen <= len(old.inputs.hypotheses):
             kept = Pin.of(old, self._chosen, True).ids_in(new)
         self._trace, self._chosen = new, kept[0] if kept else NOBODY
+        self._came_from, self._view = [], None
         if new is None:
             self.index = 0
         self._load()
@@ -135,7 +157,7 @@ class Stepper(QObject):
             return
         if centre := self._chosen or self.step.subject:
             box = self._trace.hypotheses.box[self._trace.hypotheses.rows_of(centre)]
-            self._session.camera.close_in_on(box, _SHARE_OF_VIEW)
+            self._session.camera.look_at(box, _SHARE_OF_VIEW)  # With room for labels each side.
         else:
             self._session.camera.fit()
 
@@ -143,70 +165,3 @@ class Stepper(QObject):
         if not self._controller.closed:  # Panels are hidden after the project is gone.
             self.changed.emit()
             self._session.changed.emit()
-
-
-class StepsPanel(TracePanel):
-    """Shows the step in view and its candidates, with the controls that walk the trace."""
-
-    def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
-        super().__init__(controller)
-        self._stepper = stepper
-        self._listed: Step | None = None
-        self.title, self.position = label(role="strong"), label(role="muted")
-        self.sentence, self.table = label(wrap=True), CandidateTable()
-        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.sentence.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._play = icon_button("play", "Play the steps", stepper.toggle_play)
-        self._follow = icon_button("crosshairs-gps", "Follow the action", stepper.toggle_follow)
-        self._follow.setCheckable(True)
-        self._icons = {False: theme.icon("play"), True: theme.icon("pause")}
-        controls = row(
-            icon_button("page-first", "First step", partial(stepper.go, 0)),
-            icon_button("chevron-left", "Previous step", partial(stepper.move, -1)),
-            self._play,
-            icon_button("chevron-right", "Next step", partial(stepper.move, 1)),
-            icon_button("page-last", "Last step", partial(stepper.go, -1)),
-            6,
-            self.slider,
-            6,
-            self._follow,
-            spacing=0,
-        )
-        words = column(controls, row(self.title, STRETCH, self.position), self.sentence, spacing=2)
-        words.setContentsMargins(8, 0, 8, 2)
-        layout = column(words, self.table, spacing=0)
-        layout.setStretchFactor(self.table, 1)
-        self.content.setLayout(layout)
-
-        self.slider.valueChanged.connect(stepper.go)
-        self.table.chosen.connect(stepper.choose)
-        self.table.opened.connect(lambda: session.view.panel_wanted.emit(INSPECT))
-        stepper.changed.connect(self.refresh)
-
-    def fill(self) -> str:
-        stepper, trace = self._stepper, self.controller.trace
-        if not (trace and (step := stepper.step)):
-            return self.controller.status_text
-        if step is not self._listed:
-            self._listed = step
-            self.title.setText(step.title)
-            self.position.setText(f"Step {stepper.index + 1} of {trace.step_count}")
-            self.sentence.setText(step.sentence)
-            self.table.display(trace, step.candidates, step.columns, step.remarks)
-            with QSignalBlocker(self.slider):
-                self.slider.setMaximum(trace.step_count - 1)
-                self.slider.setValue(stepper.index)
-        self.table.mark(stepper.hypothesis)
-        self._play.setIcon(self._icons[stepper.playing])
-        self._follow.setChecked(stepper.follows)
-        return ""
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._stepper.set_shown(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self._stepper.set_shown(False)

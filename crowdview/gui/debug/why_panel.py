@@ -21,7 +21,7 @@ from crowdview.evaluate.matching import match
 from crowdview.gui.debug.canvas import DebugTool
 from crowdview.gui.debug.controller import DebugController, cause_of_selection
 from crowdview.gui.debug.stepper import INSPECT, Stepper
-from crowdview.gui.debug.widgets import TracePanel, scrolling, small_button
+from crowdview.gui.debug.widgets import LinkLabel, TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.session.truth import people_on
 from crowdview.gui.tasks import Task, Throttle
@@ -155,9 +155,10 @@ class WhyPanel(TracePanel):
     ) -> None:
         super().__init__(controller)
         self._stepper, self._tool = stepper, tool
-        self.title, self.sentence = label(role="strong", wrap=True), label(wrap=True)
-        self.figures = label(role="muted", wrap=True)
-        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.title = label(role="strong", wrap=True)
+        self.sentence, self.figures = LinkLabel(), LinkLabel("muted")
+        for text in (self.sentence, self.figures):
+            text.followed.connect(stepper.follow_link, Qt.ConnectionType.QueuedConnection)
         self._links = [
             small_button("Go to its step", self._go),
             small_button("Inspect", lambda: session.view.panel_wanted.emit(INSPECT)),
@@ -211,10 +212,12 @@ class WhyPanel(TracePanel):
         super().hideEvent(event)
         self._tool.errors_first = False
 
-    def _say(self, *texts: str) -> None:
-        for widget, text in zip((self.title, self.sentence, self.figures), texts, strict=True):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+    def _say(self, title: str, sentence: str, figures: str) -> None:
+        self.title.setText(title)
+        self.sentence.say(sentence, self.controller.trace)
+        self.figures.say(figures, self.controller.trace)
+        for widget in (self.title, self.sentence, self.figures):
+            widget.setVisible(bool(widget.text()))
 
     def _go(self) -> None:
         if cause := cause_of_selection(self.controller):

@@ -1,36 +1,26 @@
-"""What the Debug panels share: their base class, small buttons and the table of hypotheses."""
+"""What the Debug panels share: their base class, small buttons and text with links."""
 
-from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any
+import html
+import re
+from collections.abc import Callable
 
-import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QFrame,
+    QLabel,
     QLayout,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QToolButton,
-    QTreeView,
     QWidget,
 )
 
-from crowdview.core.arrays import Floats, Ints
-from crowdview.core.parts import TYPE_KEYS
-from crowdview.diagnose.traces import hypothesis_name
-from crowdview.draw.colours import TYPE_COLOURS
 from crowdview.gui import theme
 from crowdview.gui.debug.controller import DebugController
-from crowdview.gui.widgets import button, column, hint, swatch, tooltip
+from crowdview.gui.widgets import button, column, hint, tooltip
 from crowdview.methods.trace import Trace
-
-_Role = Qt.ItemDataRole
-_Index = QModelIndex | QPersistentModelIndex
-_ANSWERED = {_Role.DisplayRole, _Role.DecorationRole, _Role.FontRole, _Role.ToolTipRole}
-_swatch = cache(swatch)
 
 
 class TracePanel(QWidget):
@@ -100,143 +90,30 @@ def icon_button(icon: str, text: str, run: Callable[[], object]) -> QToolButton:
     return widget
 
 
-class _Model(QAbstractTableModel):
-    """The first column names the hypothesis, and the last has a remark or its outcome."""
+class LinkLabel(QLabel):
+    """Plain text in which each hypothesis's number is a link."""
 
-    trace: Trace
+    followed = Signal(int)
 
-    def __init__(self, parent: QTreeView) -> None:
-        super().__init__(parent)
-        self.ids: Ints = np.zeros(0, np.int64)
-        self.columns: dict[str, Floats] = {}
-        self.remarks: Mapping[int, str] = {}
-        self.highest_id = 0
+    def __init__(self, role: str = "") -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self._plain = ""
+        self.setProperty("role", role)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        flags = Qt.TextInteractionFlag
+        self.setTextInteractionFlags(flags.LinksAccessibleByMouse | flags.TextSelectableByMouse)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.linkActivated.connect(lambda id: self.followed.emit(int(id)))
 
-    @property
-    def titles(self) -> list[str]:
-        return ["Hypothesis", *map(_heading, self.columns), "Outcome"]
+    def say(self, text: str, trace: Trace | None) -> None:
+        """Show text, with links for the numbers that the trace knows."""
 
-    def rowCount(self, parent: _Index | None = None) -> int:
-        return 0 if parent is not None and parent.isValid() else len(self.ids)
+        def link(number: re.Match[str]) -> str:
+            is_known = trace is not None and int(number[1]) in trace.hypotheses.id
+            return f'<a href="{number[1]}">{number[0]}</a>' if is_known else number[0]
 
-    def columnCount(self, parent: _Index | None = None) -> int:
-        return len(self.columns) + 2
+        self._plain, escaped = text, html.escape(text, quote=False)
+        self.setText(re.sub(r"#([0-9]{1,9})\b", link, escaped).replace("\n", "<br>"))
 
-    def headerData(self, section: int, _: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        return self.titles[section] if role in (_Role.DisplayRole, _Role.ToolTipRole) else None
-
-    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
-        if role not in _ANSWERED:
-            return None
-        id, position = int(self.ids[index.row()]), index.column()
-        is_figure = 0 < position <= len(self.columns)
-        if role == _Role.DisplayRole:
-            if is_figure:
-                value = list(self.columns.values())[position - 1][index.row()]
-                return "" if np.isnan(value) else f"{value:z.2f}"
-            if position == 0:
-                return f"{id} {TYPE_KEYS[self._type(id)].partition('-')[0]}"
-            return self.remarks.get(id) or self.trace.verdict(id).outcome.label.lower()
-        if role == _Role.DecorationRole:
-            return _swatch(TYPE_COLOURS[self._type(id)]) if position == 0 else None
-        if role == _Role.FontRole:
-            return _bold() if id in self.remarks else None
-        return tooltip(f"{hypothesis_name(self.trace, id)}\n{self.trace.verdict(id).sentence}")
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        if not len(self.ids) or not 0 <= column < self.columnCount():
-            return
-        outcomes = self.trace.outcome_index[self.trace.hypotheses.rows_of(self.ids)]
-        key = [self.ids, *self.columns.values(), outcomes][column].astype(float)
-        rows = np.argsort(key if order == Qt.SortOrder.AscendingOrder else -key, kind="stable")
-        self.beginResetModel()
-        self.ids, self.columns = self.ids[rows], {t: c[rows] for t, c in self.columns.items()}
-        self.endResetModel()
-
-    def _type(self, id: int) -> int:
-        return int(self.trace.hypotheses.part_type[self.trace.hypotheses.rows_of(id)])
-
-
-def _heading(title: str) -> str:
-    """On two lines if it has several words, to keep the column narrow."""
-    return "\n".join((title[0].upper() + title[1:]).rsplit(" ", 1))
-
-
-@cache
-def _bold() -> QFont:
-    font = QFont()
-    font.setBold(True)
-    return font
-
-
-class CandidateTable(QTreeView):
-    """A sortable table of hypotheses. `chosen` gives the id of the one clicked."""
-
-    chosen = Signal(int)
-    opened = Signal()
-
-    def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, sortingEnabled=True)
-        self.rows = _Model(self)
-        self._marking, self._marked = False, 0
-        self.setModel(self.rows)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setStyleSheet(
-            "QHeaderView { font-size: 8pt } QHeaderView::section { padding: 3px 1px 3px 3px }"
-            "QTreeView::item { padding: 1px 0 }"
-        )
-        self.header().setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.header().setSortIndicatorShown(False)
-        self.header().sortIndicatorChanged.connect(lambda: self.mark(self._marked))
-        self.selectionModel().currentRowChanged.connect(self._pass_on)
-        self.doubleClicked.connect(self.opened)
-
-    def display(
-        self, trace: Trace, ids: Ints, columns: Mapping[str, Floats], remarks: Mapping[int, str]
-    ) -> None:
-        """List these hypotheses, with one value each in every column.
-
-        The sort order is kept while the columns stay the same. Otherwise the last one sorts.
-        """
-        rows, header = self.rows, self.header()
-        same_kind = list(columns) == list(rows.columns)
-        rows.beginResetModel()
-        rows.trace, rows.ids, rows.columns, rows.remarks = trace, ids, dict(columns), remarks
-        rows.highest_id = len(trace.hypotheses)
-        rows.endResetModel()
-        if not same_kind:
-            header.setSortIndicator(len(columns), Qt.SortOrder.DescendingOrder)
-            self._share_width()
-        rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        self.scrollToTop()
-
-    def mark(self, hypothesis: int) -> None:
-        """Highlight a hypothesis's row without emitting `chosen`."""
-        self._marking, self._marked = True, hypothesis
-        positions = np.flatnonzero(self.rows.ids == hypothesis)
-        if not len(positions):
-            self.selectionModel().clear()
-        elif self.currentIndex().row() != positions[0]:
-            self.setCurrentIndex(self.rows.index(int(positions[0]), 0))
-        self._marking = False
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
-            self._share_width()
-
-    def _share_width(self) -> None:
-        """Long headings are cut short before any figure is pushed out of view."""
-        header, wide = self.header(), QFontMetrics(_bold()).horizontalAdvance
-        first, least = wide(f"{self.rows.highest_id} neural") + 24, wide("-0.00") + 7
-        titles = self.rows.titles[1:-1]
-        extra = [max(header.fontMetrics().size(0, t).width() + 12 - least, 0) for t in titles]
-        spare = self.viewport().width() - first - least * len(titles)
-        share = min(max(spare, 0) / max(sum(extra), 1), 1)
-        widths = [first, *(least + int(share * more) for more in extra), wide("second choice") + 50]
-        for position, width in enumerate(widths):
-            header.resizeSection(position, width)
-
-    def _pass_on(self, current: QModelIndex) -> None:
-        if current.isValid() and not self._marking:
-            self.chosen.emit(int(self.rows.ids[current.row()]))
+    def text(self) -> str:
+        return self._plain

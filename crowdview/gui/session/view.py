@@ -1,11 +1,12 @@
 """What the user is looking at: the selection, the workspace, and the zoom and pan."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from crowdview.core.arrays import Boxes, Floats
+from crowdview.draw.key import Key
 from crowdview.draw.scene import Pick, Viewport
 from crowdview.gui.session.playhead import Playhead
 
@@ -18,7 +19,7 @@ class ViewState(QObject):
     """The selection, hover, hidden part types and workspace in front."""
 
     filtered = Signal()
-    """`hidden_types` or `shows_truth` has changed."""
+    """`hidden_types`, `hidden_groups` or `shows_truth` has changed."""
     selected = Signal()
     hovered = Signal()
     workspace_changed = Signal()
@@ -28,6 +29,10 @@ class ViewState(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.hidden_types: frozenset[int] = frozenset()
+        self.hidden_groups: frozenset[str] = frozenset()
+        """Of those that `key` lists."""
+        self.key: Callable[[], Key | None] = lambda: None
+        """What the canvas draws in place of the scene's boxes, if anything."""
         self.shows_truth = True
         self.selection: tuple[Pick, ...] = ()
         """It may name boxes on other frames: `Scene.selected` gives those in view."""
@@ -36,6 +41,10 @@ class ViewState(QObject):
 
     def toggle_type(self, kind: int) -> None:
         self.hidden_types ^= {kind}
+        self.filtered.emit()
+
+    def toggle_group(self, group: str) -> None:
+        self.hidden_groups ^= {group}
         self.filtered.emit()
 
     def toggle_truth(self) -> None:

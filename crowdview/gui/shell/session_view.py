@@ -47,6 +47,7 @@ class PanelTabs(QTabWidget):
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         super().__init__()
+        self.panels = panels
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for panel in panels:
             self.addTab(_Page(panel), panel.title)
@@ -104,6 +105,8 @@ class SessionView(QWidget):
         self._stack = QStackedWidget()
         for tabs in self._tabs.values():
             self._stack.addWidget(tabs)
+            tabs.currentChanged.connect(self._give_room)
+        self._usual_widths: list[int] = []
         self._lay_out()
 
         session.notes.failed.connect(lambda text: show_error(self, text))
@@ -132,6 +135,7 @@ class SessionView(QWidget):
     def shut(self) -> None:
         """Remember the layout, close the session and delete this widget."""
         stored = preferences()
+        self._widen(0)
         for name, splitter in self._splitters.items():
             stored.setValue(name, splitter.saveState())
         retire(self)
@@ -174,7 +178,7 @@ class SessionView(QWidget):
         if workspace.technical:
             preferences().setValue("workspace", workspace.name)
         self._stack.setCurrentWidget(self._tabs[workspace.name])
-        self._scoring_tabs.setVisible(workspace.technical)
+        self._give_room()
         self.legend.setVisible(workspace.technical)
         self.top_bar.runs.setVisible(workspace.technical)
         for each in self.workspaces.values():
@@ -187,6 +191,24 @@ class SessionView(QWidget):
         self.transport.timeline.set_lanes(lanes, shows_clock=not workspace.technical)
         self.canvas.setFocus()
         self.switched.emit()
+
+    def _give_room(self) -> None:
+        tabs = self._tabs[self.workspace.name]
+        letters = tabs.panels[tabs.currentIndex()].width if tabs.panels else 0
+        self._scoring_tabs.setVisible(self.workspace.technical and not letters)
+        self._widen(letters * self.fontMetrics().horizontalAdvance("0"))
+
+    def _widen(self, width: int) -> None:
+        """Give the panels this width, or at most half the window. With 0, what they had before."""
+        across = self._splitters["across"]
+        total = sum(across.sizes())
+        if width:
+            self._usual_widths = self._usual_widths or across.sizes()
+            side = max(self._usual_widths[1], min(width, total // 2))
+            across.setSizes([total - side, side])
+        elif self._usual_widths:
+            across.setSizes([total - self._usual_widths[1], self._usual_widths[1]])
+            self._usual_widths = []
 
     def _bring_forward(self, title: str) -> None:
         self._tabs[self.workspace.name].bring_forward(title)

@@ -1,6 +1,5 @@
 """What the search chose, and the steps that tell it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,16 +11,15 @@ from crowdview.core.detections import Detections
 from crowdview.core.parts import TYPE_LABELS
 from crowdview.detectors.layout import HIDDEN_FROM
 from crowdview.methods.crowd.evidence import part_cover
+from crowdview.methods.crowd.moves import Moves
 from crowdview.methods.inputs import FrameInput
-from crowdview.methods.trace import NOBODY, PartCover, Step, Trace
+from crowdview.methods.trace import NOBODY, PartCover, Step, Trace, spell_terms
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
     inputs: FrameInput
-    candidates: Detections
-    terms: Mapping[str, Floats]
-    """What each candidate is worth with nobody in front of it."""
+    moves: Moves
     gains: Floats
     """What each adds, or would add, to the chosen set. Minus infinity if a member excludes it."""
     members: Ints
@@ -29,7 +27,10 @@ class Choice:
     """For each member, a bit mask of its hidden points."""
     nearest: Ints
     """For each candidate, the place in `members` of the one that it overlaps most, or -1."""
-    person_cost: float
+
+    @property
+    def candidates(self) -> Detections:
+        return self.moves.candidates
 
     @cached_property
     def order(self) -> Ints:
@@ -49,7 +50,7 @@ class Choice:
         return layout.best_types(self.part_cover, self.inputs.switched_off)
 
     def summary(self) -> str:
-        best = np.count_nonzero(self.gains[self.members] > self.person_cost)
+        best = np.count_nonzero(self.gains[self.members] > self.moves.person_cost)
         return (
             f"Of {len(self.candidates):,} candidates, a set of {best} explains the frame best, and "
             f"{len(self.members) - best} weak ones are added to it. "
@@ -60,27 +61,21 @@ class Choice:
         place, ids = self.order[rank], self.candidates.id
         member, rivals = self.members[place], np.flatnonzero(self.nearest == place)
         earlier, subject = self.members[self.order[:rank]], int(ids[member])
-        alone = np.sum([term[rivals] for term in self.terms.values()], axis=0)
-        gains = np.where(self.gains[rivals] > -np.inf, self.gains[rivals], np.nan)
-        part_type = self.part_types[place]
-        reasons = ", ".join(f"{name} {term[member]:+z.2f}" for name, term in self.terms.items())
-        overlap = self.gains[member] - sum(term[member] for term in self.terms.values())
+        part_type, terms = self.part_types[place], self.moves.terms_of(member, self.gains[member])
         return Step(
             "person",
             f"Choice {rank + 1}",
             f"#{subject} ({TYPE_LABELS[part_type]}) adds {self.gains[member]:.2f} to the frame: "
-            f"{reasons}, occlusion {overlap:+z.2f}. It displaces {len(rivals) - 1:,} others.",
+            f"{spell_terms(terms)}. It displaces {len(rivals) - 1:,} others.",
             groups={"accepted": ids[earlier], "group": ids[rivals], "choice": ids[[member]]},
             candidates=ids[rivals],
-            columns={
-                **{n: term[rivals] for n, term in self.terms.items()},
-                "alone": alone,
-                "gain": gains,
-            },
-            remarks={subject: "choice"},
+            columns=self.moves.columns(rivals, self.gains),
+            remarks={subject: "chosen"},
             subject=subject,
             parts=self._parts(place) if self.inputs.detector.layout else (),
             hidden_region=self.candidates.box[self._in_front(member)],
+            influences=self.moves.occlusions(member, self.moves.company_of(member)),
+            terms=terms,
         )
 
     def _in_front(self, member: int) -> Ints:

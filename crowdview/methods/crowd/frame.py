@@ -11,12 +11,13 @@ from crowdview.core.scores import to_probability
 from crowdview.methods.crowd.choice import Choice
 from crowdview.methods.crowd.constants import CrowdConstants
 from crowdview.methods.crowd.evidence import BODY_SHARES, Appearance, appearance, at_points
+from crowdview.methods.crowd.moves import Moves
 from crowdview.methods.crowd.search import Problem, points_outside, search
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.overlap import best_overlaps
 from crowdview.methods.size_prior import TOLERANCE, SizePrior, learn_prior
 from crowdview.methods.stages import FORCED_IN, end_stage, forced_in, keep_responses
-from crowdview.methods.trace import NOBODY, Outcome, Trace
+from crowdview.methods.trace import APPEARANCE, NOBODY, Outcome, Trace
 
 WRONG_SIZE = Outcome(
     "wrong-size",
@@ -68,7 +69,7 @@ def clear_people(inputs: FrameInput, limits: CrowdConstants) -> tuple[Boxes, Flo
     clear = hypotheses.take(as_whole > SURE_GAIN - 0.2)
     looks = appearance(clear, inputs.detector)
     problem = _problem(inputs, clear.box, looks, looks.evidence.sum(axis=1), limits)
-    members, gains, _, _ = search(problem, np.zeros(len(clear), bool), SURE_GAIN, SURE_GAIN)
+    members, gains, *_ = search(problem, np.zeros(len(clear), bool), SURE_GAIN, SURE_GAIN)
     return _blend(clear.box, problem.base, members)[0], gains
 
 
@@ -134,7 +135,7 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
         * (np.maximum(misfit - _FREE_MISFIT, 0) / (TOLERANCE - _FREE_MISFIT)) ** 2
     )
     terms = {
-        "appearance": looks.evidence.sum(axis=1),
+        APPEARANCE: looks.evidence.sum(axis=1),
         "foreground": moving.sum(axis=1),
         "size": size,
     }
@@ -146,15 +147,15 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
         limits,
     )
     forced = forced_in(trace)[rows]
-    members, gains, hidden, left = search(
+    members, gains, hidden, left, made = search(
         problem, forced, float(limits.person_cost), float(limits.least_gain)
     )
 
     boxes, nearest, overlap = _blend(candidates.box, problem.base, members)
     left[members] = gains
-    choice = Choice(inputs, candidates, terms, left, members, hidden, nearest, limits.person_cost)
-    _write_steps(trace, rows, choice, overlap)
-    trace.decide(rows[forced], FORCED_IN, step=trace.step_index[rows[forced]])
+    moves = Moves(candidates, terms, problem, made, forced, limits.person_cost, trace.step_count)
+    choice = Choice(inputs, moves, left, members, hidden, nearest)
+    _write_search(trace, rows, choice)
     found = candidates.take(members)
     trace.revise(
         replace(
@@ -164,6 +165,8 @@ def _choose(trace: Trace, rows: Ints, misfit: Floats, limits: CrowdConstants) ->
             part_type=choice.part_types,
         )
     )
+    _write_people(trace, rows, choice, overlap)
+    trace.decide(rows[forced], FORCED_IN, step=trace.step_index[rows[forced]])
 
 
 def _blend(boxes: Boxes, worth: Floats, members: Ints) -> tuple[Boxes, Ints, Floats]:
@@ -181,15 +184,20 @@ def _blend(boxes: Boxes, worth: Floats, members: Ints) -> tuple[Boxes, Ints, Flo
     return np.stack(sums[:4], axis=1) / sums[4][:, None], nearest, overlap
 
 
-def _write_steps(trace: Trace, rows: Ints, choice: Choice, overlap: Floats) -> None:
-    """One step for each person, with the rivals that they displace, from the best gain down."""
-    ids, gains = choice.candidates.id, choice.gains
-    alone = choice.nearest < 0
+def _write_search(trace: Trace, rows: Ints, choice: Choice) -> None:
+    """One step for each addition and exchange, and one for the result."""
+    for number in range(choice.moves.count):
+        trace.end_step(partial(choice.moves.describe, number=number))
+    gains, alone = choice.gains, choice.nearest < 0
     trace.decide(rows[alone], TOO_WEAK, NOBODY, gains[alone])
     end_stage(
         trace, "search", choice.summary(), rows, {"gain": np.where(gains > -np.inf, gains, np.nan)}
     )
 
+
+def _write_people(trace: Trace, rows: Ints, choice: Choice, overlap: Floats) -> None:
+    """One step for each person, with the rivals that they displace, from the best gain down."""
+    ids, gains, alone = choice.moves.candidates.id, choice.gains, choice.nearest < 0
     step_of = trace.step_count + np.argsort(choice.order)
     same = ~alone & np.isneginf(gains)
     for outcome, which, amounts in ((EXPLAINED_AWAY, ~alone, gains), (SAME_PERSON, same, overlap)):
@@ -197,7 +205,7 @@ def _write_steps(trace: Trace, rows: Ints, choice: Choice, overlap: Floats) -> N
         trace.decide(
             rows[which], outcome, ids[choice.members[winners]], amounts[which], step_of[winners]
         )
-    is_weak = gains[choice.members] <= choice.person_cost
+    is_weak = gains[choice.members] <= choice.moves.person_cost
     for outcome, which in ((ACCEPTED, ~is_weak), (KEPT_WEAK, is_weak)):
         members = choice.members[which]
         trace.decide(rows[members], outcome, NOBODY, gains[members], step_of[which])

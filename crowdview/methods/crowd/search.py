@@ -19,6 +19,7 @@ ALL_POINTS = (1 << POINTS) - 1
 _BODY_WIDTH, _HEAD_WIDTH, _HEAD_HEIGHT = 0.7, 0.35, 0.14
 """What a person hides, as shares of their box."""
 _PASSES = 3
+ADDED, REMOVED, REPLACES, ADDED_WEAK = range(4)
 
 
 class Problem(NamedTuple):
@@ -191,6 +192,7 @@ def _add_best(problem: Problem, state: _State, least: float, banned: int) -> tup
 
 @njit(nogil=True, cache=True)
 def _fill(problem: Problem, state: _State, cost: float, banned: int) -> float:
+    """Add candidates, which go to the end of `members`, for as long as one gains over `cost`."""
     improvement = 0.0
     while True:
         added, gain = _add_best(problem, state, cost, banned)
@@ -216,13 +218,15 @@ def _without(problem: Problem, state: _State, member: int) -> _State:
 @njit(nogil=True, cache=True)
 def search(
     problem: Problem, forced: Flags, cost: float, least_gain: float
-) -> tuple[Ints, Floats, Ints, Floats]:
+) -> tuple[Ints, Floats, Ints, Floats, Ints]:
     """The best set for a `cost` per person, then weak additions down to `least_gain`.
 
     The set is built greedily. Then each member in turn is taken out and the gap filled again
     without it, and the exchange is kept if the whole is worth more.
 
-    Gives the members, their gains, their hidden points, and the gain left for every candidate.
+    Gives the members, their gains, their hidden points, the gain left for every candidate, and the
+    moves that were kept. Each row of those has a candidate and `ADDED`, `REMOVED`, `REPLACES` or
+    `ADDED_WEAK`.
     """
     size = len(problem.boxes)
     nothing = np.zeros(size, np.int64)
@@ -230,10 +234,11 @@ def search(
         nothing.copy(), nothing[:1].copy(), np.zeros(size, np.bool_), nothing, np.full(size, np.nan)
     )
     if not size:
-        return nothing, state.gains, nothing, state.gains
+        return nothing, state.gains, nothing, state.gains, nothing.reshape(0, 2)
     for index in np.flatnonzero(forced):
         _toggle(problem, state, index)
     _fill(problem, state, cost, -1)
+    moves = [(member, ADDED) for member in state.members[: state.size[0]]]
 
     gains = np.zeros(size)
     for remaining in range(_PASSES, -1, -1):
@@ -243,6 +248,9 @@ def search(
             gains[member] = max(trial.gains[member], least_gain)
             free, to_beat = remaining > 0 and not forced[member], trial.gains[member] - cost
             if free and _fill(problem, trial, cost, member) > to_beat + 1e-4:
+                moves.append((member, REMOVED))
+                for added in trial.members[state.size[0] - 1 : trial.size[0]]:
+                    moves.append((added, REPLACES))
                 state, exchanged = trial, True
         if not exchanged:
             break
@@ -252,5 +260,7 @@ def search(
         added, gain = _add_best(problem, state, least_gain, -1)
         if added < 0:
             members = np.flatnonzero(state.is_member)
-            return members, gains[members], hidden[members], state.gains
+            made = np.array(moves).reshape(-1, 2) if moves else nothing[:0].reshape(0, 2)
+            return members, gains[members], hidden[members], state.gains, made
+        moves.append((added, ADDED_WEAK))
         gains[added], hidden[added] = gain, state.hidden[added]

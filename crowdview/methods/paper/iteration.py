@@ -1,5 +1,6 @@
 """What one iteration of the optimisation saw and chose, and the step that tells it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,10 @@ import numpy as np
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
-from crowdview.methods.trace import PartCover, Step, Trace
+from crowdview.methods.overlap import attraction, exclusion
+from crowdview.methods.trace import Influence, PartCover, Step, Trace
+
+_Force = Callable[[Boxes, Floats, int, Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,7 @@ class Listed:
     weights: Floats
     weak: Flags
     """Under the paper's threshold."""
+    group_attraction: float
 
     @cached_property
     def merit(self) -> Floats:
@@ -51,8 +56,12 @@ class Iteration:
         totals = listed.merit[group] - self.exclusion
         subject = int(ids[self.choice])
         remarks = {int(ids[index]): "lowest" for index in self.lowest}
-        remarks[int(ids[self.first])] = "first choice"
-        remarks[subject] = "choice" if self.choice == self.first else "second choice"
+        remarks[int(ids[self.first])] = "best total"
+        remarks[subject] = "chosen"
+        pull = self._forces(attraction, listed, self.lowest)
+        push = self._forces(exclusion, listed, accepted)
+        pull[np.equal.outer(self.lowest, group)] = 0
+        forms_group = pull * (pull > listed.group_attraction)
         note = " Only weak hypotheses, under the paper's threshold, were left."
         return Step(
             "iteration",
@@ -67,6 +76,7 @@ class Iteration:
             },
             candidates=ids[group],
             columns={
+                "attraction": np.where(np.isin(group, self.lowest), np.nan, pull.max(axis=0)),
                 "score": hypotheses.score[group],
                 "part weights": listed.weights[group].sum(axis=1),
                 "exclusion": self.exclusion,
@@ -76,7 +86,17 @@ class Iteration:
             subject=subject,
             parts=self._parts(trace, listed),
             hidden_region=hypotheses.part_boxes[accepted][listed.weights[accepted] > 0],
+            influences=(
+                *_influences("attraction", forms_group, ids[self.lowest], ids[group]),
+                *_influences("exclusion", push, ids[accepted], ids[group]),
+            ),
         )
+
+    def _forces(self, force: _Force, listed: Listed, sources: list[int]) -> Floats:
+        """Shape (sources, group)."""
+        parts, group = listed.hypotheses.part_boxes, self.group
+        rows = [force(parts, listed.weights, source, group) for source in sources]
+        return np.reshape(rows, (len(sources), len(group)))
 
     def _how_chosen(self, hypotheses: Detections, totals: Floats) -> str:
         name = (
@@ -89,7 +109,7 @@ class Iteration:
             return f"{name} has the best total, by {best - runner_up:.2f}."
         return (
             f"#{hypotheses.id[self.first]} has the best total, by {best - runner_up:.2f}, but "
-            f"{name} has a lower top and a higher score, so it is the second choice."
+            f"{name} has a lower top and a higher score, so it is chosen instead."
         )
 
     def _parts(self, trace: Trace, listed: Listed) -> tuple[PartCover, ...]:
@@ -104,3 +124,10 @@ class Iteration:
             )
             for part, role in enumerate(trace.inputs.layout.part_roles)
         )
+
+
+def _influences(kind: str, amounts: Floats, sources: Ints, targets: Ints) -> list[Influence]:
+    return [
+        Influence(kind, int(targets[on]), int(sources[by]), float(amounts[by, on]))
+        for by, on in np.argwhere(amounts > 0)
+    ]

@@ -40,7 +40,8 @@ _HIGHEST_WEAK_SCORE = PAPER_THRESHOLD - 0.001
 def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     """Weak hypotheses are decided last, so the others end as at the paper's threshold."""
     rows = trace.undecided()
-    listed = Listed(trace.hypotheses.take(rows), weights[rows], is_weak(trace, limits)[rows])
+    weak_rows = is_weak(trace, limits)[rows]
+    listed = Listed(trace.hypotheses.take(rows), weights[rows], weak_rows, limits.group_attraction)
     hypotheses, protected = listed.hypotheses, forced_in(trace)[rows]
     top, height = hypotheses.box[:, 1], hypotheses.box[:, 3]
     depths = np.stack([top + height, top + height / 2, top])
@@ -53,7 +54,7 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
         strong = undecided[~listed.weak[undecided]]
         pool = strong if len(strong) else undecided
         lowest = sorted(set(pool[depths[:, pool].argmax(axis=1)]))
-        group = _group(listed, lowest, pool, limits.group_attraction)
+        group = _group(listed, lowest, pool)
         totals = listed.merit[group] - conflict[group]
         first = choice = group[totals.argmax()]
         rivals = (top[group] > top[first]) & (hypotheses.score[group] > hypotheses.score[first])
@@ -92,11 +93,11 @@ def optimise(trace: Trace, weights: Floats, limits: PaperConstants) -> None:
     trace.revise(replace(weak, score=scores.astype(weak.score.dtype)))
 
 
-def _group(listed: Listed, lowest: list[int], undecided: Ints, limit: float) -> Ints:
+def _group(listed: Listed, lowest: list[int], undecided: Ints) -> Ints:
     near = np.zeros(len(undecided), bool)
     for one in lowest:
         pull = attraction(listed.hypotheses.part_boxes, listed.weights, one, undecided)
-        near |= (pull > limit) | (undecided == one)
+        near |= (pull > listed.group_attraction) | (undecided == one)
     return undecided[near]
 
 

@@ -6,7 +6,7 @@ import crowdview
 from crowdview.core.boxes import iou
 from crowdview.core.labels import LabelLookup, Labels
 from crowdview.core.table import BoxTable
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from tests.gui.debug.support import click_item
 from tests.gui.labels import centre

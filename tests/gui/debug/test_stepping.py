@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from crowdview.gui.debug.frame_panel import SelectionDetails
 from crowdview.gui.debug.inspector import Inspector
-from crowdview.gui.debug.stepper import StepsPanel
+from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.why_panel import WhyPanel
 from tests.gui.debug.support import open_tab, save_as
 from tests.gui.labels import centre
@@ -51,7 +51,7 @@ def test_the_table_the_canvas_and_the_inspector_are_tied(user, debugging, tmp_pa
 
     user.push("Last step")
     subject = trace.step(trace.step_count - 1).subject
-    assert list(table.rows.columns) == ["score", "part weights", "exclusion", "total"]
+    assert list(table.rows.columns) == ["attraction", "score", "part weights", "exclusion", "total"]
     assert session.camera.zoom > 1
     user.press("Esc")
     assert not table.selectedIndexes()
