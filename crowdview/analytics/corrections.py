@@ -16,6 +16,7 @@ from crowdview.analytics.people import People
 from crowdview.core.arrays import Ints
 from crowdview.core.boxes import iou
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.table import NO_TRACK
 
 NOT_FOUND = -1
 _SAME_PERSON, _APART = 0.5, 0.2
@@ -71,6 +72,14 @@ def rows_at(boxes: ScoredBoxes, anchors: Sequence[Anchor]) -> Ints:
         if overlap.max(initial=0) > _SAME_PERSON:
             result[place] = there[overlap.argmax()]
     return result
+
+
+def person_of(people: People, anchor: Anchor) -> int | None:
+    """The number of an anchor's person, if they count and have a track."""
+    there = people.everyone.between(anchor.frame, anchor.frame)
+    there = there.take(there.track != NO_TRACK)
+    (row,) = rows_at(there, [anchor])
+    return None if row == NOT_FOUND else int(there.track[row])
 
 
 def seen_together(path: ScoredBoxes, others: ScoredBoxes) -> Ints:

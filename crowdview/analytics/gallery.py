@@ -4,14 +4,16 @@ A query is only an array of embeddings, so it can be ranked against any footage'
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from crowdview.analytics.colours import Garment, colour_shares
+from crowdview.analytics.counts import Counts
 from crowdview.analytics.geometry import ScoredBoxes, feet
 from crowdview.analytics.people import first_rows
+from crowdview.analytics.places import Place, of_kind
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.table import Columns
 from crowdview.tracking.appearance import Appearance, pooled, similarity
@@ -21,6 +23,7 @@ DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 """On the picture."""
 _LEAST_WALK, _LEAST_SHARE_OF_WALK = 0.5, 0.45
 """To have gone in a direction: in the person's heights, and as a share of their displacement."""
+_WAYS = {"forward": True, "backward": False}
 _WEARS = 0.25
 """The share of a colour from which someone may be wearing it. It is low so that none is missed."""
 _LEAST_SEEN = 0.05
@@ -114,6 +117,64 @@ class Gallery(Columns):
         """Who ended up well on their way in one of the `DIRECTIONS`."""
         least = np.maximum(_LEAST_WALK, _LEAST_SHARE_OF_WALK * np.hypot(*self.walk.T))
         return np.asarray(self.walk @ DIRECTIONS[direction] >= least)
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """Who has been in which zone, and across which line, by the names of `place_choices`."""
+
+    people_at: dict[str, set[int]] = field(default_factory=dict)
+    places: Sequence[str] = ()
+    """The names of the zones and lines themselves."""
+
+    @classmethod
+    def of(cls, counts: Counts) -> Self:
+        track = counts.people.paths.track
+        at = {name: {int(track[v.row]) for v in zone.visits} for name, zone in counts.zones.items()}
+        for name, line in counts.lines.items():
+            at[name] = {each.person for each in line.crossings}
+            for way, forward in _WAYS.items():
+                at[f"{name} {way}"] = {c.person for c in line.crossings if c.forward == forward}
+        return cls(at, [*counts.zones, *counts.lines])
+
+    def of_person(self, person: int) -> list[str]:
+        """Their zones, and their lines with the direction."""
+        names = []
+        for name in self.places:
+            ways = [way for way in _WAYS if person in self.people_at.get(f"{name} {way}", ())]
+            if person in self.people_at[name]:
+                names.append(" ".join([name, *(ways if len(ways) < 2 else ["both ways"])]))
+        return names
+
+
+def place_choices(places: Sequence[Place]) -> list[str]:
+    """The zones, and each line as crossed either way, forward and backward."""
+    ways = ["", *(f" {way}" for way in _WAYS)]
+    lines = [line.name + way for line in of_kind(places, "line") for way in ways]
+    return [zone.name for zone in of_kind(places, "zone")] + lines
+
+
+@dataclass(frozen=True)
+class GalleryFilter:
+    """Whom to list. An empty field lets everyone pass."""
+
+    first: int | None = None
+    last: int | None = None
+    """They are in view at some time between these frames."""
+    place: str = ""
+    direction: str = ""
+    top: str = ""
+    trousers: str = ""
+
+    def passes(self, gallery: Gallery, whereabouts: Whereabouts) -> Flags:
+        clothes = zip(Garment, (self.top, self.trousers), strict=True)
+        result = gallery.wearing([(garment, colour) for garment, colour in clothes if colour]) > 0
+        result &= (gallery.last >= (self.first or 0)) & (gallery.first <= (self.last or np.inf))
+        if self.place:
+            result &= np.isin(gallery.track, list(whereabouts.people_at.get(self.place, ())))
+        if self.direction:
+            result &= gallery.going(self.direction)
+        return result
 
 
 def best_first(scores: Floats, among: Flags) -> Ints:

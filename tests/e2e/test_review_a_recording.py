@@ -11,10 +11,10 @@ from crowdview.analytics.geometry import feet, inside
 from crowdview.demo import camera, save_demo
 from crowdview.footage import open_footage
 from crowdview.formats import read_labels
-from crowdview.gui.review.actions import IntervalDialog, RuleDialog
 from crowdview.gui.review.clips import ClipDialog
+from crowdview.gui.review.events_panel import EventsPanel
 from crowdview.gui.review.model import ReviewModel
-from crowdview.gui.review.panels import EventsPanel
+from crowdview.gui.review.questions import IntervalDialog, RuleDialog
 from crowdview.pipeline.counting import count_labels
 
 FRAMES = 36

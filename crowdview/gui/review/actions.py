@@ -1,36 +1,29 @@
-"""Review's menus and keys, and the questions that they ask."""
+"""Review's menus and keys. Those for people are in `people/actions.py`."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QWidget
 
-from crowdview.analytics.events import Rule, RuleKind
-from crowdview.analytics.places import PlaceKind, of_kind
-from crowdview.core.errors import CrowdviewError, window_text
+from crowdview.analytics.places import PlaceKind
+from crowdview.core.errors import CrowdviewError
 from crowdview.gui.actions import Action
 from crowdview.gui.review.canvas import ReviewTool
 from crowdview.gui.review.clips import ClipDialog, toggle_preview
 from crowdview.gui.review.model import ReviewModel
+from crowdview.gui.review.questions import IntervalDialog, RuleDialog, ask_text
 from crowdview.gui.review.records import RecordCache
 from crowdview.gui.review.reports import Reports
-from crowdview.gui.widgets import STRETCH, button, column, confirm, label, open_dialog, row
-
-_KINDS: dict[RuleKind, tuple[str, str, int]] = {
-    "enters": ("Someone enters", "", 0),
-    "more": ("More than", " people", 3),
-    "stays": ("Someone stays over", " seconds", 30),
-    "crosses": ("Someone crosses", "", 0),
-}
-_INTERVALS = {"10 seconds": 10, "minute": 60, "5 minutes": 300, "15 minutes": 900, "hour": 3600}
-_MOST_LETTERS = 1000
+from crowdview.gui.widgets import confirm, open_dialog
 
 
 class ReviewCommands:
     """Review's commands that ask the user something first."""
 
-    def __init__(self, review: ReviewModel, parent: QWidget) -> None:
-        self.tool = ReviewTool(review)
+    def __init__(
+        self, review: ReviewModel, parent: QWidget, show_menu: Callable[[], object]
+    ) -> None:
+        self.tool = ReviewTool(review, show_menu)
         self._review, self._parent, self._playhead = review, parent, review.session.playhead
 
     def set_start(self) -> None:
@@ -73,19 +66,11 @@ class ReviewCommands:
         )
 
     def remove_note(self, kept: RecordCache, key: int) -> None:
+        remove = partial(self._review.history.change, "Remove from the notes", (kept, key, None))
         if note := kept.values[key]["note"]:
-            confirm(self._parent, f"Remove the note '{note}'?", "Remove", partial(kept.remove, key))
+            confirm(self._parent, f"Remove the note '{note}'?", "Remove", remove)
         else:
-            kept.remove(key)
-
-    def flag(self) -> None:
-        person = self._review.person
-        if person.box() is None and len(person.in_view()) == 1:
-            person.choose_next(1)
-        if (box := person.box()) is None:
-            self._review.session.notes.say("Choose the wrong box first: click it, or press Tab.")
-        else:
-            self._review.flags.toggle(self._playhead.frame, box)
+            remove()
 
     def rename_place(self) -> None:
         places, key = self._review.places, self._review.place_key
@@ -119,6 +104,13 @@ def review_actions(review: ReviewModel, commands: ReviewCommands, parent: QWidge
 
 def _watching(review: ReviewModel, commands: ReviewCommands, parent: QWidget) -> list[Action]:
     go, act, person = partial(Action, "Go"), partial(Action, "Review"), review.person
+
+    def tab(step: int) -> None:
+        if isinstance(parent.focusWidget(), QAbstractSpinBox | QLineEdit):
+            parent.focusNextPrevChild(step > 0)  # While typing, Tab keeps its usual meaning.
+        else:
+            person.choose_next(step)
+
     return [
         go("Go to a time…", commands.go_to_time, ("G",), starts_group=True),
         go("Set the recording's start time…", commands.set_start, ("Shift+G",)),
@@ -142,8 +134,8 @@ def _watching(review: ReviewModel, commands: ReviewCommands, parent: QWidget) ->
         act("Add a rule…", lambda: open_dialog(RuleDialog(review, parent))),
         act("Bookmark", commands.bookmark, ("B",), "bookmark-outline", "top", starts_group=True),
         act("Write a note…", commands.write_note, ("N",)),
-        act("Choose the next person", partial(person.choose_next, 1), ("Tab",), starts_group=True),
-        act("Choose the previous person", partial(person.choose_next, -1), ("Shift+Tab",)),
+        act("Choose the next person", partial(tab, 1), ("Tab",), starts_group=True),
+        act("Choose the previous person", partial(tab, -1), ("Shift+Tab",)),
         act(
             "Follow this person",
             person.toggle_following,
@@ -152,7 +144,6 @@ def _watching(review: ReviewModel, commands: ReviewCommands, parent: QWidget) ->
             "top",
             checked=lambda: person.following,
         ),
-        act("Flag this box as wrong", commands.flag, ("X",), "flag-outline", "top"),
     ]
 
 
@@ -216,89 +207,3 @@ def _handing_over(review: ReviewModel, reports: Reports, parent: QWidget) -> lis
         report("Save the events as CSV…", reports.save_events),
         report("Save a summary page…", reports.save_summary),
     ]
-
-
-class TextDialog(QDialog):
-    """Asks for a line of text. It stays open, with the reason, if `then` refuses it."""
-
-    def __init__(
-        self, parent: QWidget, question: str, text: str, then: Callable[[str], object]
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("crowdview")
-        self.setMinimumWidth(400)
-        self._then = then
-        self.field, self.problem = QLineEdit(text, maxLength=_MOST_LETTERS), label(wrap=True)
-        self.field.selectAll()
-        done = button("OK", self._answer, "primary")
-        done.setDefault(True)
-        buttons = row(STRETCH, button("Cancel", self.reject), done)
-        self.setLayout(column(label(question), self.field, self.problem, buttons, margin=16))
-
-    def _answer(self) -> None:
-        try:
-            self._then(self.field.text().strip())
-        except CrowdviewError as error:
-            self.problem.setText(window_text(error))
-        else:
-            self.accept()
-
-
-def ask_text(parent: QWidget, question: str, text: str, then: Callable[[str], object]) -> None:
-    open_dialog(TextDialog(parent, question, text, then))
-
-
-class IntervalDialog(QDialog):
-    """Asks how many seconds each row of the counts covers."""
-
-    def __init__(self, parent: QWidget, then: Callable[[int], object]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Save the counts")
-        self.interval = QComboBox()
-        self.interval.addItems(list(_INTERVALS))
-        self.interval.setCurrentText("minute")
-        save = button("Save…", self.accept, "primary")
-        save.setDefault(True)
-        question = row(label("One row for every"), self.interval, STRETCH)
-        buttons = row(STRETCH, button("Cancel", self.reject), save)
-        self.setLayout(column(question, 8, buttons, margin=16))
-        self.accepted.connect(lambda: then(_INTERVALS[self.interval.currentText()]))
-
-
-class RuleDialog(QDialog):
-    """Asks for a rule that lists events."""
-
-    def __init__(self, review: ReviewModel, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Add a rule")
-        self._review = review
-        self.kind, self.amount, self.place = QComboBox(), QSpinBox(maximum=86_400), QComboBox()
-        for kind, (text, *_) in _KINDS.items():
-            if kind != "crosses" or of_kind(review.places.all(), "line"):
-                self.kind.addItem(text, kind)
-        self.place.setMinimumWidth(170)
-        add = button("Add", self._add, "primary")
-        add.setDefault(True)
-        sentence = row(self.kind, self.amount, self.place)
-        buttons = row(STRETCH, button("Cancel", self.reject), add)
-        self.setLayout(column(label("List an event when"), sentence, 8, buttons, margin=16))
-        self.kind.currentIndexChanged.connect(self._fit_kind)
-        self._fit_kind()
-
-    def _fit_kind(self) -> None:
-        kind = self.kind.currentData()
-        _, unit, usual = _KINDS[kind]
-        self.amount.setVisible(bool(unit))
-        self.amount.setSuffix(unit)
-        self.amount.setValue(usual)
-        self.place.clear()
-        within = "in " * bool(unit)
-        for place in of_kind(self._review.places.all(), "line" if kind == "crosses" else "zone"):
-            self.place.addItem(within + place.name, place.name)
-        if kind != "crosses":
-            self.place.addItem(within + "the picture", "")
-
-    def _add(self) -> None:
-        rule = Rule(self.kind.currentData(), self.place.currentData(), self.amount.value())
-        self._review.rules.adopt(rule)
-        self.accept()

@@ -1,5 +1,6 @@
 """The canvas in Review: its mouse tool and its overlay."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import from_corners, to_corners
 from crowdview.draw import strokes
 from crowdview.draw.pictures import to_qimage
-from crowdview.draw.places import CHOSEN_COLOUR, PERSON_COLOUR, draw_place, draw_trail
+from crowdview.draw.places import CHOSEN_COLOUR, FLAG_COLOUR, PERSON_COLOUR, draw_place, draw_trail
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
 from crowdview.gui.canvas.tool import Pointer, SelectTool, Tool
@@ -23,13 +24,14 @@ from crowdview.gui.review.model import ReviewModel
 
 _REACH = 7
 """In screen units."""
-_TRAIL_POINTS = 400
+_TRAIL_POINTS, _MOST_LETTERS = 400, 60
 _COVER, _ADVICE_COLOUR = Stroke(1, (4, 3)), "#D8DDE3"
 _ADVICE = {
     "line": "Drag a line across where people's feet will pass. Esc cancels.",
     "zone": "Click the corners of the zone on the ground, then press Enter. Esc cancels.",
     "excluded": "Click the corners of the ground to leave out, then press Enter. Esc cancels.",
 }
+_JOIN_ADVICE = "Click the track to join it with, on any frame or on a card. Esc cancels."
 _PREVIEW_ADVICE = "Pixelation preview. Drag to cover more, right-click to uncover, P to leave."
 
 
@@ -41,12 +43,14 @@ class _Choosing(SelectTool):
     def click(self, pointer: Pointer) -> None:
         self._review.pick_place(None)
         self._review.person.choose_next(1, pointer.at)
+        self._review.person.clicked.emit()
 
 
 class ReviewTool(Tool):
     """Chooses a person, draws and moves lines and zones, and covers areas by hand."""
 
-    def __init__(self, review: ReviewModel) -> None:
+    def __init__(self, review: ReviewModel, show_menu: Callable[[], object]) -> None:
+        self._show_menu = show_menu
         self.drawing: PlaceKind | None = None
         self.draft: Place | None = None
         """The place that is being drawn or moved."""
@@ -117,10 +121,15 @@ class ReviewTool(Tool):
             self.finish()
         elif self._review.previews:
             for key, cover in reversed(covers.values.items()):
-                left, top, right, bottom = to_corners(np.array(cover["box"]))
-                if left <= pointer.at[0] <= right and top <= pointer.at[1] <= bottom:
+                if _holds(np.array(cover["box"]), pointer.at):
                     covers.remove(key)
                     break
+        else:
+            person = self._review.person
+            if (box := person.box()) is None or not _holds(box, pointer.at):
+                person.choose_next(1, pointer.at)
+            if person.box() is not None:
+                self._show_menu()
 
     def finish(self) -> None:
         """Keep what is drawn, if it is whole."""
@@ -132,9 +141,10 @@ class ReviewTool(Tool):
                 self._review.pick_place(places.add(asdict(place)))
 
     def cancel(self) -> None:
-        if not (self.drawing or self.draft):
+        if not (self.drawing or self.draft or self._review.joining):
             self._review.person.choose(None)
             self._review.pick_place(None)
+        self._review.joining = None
         self._drop_gesture()
 
     def _add_corner(self, pointer: Pointer) -> None:
@@ -170,6 +180,11 @@ class ReviewTool(Tool):
         self._review.session.changed.emit()
 
 
+def _holds(box: Boxes, point: Point) -> bool:
+    left, top, right, bottom = to_corners(box)
+    return bool(left <= point[0] <= right and top <= point[1] <= bottom)
+
+
 def _rounded(point: Point) -> Point:
     return round(point[0], 1), round(point[1], 1)
 
@@ -195,11 +210,10 @@ class ReviewOverlay:
             if review.shows_heat and review.tally.counts:
                 painter.drawImage(whole, self._heat_picture(review.tally.counts))
             self._paint_places(painter, viewport, scene.frame)
-            boxes = review.person.in_view().box
-            draw_boxes(painter, viewport.boxes(boxes), PERSON_COLOUR, strokes.DETECTION)
+            self._paint_people(painter, viewport, scene.frame)
         self._paint_chosen(painter, viewport, scene.frame)
         advice = _ADVICE.get(self._tool.drawing or "", _PREVIEW_ADVICE * review.previews)
-        if advice:
+        if advice := _JOIN_ADVICE if review.joining else advice:
             draw_tag(painter, viewport, QRectF(9, 32, 0, 0), advice, _ADVICE_COLOUR)
 
     def _paint_places(self, painter: QPainter, viewport: Viewport, frame: int) -> None:
@@ -212,6 +226,16 @@ class ReviewOverlay:
         if draft and self._tool.drawing:
             draw_place(painter, viewport, draft, "", chosen=True)
 
+    def _paint_people(self, painter: QPainter, viewport: Viewport, frame: int) -> None:
+        review, subjects, here = self._review, self._review.subjects, self._review.person.in_view()
+        draw_boxes(painter, viewport.boxes(here.box), PERSON_COLOUR, strokes.DETECTION)
+        if counts := review.tally.counts:
+            flagged = counts.people.flagged.between(frame, frame).box
+            draw_boxes(painter, viewport.boxes(flagged), FLAG_COLOUR, strokes.IGNORED)
+        for person, box in zip(here.track.tolist(), here.box, strict=True):
+            if (key := subjects.key_of.get(person)) is not None and person != review.person.number:
+                _highlight(painter, viewport, box, subjects.name_of(person), subjects.colour(key))
+
     def _paint_chosen(self, painter: QPainter, viewport: Viewport, frame: int) -> None:
         person, event = self._review.person, self._review.current
         if event and event.rule.kind != "more" and event.best_frame == frame:
@@ -221,7 +245,9 @@ class ReviewOverlay:
             draw_trail(
                 painter, viewport, feet(so_far[:: -1 - len(so_far) // _TRAIL_POINTS]).tolist()
             )
-            _highlight(painter, viewport, box, "Following" if person.following else "Chosen")
+            number = person.number
+            name = "Chosen" if number is None else self._review.subjects.name_of(number)
+            _highlight(painter, viewport, box, "Following: " * person.following + name)
 
     def _heat_picture(self, counts: Counts) -> QImage:
         if self._heat[0] is not counts:
@@ -232,9 +258,11 @@ class ReviewOverlay:
         return self._heat[1]
 
 
-def _highlight(painter: QPainter, viewport: Viewport, box: Boxes, text: str) -> None:
-    draw_boxes(painter, viewport.boxes(box[None]), CHOSEN_COLOUR, strokes.SELECTED)
-    draw_tag(painter, viewport, viewport.rect(box), text, CHOSEN_COLOUR)
+def _highlight(
+    painter: QPainter, viewport: Viewport, box: Boxes, text: str, colour: str = CHOSEN_COLOUR
+) -> None:
+    draw_boxes(painter, viewport.boxes(box[None]), colour, strokes.SELECTED)
+    draw_tag(painter, viewport, viewport.rect(box), text[:_MOST_LETTERS], colour)
 
 
 def _caption(place: Place, counts: Counts | None, frame: int) -> str:

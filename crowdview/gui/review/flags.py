@@ -6,8 +6,6 @@ from typing import Self
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from crowdview.core.arrays import Boxes
-from crowdview.core.boxes import iou
 from crowdview.draw.places import FLAG_COLOUR
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import Stroke, draw_boxes, draw_tag
@@ -18,7 +16,7 @@ from crowdview.gui.timeline.lane import MarkLane
 from crowdview.gui.workspace import Workspace
 
 _STROKE = Stroke(2, (4, 1, 1, 1), halo=0.6, fill=0.15)
-_SAME_BOX, _MOST_LETTERS = 0.9, 40
+_MOST_LETTERS = 40
 
 
 class Flags(RecordCache):
@@ -27,15 +25,6 @@ class Flags(RecordCache):
     @classmethod
     def of(cls, session: Session) -> Self:
         return session.findChild(cls) or cls(session, "flag")
-
-    def toggle(self, frame: int, box: Boxes) -> None:
-        same = [
-            k for k in self.on_frame(frame) if iou(np.array(self.values[k]["box"]), box) > _SAME_BOX
-        ]
-        if same:
-            self.remove(same[0])
-        else:
-            self.add({"frame": frame, "box": box.tolist(), "note": ""})
 
     def marks(self) -> list[tuple[int, str]]:
         return sorted((flag["frame"], _text(flag["note"])) for flag in self.values.values())

@@ -1,4 +1,4 @@
-"""The state of the Review workspace, and the person who is chosen in it."""
+"""The state of the Review workspace."""
 
 from dataclasses import dataclass
 
@@ -6,93 +6,21 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from crowdview.analytics.clock import Clock, parse_start
+from crowdview.analytics.corrections import Anchor
 from crowdview.analytics.events import LONGEST_GAP, Event
-from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.analytics.privacy import needed_frames
-from crowdview.core.arrays import Boxes
 from crowdview.core.boxes import iou
-from crowdview.core.table import NO_TRACK
+from crowdview.gui.review.chosen import ChosenPerson
 from crowdview.gui.review.flags import Flags
+from crowdview.gui.review.history import RecordHistory
 from crowdview.gui.review.live_counts import LiveCounts
 from crowdview.gui.review.records import PlaceRecords, RecordCache, RuleRecords
+from crowdview.gui.review.subjects import Subjects
 from crowdview.gui.session import Session
 
-_SAME_PERSON, _SHARE_OF_VIEW, _STEADYING_SECONDS = 0.5, 0.35, 0.5
 NAME = "Review"
 _LEAD_IN = 1.0
 """Seconds around people that are not skipped, and around an event that its clip takes."""
-
-
-class ChosenPerson(QObject):
-    """The person whom the operator has chosen, and whom the view may follow.
-
-    They are remembered by one box, since people are numbered anew as analysis goes on.
-    """
-
-    def __init__(self, session: Session, tally: LiveCounts) -> None:
-        super().__init__(session)
-        self.path = ScoredBoxes.none()
-        """Their boxes, in frame order."""
-        self.following = False
-        self._session, self._tally = session, tally
-        self._anchor: tuple[int, Boxes] | None = None
-        tally.changed.connect(self._find_again)
-        session.playhead.moved.connect(self._keep_up)
-
-    def in_view(self) -> ScoredBoxes:
-        """Everyone on the frame in view."""
-        frame, counts = self._session.playhead.frame, self._tally.counts
-        return counts.people.everyone.between(frame, frame) if counts else ScoredBoxes.none()
-
-    def box(self) -> Boxes | None:
-        """Return their box on the frame in view, if they have one."""
-        frame = self._session.playhead.frame
-        return next(iter(self.path.between(frame, frame).box), None)
-
-    def choose(self, box: Boxes | None) -> None:
-        self._anchor = None if box is None else (self._session.playhead.frame, box)
-        self._find_again()
-        if box is None and self.following:
-            self.toggle_following()
-        self._session.changed.emit()
-
-    def choose_next(self, step: int, at: tuple[float, float] | None = None) -> None:
-        """Choose the next person from left to right, or the next of those at the point `at`."""
-        boxes, now = self.in_view().box, self.box()
-        if at:
-            boxes = boxes[((boxes[:, :2] <= at) & (at <= boxes[:, :2] + boxes[:, 2:])).all(axis=1)]
-        boxes = boxes[np.argsort(boxes[:, 3 if at else 0], kind="stable")]
-        indices = [] if now is None else np.flatnonzero((boxes == now).all(axis=1)).tolist()
-        index = indices[0] + step if indices else min(step, 0)
-        self.choose(boxes[index % len(boxes)] if len(boxes) else None)
-
-    def toggle_following(self) -> None:
-        if not self.following and self.box() is None:
-            self.choose_next(1)
-        self.following = not self.following and self.box() is not None
-        if self.following and (box := self.box()) is not None:
-            self._session.camera.look_at(box, _SHARE_OF_VIEW)
-        else:
-            self._session.camera.fit()
-
-    def _find_again(self) -> None:
-        self.path, counts = ScoredBoxes.none(), self._tally.counts
-        if not (self._anchor and counts):
-            return
-        frame, box = self._anchor
-        there = counts.people.everyone.between(frame, frame)
-        overlap = iou(there.box, box)
-        if len(there) and overlap.max() > _SAME_PERSON:
-            self.path = there.take(np.array([overlap.argmax()]))
-            if (person := int(self.path.track[0])) != NO_TRACK:
-                self.path = counts.people.paths.take(counts.people.rows_of(person))
-
-    def _keep_up(self) -> None:
-        playhead = self._session.playhead
-        reach = round(_STEADYING_SECONDS * playhead.fps)
-        near = self.path.between(playhead.frame - reach, playhead.frame + reach)
-        if self.following and len(near):
-            self._session.camera.look_at(near.box.mean(axis=0))
 
 
 @dataclass
@@ -126,6 +54,9 @@ class ReviewModel(QObject):
         self.flags = Flags.of(session)
         self.tally = LiveCounts(session, self.places, self.rules, self._marks, self.corrections)
         self.person = ChosenPerson(session, self.tally)
+        self.subjects, self.history = Subjects(session, self.tally), RecordHistory(session.notes)
+        self.joining: Anchor | None = None
+        """The person who is waiting to be joined with the next one clicked."""
         self.current: Event | None = None
         self.place_key: int | None = None
         self.clip: range | None = None
@@ -141,6 +72,11 @@ class ReviewModel(QObject):
     def time_text(self, frame: int) -> str:
         playhead = self.session.playhead
         return playhead.clock.text(playhead.times[min(frame, playhead.frame_count) - 1])
+
+    def seconds_of(self, first: int, last: int) -> float:
+        """How long these frames last."""
+        playhead = self.session.playhead
+        return float(playhead.times[last - 1] - playhead.times[first - 1] + 1 / playhead.fps)
 
     def set_start(self, typed: str) -> None:
         self._start.put(1, str(parse_start(typed)) if typed.strip() else None)

@@ -24,8 +24,11 @@ class RecordCache(QObject):
         self.values: dict[int, Any] = session.project.records(kind).all()
         self.changed.connect(session.changed)
 
+    def free_key(self) -> int:
+        return max(self.values, default=0) + 1
+
     def add(self, value: Any) -> int:
-        key = max(self.values, default=0) + 1
+        key = self.free_key()
         self.put(key, value)
         return key
 

@@ -2,9 +2,10 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from crowdview.gui.review.actions import RuleDialog, TextDialog
+from crowdview.gui.review.events_panel import EventsPanel
 from crowdview.gui.review.model import ReviewModel
-from crowdview.gui.review.panels import EventsPanel, RunChooser
+from crowdview.gui.review.panels import RunChooser
+from crowdview.gui.review.questions import RuleDialog, TextDialog
 from tests.gui.labels import write_mot, write_truth
 
 

@@ -1,0 +1,1 @@
+"""People in Review: the gallery, finding similar people, subjects, and correcting who is who."""
