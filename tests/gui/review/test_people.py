@@ -142,7 +142,7 @@ def test_a_join_over_a_long_absence_asks_first(user, numbered_clip, tmp_path, mo
     rows = [(f, 1 + f // 100, (9, 9, 16, 36), 0.9) for f in (*range(1, 9), *range(110, 119))]
     user.open(numbered_clip, detections=[write_mot(tmp_path / "det.txt", rows)])
     review = open_people(user)
-    user.press("J", "M", "J", "M")
+    user.press("]", "M", "]", "M")
     user.push("Make one subject")
     assert (review.subjects.members, review.corrections.values) == ({1: [1, 2]}, {})
 

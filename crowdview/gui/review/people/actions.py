@@ -25,8 +25,8 @@ def other_actions(review: ReviewModel, listing: Listing, edits: PeopleEdits) -> 
     history, act = review.history, partial(Action, "People")
     undo, redo = (lambda: history.undo_label), (lambda: history.redo_label)
     return [
-        act("Next card", partial(listing.step, 1), ("J",), starts_group=True),
-        act("Previous card", partial(listing.step, -1), ("Shift+J",)),
+        act("Next card", partial(listing.step, 1), ("]",), starts_group=True),
+        act("Previous card", partial(listing.step, -1), ("[",)),
         act("Back to everyone", listing.end_search, ("Backspace",), enabled=lambda: listing.query),
         Action("Count", "Add a missed crossing…", edits.add_crossing, ("K",), starts_group=True),
         Action("Edit", "Undo", history.undo, ("Ctrl+Z",), enabled=undo, detail=undo),
