@@ -114,11 +114,6 @@ def assign_cells(rows: Ints, columns: Ints, gain: Floats | Ints, shape: tuple[in
     return taken
 
 
-def assign_by_iou(first: Ints, second: Ints, iou: Floats) -> Flags:
-    """Choose the most one-to-one pairs, and return their mask. Ties go to the most total IoU."""
-    return assign_by_gain(first, second, iou + len(iou))
-
-
 def labelled_visibility(truth: BoxTable) -> Floats:
     """The visible share of each person, from a labelled number or visible box. Else NaN."""
     visibility = truth.visibility.astype(np.float64)

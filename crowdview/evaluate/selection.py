@@ -8,7 +8,13 @@ import numpy as np
 from crowdview.core.arrays import Flags, Floats
 from crowdview.core.boxes import to_corners, with_aspect
 from crowdview.core.table import BoxTable
-from crowdview.evaluate.overlaps import assign_by_iou, find_overlaps, labelled_visibility
+from crowdview.evaluate.overlaps import (
+    MOST_DENSE_CELLS,
+    Overlaps,
+    assign_by_gain,
+    find_overlaps,
+    labelled_visibility,
+)
 
 CALTECH_ASPECT = 0.41
 CALTECH_BOUNDS = (5, 5, 635, 475)
@@ -138,9 +144,36 @@ def _assigned_to(wanted: Flags, truth: BoxTable, detections: BoxTable) -> Flags:
     frames = np.unique(frame[wanted[pairs.second]])
     assigned = np.zeros(len(detections), bool)
     for start, stop in np.searchsorted(frame, np.stack([frames, frames + 1], axis=1)):
-        first, second = pairs.first[start:stop], pairs.second[start:stop]
-        assigned[first[assign_by_iou(first, second, pairs.iou[start:stop]) & wanted[second]]] = True
+        here = pairs.take(slice(start, stop))
+        assigned[here.first[_assign_as_motchallenge(here) & wanted[here.second]]] = True
     return assigned
+
+
+def _assign_as_motchallenge(pairs: Overlaps) -> Flags:
+    """Choose one frame's pairs as the kit's Hungarian method does, and return their mask.
+
+    It gains the most IoU over the frame's least, with no fewer pairs than a first-fit pass makes.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = (
+        np.unique(side, return_inverse=True)[1] for side in (pairs.second, pairs.first)
+    )
+    taken, last = set(), -1
+    for row, column in sorted(zip(rows.tolist(), columns.tolist(), strict=True)):
+        if row != last and column not in taken:
+            taken.add(column)
+            last = row
+    height, width = rows.max() + 1, columns.max() + 1
+    size, gain = height + width - len(taken), pairs.iou - pairs.iou.min() + 1e-12
+    if size**2 > MOST_DENSE_CELLS:
+        return assign_by_gain(rows, columns, gain)
+    # The spare rows and columns, for boxes left unpaired, are too few for a smaller matching.
+    matrix = np.zeros((size, size))
+    matrix[:height, :width] = -np.inf
+    matrix[rows, columns] = gain
+    chosen: Flags = linear_sum_assignment(matrix, maximize=True)[1][rows] == columns
+    return chosen
 
 
 def of_class(truth: BoxTable, classes: Sequence[str], names: Collection[str]) -> Flags:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import crowdview
+from crowdview.evaluate import MatchOutcome, match_labels
 from crowdview.evaluate.sequences import join_sequences
-from tests.evaluate.cases import labels
+from tests.evaluate.cases import at, labels
 
 WIDTH, HEIGHT = 640, 360
 
@@ -123,3 +124,13 @@ def test_crowdhuman_takes_the_picture_s_size_from_the_footage_or_says_that_it_ha
     assert "no size is known for 1 frame" in whole["notices"][0]
     cut = crowdview.evaluation_report(truth, found, "crowdhuman", footage=numbered_clip)
     assert (cut["jaccard_index"], cut["frame_count"], cut["notices"]) == (1, 120, [])
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"), [(1, ["HIT", "FALSE_ALARM"]), (-1, ["HIT", "IGNORED"])]
+)
+def test_motchallenge_pairs_no_more_boxes_than_a_first_fit_would(order, expected):
+    """The second detection reaches only the visible person, so pairing both excuses the first."""
+    truth = labels(*[at(0), at(8)][::order], visibility=[1, 0][::order])
+    matches = match_labels(truth, labels(at(3), at(-12), score=[2, 1]), protocol="mot20")
+    assert sorted(MatchOutcome(each).name for each in matches.outcome) == sorted(expected)
