@@ -10,6 +10,7 @@ from crowdview.cli import eval as eval_command
 from crowdview.cli import open as open_command
 from crowdview.cli.console import say
 from crowdview.cli.experiments import experiments
+from crowdview.cli.sweep import sweep
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.progress import on_stop_request
 
@@ -34,6 +35,7 @@ app.command()(count.count)
 app.command()(find.find)
 app.command()(train.train)
 app.command()(experiments)
+app.command()(sweep)
 
 
 def main() -> None:

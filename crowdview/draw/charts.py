@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPageSize,
     QPaintDevice,
     QPainter,
+    QPainterPath,
     QPdfWriter,
     QPen,
     QPolygonF,
@@ -129,6 +130,8 @@ class ChartLine:
     colour: str
     xs: Floats
     ys: Floats
+    marked: bool = False
+    """Each point gets a dot. They must all lie within the axes."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +171,7 @@ def _draw_chart(painter: QPainter, chart: Chart) -> None:
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         painter.setPen(pen)
-        _draw_curve(painter, line.xs, line.ys, chart.x_axis, chart.y_axis)
+        _draw_curve(painter, line, chart.x_axis, chart.y_axis)
         _draw_legend_row(painter, index, line.name, line.figure)
     painter.setPen(QColor("#444444"))
     for index, text in enumerate(chart.footer, len(chart.lines)):
@@ -196,13 +199,16 @@ def _draw_axes(painter: QPainter, x_axis: ChartAxis, y_axis: ChartAxis) -> None:
     painter.rotate(90)
 
 
-def _draw_curve(
-    painter: QPainter, xs: Floats, ys: Floats, x_axis: ChartAxis, y_axis: ChartAxis
-) -> None:
+def _draw_curve(painter: QPainter, line: ChartLine, x_axis: ChartAxis, y_axis: ChartAxis) -> None:
     # Qt's SVG 1.2 writer cannot clip, so the line itself is cut.
-    xs, ys = clip_line(xs, ys, x_axis, y_axis)
+    xs, ys = clip_line(line.xs, line.ys, x_axis, y_axis)
     xs, ys = _AXES.left() + xs * _AXES.width(), _AXES.bottom() - ys * _AXES.height()
-    painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in zip(xs, ys, strict=True)]))
+    points = [QPointF(x, y) for x, y in zip(xs, ys, strict=True)]
+    painter.drawPolyline(QPolygonF(points))
+    dots = QPainterPath()
+    for point in points if line.marked else ():
+        dots.addEllipse(point, 7, 7)
+    painter.fillPath(dots, QColor(line.colour))
 
 
 def _draw_legend_row(painter: QPainter, index: int, name: str, figure: str) -> None:

@@ -26,7 +26,7 @@ def holds_one_sequence(truth: Path, detections: Path) -> bool:
         return True
     if any((truth / name).is_file() for name in TRUTH_FILES):
         return True
-    if any(_inside(entry, TRUTH_FILES) for entry in _entries(truth)):
+    if any(_inside(entry, TRUTH_FILES) for entry in visible_entries(truth)):
         return False
     try:
         name, _ = recognise(truth)
@@ -39,7 +39,7 @@ def holds_one_sequence(truth: Path, detections: Path) -> bool:
 def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
     """Each sequence's labels by its name: a file NAME.*, or one of `usual_files` under NAME/."""
     found: dict[str, Path] = {}
-    for entry in _entries(folder):
+    for entry in visible_entries(folder):
         if entry.is_file() and entry.suffix.lower() in _SUFFIXES:
             if entry.stem in found:
                 raise CrowdviewError(
@@ -48,7 +48,9 @@ def find_sequences(folder: Path, usual_files: Sequence[str]) -> dict[str, Path]:
                 )
             found[entry.stem] = entry
     inside = {
-        entry.name: path for entry in _entries(folder) if (path := _inside(entry, usual_files))
+        entry.name: path
+        for entry in visible_entries(folder)
+        if (path := _inside(entry, usual_files))
     }
     return inside | found
 
@@ -122,6 +124,7 @@ def _inside(folder: Path, names: Sequence[str]) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_file()), None)
 
 
-def _entries(folder: Path) -> list[Path]:
+def visible_entries(folder: Path) -> list[Path]:
+    """What a folder holds, in order, without hidden files."""
     with file_errors("read", folder):
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))

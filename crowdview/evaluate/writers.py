@@ -25,6 +25,7 @@ _TITLES = {
     "false_positives": "false alarms",
     "jaccard_index": "Jaccard index",
     "f1": "F1",
+    "best_f1": "best F1",
     "mota": "MOTA",
     "idf1": "IDF1",
     "hota": "HOTA",
