@@ -114,7 +114,7 @@ class Ablation:
         return [row for rows in self.by_sequence.values() for row in rows]
 
     def _caption(self, what: str) -> str:
-        return f"{what} for {self.sweep.base.method_name}: {self.description}"
+        return f"{what} for {self.sweep.base.method.name}: {self.description}"
 
     def _chart(self, name: str) -> Chart:
         sweep, figure = self.sweep, self.sweep.headline

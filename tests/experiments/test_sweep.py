@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 
 from crowdview.cli.app import app
 from crowdview.core.errors import CrowdviewError
-from crowdview.detectors.network import PartNetwork
 from crowdview.experiments.collection import find_members
 from crowdview.footage.images import write_image
+from crowdview.pipeline.cache import ScanCache
 from tests.pipeline.stage import picture
 
 PAIR = "".join(f"{n},-1,{x},1,40,100,{s}\n" for n in (1, 2) for x, s in ((1, 0.9), (9, 0.8)))
@@ -52,14 +52,15 @@ def test_a_sweep_of_each_sequence_s_candidates_gives_tables_and_a_plot(collectio
 
 
 def test_one_at_a_time_starts_from_the_base_and_scans_each_frame_once(collection, monkeypatch):
-    scans, scan = [], PartNetwork._run
-    monkeypatch.setattr(PartNetwork, "_run", lambda *given: scans.append(given) or scan(*given))
+    stored, put = [], ScanCache.put
+    monkeypatch.setattr(ScanCache, "put", lambda *given: stored.append(given[1]) or put(*given))
+    sweep(collection / "b", "--vary", "threshold=0.4")
+    scans = len(stored)
     varied = "--vary", "threshold=0.2,0.3", "--vary", "most_overlap=0.9", "--one-at-a-time"
-    done = sweep(collection / "b", *varied, "--threshold", 0.3, "--json")
+    done = sweep(collection / "b", *varied, "--threshold", 0.3, "--json", "--force")
     tried = [row["constants"] for row in json.loads(done.stdout)["means"]]
     assert tried == [tried[0], tried[0] | {"threshold": 0.2}, tried[0] | {"most_overlap": 0.9}]
-    frames = [given[1].tobytes() for given in scans if given[1].shape == picture().shape]
-    assert len(frames) == len(set(frames)) == 2
+    assert len(stored) == scans > 0
 
 
 @pytest.mark.parametrize(
