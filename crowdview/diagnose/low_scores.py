@@ -6,6 +6,7 @@ from crowdview.core.scores import MARGINS, PROBABILITIES, rescaled
 from crowdview.methods.trace import APPEARANCE, Trace, spell_terms
 
 TRACKER, RESCORING = "the tracker", "rescoring"
+_MOST_NAMED = 5
 
 
 def lowering_term(trace: Trace, hypothesis: int, cutoff: float) -> tuple[str, str]:
@@ -30,8 +31,17 @@ def lowering_term(trace: Trace, hypothesis: int, cutoff: float) -> tuple[str, st
         return term, sentence
     scanned = trace.inputs.hypotheses
     if (given := float(scanned.score[scanned.rows_of(hypothesis)])) >= cutoff:
-        return RESCORING, f"The detector gave it {given:.2f}, and the method made that {own:.2f}."
+        sentence = f"The detector gave it {given:.2f}, and the method made that {own:.2f}."
+        return RESCORING, sentence + _weighed_against(trace, hypothesis)
     return APPEARANCE, f"The detector itself gave it only {given:.2f}."
+
+
+def _weighed_against(trace: Trace, hypothesis: int) -> str:
+    earlier = map(trace.step, range(trace.verdict(hypothesis).step))
+    rivals = [
+        f"#{step.subject}" for step in earlier if step.subject and hypothesis in step.candidates
+    ]
+    return f" It was weighed against {', '.join(rivals[:_MOST_NAMED])}." if rivals else ""
 
 
 def _before_tracking(trace: Trace, hypothesis: int) -> float:

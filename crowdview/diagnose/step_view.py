@@ -10,6 +10,7 @@ from crowdview.core.detections import Detections
 from crowdview.methods.trace import NOBODY, Influence, PartCover, Step, Trace
 
 UNDECIDED = "undecided"
+_LONGEST_LABEL = 20
 _MOST_IN_A_STAGE, _MOST_AROUND_ONE = 150, 12
 """How many of one group are drawn. More would hide the picture."""
 _MOST_RIVALS, _MOST_NEIGHBOURS = 3, 5
@@ -22,7 +23,10 @@ PARTS = "parts"
 def outcome_at(trace: Trace, hypothesis: int, step: int) -> str:
     """In a word or two, how a hypothesis stands at the end of a step."""
     verdict = trace.verdict(hypothesis)
-    return UNDECIDED if verdict.step > step else verdict.outcome.key.replace("-", " ")
+    if verdict.step > step:
+        return UNDECIDED
+    label, key = verdict.outcome.label, verdict.outcome.key
+    return label.lower() if len(label) <= _LONGEST_LABEL else key.replace("-", " ")
 
 
 def standing(trace: Trace, hypothesis: int, step: int, remark: str | None) -> str:
@@ -147,9 +151,9 @@ class StepView:
         verdict, lines = self.trace.verdict(focus), []
         if verdict.step > self.index:
             lines.append(f"#{focus} is decided in step {verdict.step + 1}.")
-        elif verdict.sentence not in self.step.sentence and focus != self.step.subject:
+        elif verdict.sentence not in self.step.sentence:
             lines.append(f"#{focus}. {verdict.sentence}")
-        if not self.centre and len(beaten := self.trace.lost_to(focus, self.index)):
+        if len(beaten := self.trace.lost_to(focus, self.index)):
             listed = ", ".join(f"#{id}" for id in beaten[:_MOST_NEIGHBOURS])
             more = len(beaten) - _MOST_NEIGHBOURS
             lines.append(f"It rules out {listed}{f' and {more:,} more' * (more > 0)}.")
@@ -168,8 +172,8 @@ class StepView:
         return ~np.isin(types, list(self.hidden_types))
 
     def _ranked(self, ids: Ints) -> Ints:
-        """By the step's last column where it is about one hypothesis, and else by score."""
-        if not (self.centre and self.step.columns):
+        """By the step's last column where its centre was picked by that, and else by score."""
+        if not (self.centre in self.step.candidates and self.step.columns):
             return ids
         merit = np.full(len(self.hypotheses), np.nan)
         merit[self.hypotheses.rows_of(self.step.candidates)] = list(self.step.columns.values())[-1]

@@ -1,6 +1,9 @@
-"""One colour for each part type (Okabe and Ito), in overlays, tables, plots and exports."""
+"""One colour for each part type (Okabe and Ito) and each track, wherever it is shown."""
+
+import colorsys
 
 from crowdview.core.parts import NO_PARTS_TYPE, TYPE_LABELS, PartType
+from crowdview.core.table import NO_TRACK
 
 NO_TYPE = -1
 """The type of a detection from a file."""
@@ -16,6 +19,14 @@ TYPE_COLOURS: dict[int, str] = {
     NO_TYPE: "#B79CFF",
 }
 TRUTH_COLOUR = "#FFFFFF"
+
+
+def track_colour(track: int) -> str:
+    """Hues go round by the golden angle, so that tracks which start together differ most."""
+    if track == NO_TRACK:
+        return "#D8DDE3"
+    channels = colorsys.hls_to_rgb(track * 0.381966 % 1, 0.66, 0.95)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def type_name(kind: int) -> str:

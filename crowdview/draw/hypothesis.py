@@ -8,7 +8,7 @@ from crowdview.detectors.layout import HIDDEN_FROM
 from crowdview.diagnose.traces import hypothesis_name, used_blocks
 from crowdview.draw.colours import TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.scene import Viewport
-from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag
+from crowdview.draw.strokes import INK, SELECTED, Stroke, draw_boxes, draw_tag_under
 from crowdview.methods.trace import Trace
 
 HIDDEN_COLOUR = "#FF4D4D"
@@ -21,10 +21,9 @@ def paint_hypothesis(painter: QPainter, viewport: Viewport, trace: Trace, hypoth
     row = trace.hypotheses.rows_of(hypothesis)
     colour, box = TYPE_COLOURS[trace.hypotheses.part_type[row]], trace.hypotheses.box[row]
     draw_boxes(painter, viewport.boxes(box[None]), colour, SELECTED)
-    place = viewport.rect(box)
-    place.translate(0, place.height() + painter.fontMetrics().height() + 10)
     outcome = trace.verdict(hypothesis).outcome.label.lower()
-    draw_tag(painter, viewport, place, f"{hypothesis_name(trace, hypothesis)} · {outcome}", colour)
+    text = f"{hypothesis_name(trace, hypothesis)} · {outcome}"
+    draw_tag_under(painter, viewport, viewport.rect(box), text, colour)
 
 
 def paint_inspected(painter: QPainter, viewport: Viewport, trace: Trace, hypothesis: int) -> None:

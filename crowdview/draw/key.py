@@ -17,7 +17,8 @@ class KeyEntry(NamedTuple):
 
     name: str
     colour: str
-    stroke: Stroke
+    stroke: Stroke | None
+    """None for something that is only switched on and off."""
     number: str
     group: str
 
@@ -42,7 +43,8 @@ def paint_key(painter: QPainter, key: Key) -> None:
     for sample, (kind, _) in zip(samples, types, strict=False):
         draw_type_sample(painter, sample, kind)
     for sample, entry in zip(samples[len(types) :], key.entries, strict=True):
-        draw_boxes(painter, sample[None], entry.colour, entry.stroke)
+        if entry.stroke:
+            draw_boxes(painter, sample[None], entry.colour, entry.stroke)
     painter.setPen(QColor(TRUTH_COLOUR))
     for n, text in enumerate(texts):
         painter.drawText(36, 13 + pitch * n + metrics.ascent(), text)

@@ -45,11 +45,13 @@ def draw_place(
     painter.restore()
 
 
-def draw_trail(painter: QPainter, viewport: Viewport, feet: Sequence[Point]) -> None:
+def draw_trail(
+    painter: QPainter, viewport: Viewport, feet: Sequence[Point], colour: str = CHOSEN_COLOUR
+) -> None:
     """Draw a person's path through the positions of their feet, in frame pixels."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    _stroke(painter, [viewport.point(x, y) for x, y in feet], CHOSEN_COLOUR)
+    _stroke(painter, [viewport.point(x, y) for x, y in feet], colour)
     painter.restore()
 
 

@@ -81,6 +81,13 @@ def draw_tag(painter: QPainter, viewport: Viewport, box: QRectF, text: str, colo
     painter.restore()
 
 
+def draw_tag_under(
+    painter: QPainter, viewport: Viewport, box: QRectF, text: str, colour: str
+) -> None:
+    below = box.translated(0, box.height() + painter.fontMetrics().height() + 10)
+    draw_tag(painter, viewport, below, text, colour)
+
+
 def faded(colour: QColor | str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
@@ -29,10 +29,10 @@ class Chip(QAbstractButton):
         parent: QWidget,
         text: str,
         colour: str,
-        sample: Stroke | int,
+        sample: Stroke | int | None,
         toggle: Callable[[], None] | None = None,
     ) -> None:
-        """`sample` is a line style, or a part type."""
+        """`sample` is a line style, a part type, or None for an eye."""
         super().__init__(parent)
         self.count: int | str | None = None
         self.colour, self._sample, self._struck_out = colour, sample, False
@@ -62,6 +62,8 @@ class Chip(QAbstractButton):
                 painter.setBrush(QColor("#2A303A"))
                 painter.drawRoundedRect(QRectF(0, 1, 18, 22), 3, 3)
                 draw_boxes(painter, np.array([[4.0, 5, 10, 14]]), self.colour, self._sample)
+            elif self._sample is None:
+                theme.icon("eye-outline").paint(painter, QRect(3, 4, 16, 16))
             else:
                 draw_type_sample(painter, np.array([8.0, 2, 10, 20]), self._sample)
             font = self.font()

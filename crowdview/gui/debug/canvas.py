@@ -16,9 +16,11 @@ from crowdview.draw.overlays import STANDARD, paint_overlays
 from crowdview.draw.scene import Pick, Scene, Viewport
 from crowdview.draw.steps import paint_caption, paint_step, step_key, step_labels
 from crowdview.draw.strokes import MISSED, draw_boxes
+from crowdview.draw.tracks import paint_person, paint_tracks, tracks_key
 from crowdview.gui.canvas.tool import Pointer, SelectTool
 from crowdview.gui.debug.controller import DebugController
 from crowdview.gui.debug.stepper import WHY, Stepper
+from crowdview.gui.debug.tracks import TrackStudy
 from crowdview.gui.session import Session
 from crowdview.methods.size_prior import SizePrior
 from crowdview.methods.trace import NOBODY
@@ -30,9 +32,11 @@ _LEAST_HEIGHT = 8
 class DebugTool(SelectTool):
     """Selects boxes, picks a step's candidates and drags the size prior's handles."""
 
-    def __init__(self, session: Session, controller: DebugController, stepper: Stepper) -> None:
+    def __init__(
+        self, session: Session, controller: DebugController, stepper: Stepper, tracks: TrackStudy
+    ) -> None:
         super().__init__(session)
-        self._controller, self._stepper = controller, stepper
+        self._controller, self._stepper, self._tracks = controller, stepper, tracks
         self.errors_first = False
         """Whether a click goes to a miss or a false alarm before other boxes under it."""
         self._handle: int | None = None
@@ -58,6 +62,9 @@ class DebugTool(SelectTool):
     def picks_at(self, pointer: Pointer) -> list[Pick]:
         if self._stepping():
             return []
+        if self._tracks.shown:
+            picks = self.session.scene().picks(pointer.at, _REACH / pointer.scale)
+            return [pick for pick in picks if pick.kind == "detection"]
         picks = self._controller.scene().picks(pointer.at, _REACH / pointer.scale)
         return sorted(picks, key=self._is_error, reverse=True) if self.errors_first else picks
 
@@ -131,13 +138,24 @@ class DebugTool(SelectTool):
 
 
 class DebugOverlay:
-    """Paints the step in view or else the detections, with any heat map and size prior."""
+    """Paints the step in view, the tracks or the detections, with any heat map and size prior."""
 
-    def __init__(self, controller: DebugController, stepper: Stepper, tool: DebugTool) -> None:
-        self._controller, self._stepper, self._tool = controller, stepper, tool
+    def __init__(
+        self,
+        session: Session,
+        controller: DebugController,
+        stepper: Stepper,
+        tracks: TrackStudy,
+        tool: DebugTool,
+    ) -> None:
+        self._session, self._controller, self._stepper = session, controller, stepper
+        self._tracks, self._tool = tracks, tool
 
     def __call__(self, painter: QPainter, viewport: Viewport, given: Scene) -> None:
         controller, traces = self._controller, self._controller.traces
+        if self._tracks.shown:
+            self._paint_tracks(painter, viewport, given)
+            return
         if traces is None:
             paint_overlays(painter, viewport, given, STANDARD)
             waiting = (
@@ -179,6 +197,8 @@ class DebugOverlay:
 
     def key(self) -> Key | None:
         """What the legend is to list, where that is not the scene's boxes."""
+        if self._tracks.shown:
+            return tracks_key(self._session.scene())
         view = self._stepper.view() if self._stepper.shown else None
         return step_key(view) if view else None
 
@@ -187,3 +207,9 @@ class DebugOverlay:
         if (step := self._stepper.step) and (key := self.key()):
             paint_key(painter, key)
             paint_caption(painter, viewport, f"Frame {scene.frame}, {step.title}. {step.sentence}")
+
+    def _paint_tracks(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
+        tracks, hidden = self._tracks, self._session.view.hidden_groups
+        paint_tracks(painter, viewport, scene, tracks.history(scene.frame), tracks.focus, hidden)
+        if tracks.error:
+            paint_person(painter, viewport, scene, tracks.error.person)

@@ -1,19 +1,24 @@
 """Errors per frame on the timeline, and going from one error to the next."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from crowdview.core.arrays import Ints
+from crowdview.diagnose.track_errors import TrackError, TrackErrorKind, TrackErrors
 from crowdview.draw.scene import Pick, Scene
 from crowdview.gui import theme
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task, Throttle
 from crowdview.gui.timeline.lane import FrameAxis, Lane
 
-_FALSE_ALARM_COLOUR = "#D55E00"
+TRACKS = "Tracks"
+"""The panel that explains a track error."""
+_FALSE_ALARM_COLOUR, _SWITCH_COLOUR = "#D55E00", "#B03FC0"
+_TRACK_LANE_HEIGHT, _REACH = 16, 5
 
 
 class ErrorLane(Lane):
@@ -82,6 +87,52 @@ class ErrorLane(Lane):
         if not np.array_equal(counts, self.counts):
             self.counts = counts
             self.changed.emit()
+
+
+class TrackErrorLane(Lane):
+    """Switches rise from the middle and breaks hang from it. Hidden while there are none."""
+
+    title = TRACKS
+    height = 0
+
+    def __init__(self, session: Session, errors: Callable[[], TrackErrors | None]) -> None:
+        super().__init__(session)
+        self._session, self._errors, self._reach = session, errors, 0.0
+
+    def refresh(self) -> None:
+        errors = self._errors()
+        self.height = _TRACK_LANE_HEIGHT if errors and errors.errors else 0
+        self.changed.emit()
+
+    def paint(self, painter: QPainter, area: QRectF, axis: FrameAxis) -> None:
+        self._reach, half = _REACH / axis.frame_width, area.height() / 2
+        if (errors := self._errors()) is None:
+            return
+        for kind, colour in zip(
+            TrackErrorKind, (_SWITCH_COLOUR, theme.current().muted), strict=True
+        ):
+            frames = errors.of_kind(kind).boxes.frame
+            in_view = frames[(frames >= axis.first) & (frames <= axis.last)]
+            for x in {round(axis.x(frame + 0.5)) for frame in in_view.tolist()}:
+                mark = QRectF(x - 1, area.top() + 1 + kind * (half - 1), 2, half - 1)
+                painter.fillRect(mark, QColor(colour))
+
+    def describe(self, frame: int) -> str:
+        kinds = [error.kind for error in self._nearest(frame)]
+        return ", ".join(kind.counted(kinds.count(kind)) for kind in sorted(set(kinds)))
+
+    def press(self, frame: int, position: QPointF) -> None:
+        wanted = TrackErrorKind(position.y() > self.height / 2)
+        for error in sorted(self._nearest(frame), key=lambda each: each.kind is not wanted)[:1]:
+            self._session.view.panel_wanted.emit(TRACKS)
+            reveal(self._session, error.frame, Pick("truth", error.truth_id))
+
+    def _nearest(self, frame: int) -> list[TrackError]:
+        """The errors of the nearest frame that has any, if it is within reach of the pointer."""
+        if not ((errors := self._errors()) and errors.errors):
+            return []
+        nearest = int(errors.boxes.frame[abs(errors.boxes.frame - frame).argmin()])
+        return errors.on_frame(nearest) if abs(nearest - frame) <= self._reach else []
 
 
 def reveal(session: Session, frame: int, pick: Pick) -> None:

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
 from crowdview.core.arrays import Boxes, Image
 from crowdview.core.table import BoxTable
 from crowdview.diagnose.stretches import Stretches, frame_by_frame
+from crowdview.diagnose.track_errors import TrackErrors
 from crowdview.draw import strokes
 from crowdview.draw.colours import NO_TYPE, TRUTH_COLOUR, TYPE_COLOURS
 from crowdview.draw.pictures import to_qimage
 from crowdview.draw.scene import Kind, Pick
 from crowdview.gui import theme
-from crowdview.gui.scoring.error_lane import reveal
+from crowdview.gui.scoring.error_lane import TRACKS, reveal
 from crowdview.gui.session import Session
 from crowdview.gui.thumbnails import Thumbnails, view_around
 from crowdview.pipeline.runs import DetectedRun
@@ -49,6 +50,7 @@ class Gallery(QListView):
         self._session = session
         self._kind: Kind = "truth"
         self._exhibits = frame_by_frame(BoxTable.build())
+        self._track_errors: TrackErrors | None = None
         self._thumbnails = Thumbnails(self, session, _SIZE, _MOST_IN_VIEW)
         # Empty rows in Qt's own model: laying out a Python one calls back for every row.
         self._model = QStandardItemModel(0, 1, self)
@@ -66,9 +68,13 @@ class Gallery(QListView):
 
     def exhibit(self, kind: Kind, exhibits: Stretches) -> None:
         """Show these boxes, keeping the scroll position."""
-        self._kind, self._exhibits = kind, exhibits
+        self._kind, self._exhibits, self._track_errors = kind, exhibits, None
         self._model.setRowCount(len(exhibits.boxes))
         self.viewport().update()
+
+    def exhibit_track_errors(self, errors: TrackErrors) -> None:
+        self.exhibit("truth", Stretches(errors.boxes, np.ones(len(errors.boxes), np.int64)))
+        self._track_errors = errors
 
     def rewind(self) -> None:
         self.setCurrentIndex(QModelIndex())
@@ -77,7 +83,9 @@ class Gallery(QListView):
     def crop(self, row: int) -> Crop:
         shown, length = self._exhibits.boxes, self._exhibits.lengths[row]
         frame = int(shown.frame[row])
-        if self._kind == "truth":
+        if self._track_errors:
+            caption = self._track_errors.errors[row].caption
+        elif self._kind == "truth":
             caption = f"{length:,} frames" if length > 1 else f"frame {frame}"
         else:
             caption = f"{length:,} fr" if length > 1 else f"fr {frame}"
@@ -107,13 +115,13 @@ class Gallery(QListView):
 
     def _open(self, index: QModelIndex) -> None:
         session, crop = self._session, self.crop(index.row())
-        explained = isinstance(session.runs.shown, DetectedRun)
+        explained = self._track_errors or isinstance(session.runs.shown, DetectedRun)
         # Someone who is correcting the truth wants the box, not another workspace.
         if explained and session.view.workspace != "Annotate":
             session.view.switch_to("Debug")
         reveal(session, crop.frame, crop.pick)
         if explained:
-            session.view.panel_wanted.emit("Why")
+            session.view.panel_wanted.emit(TRACKS if self._track_errors else "Why")
         if session_view := self.window().parentWidget():
             session_view.window().raise_()
             session_view.activateWindow()

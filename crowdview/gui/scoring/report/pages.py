@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 
 from crowdview.core.errors import window_text
 from crowdview.diagnose.stretches import best_score_first, frame_by_frame, longest_first
+from crowdview.diagnose.track_errors import TrackErrorKind, TrackErrors, find_track_errors
 from crowdview.evaluate.comparison import CONFIDENCE, RunComparison
 from crowdview.evaluate.errors import ErrorAnalysis, ErrorKind, Errors
 from crowdview.evaluate.notices import caveats
@@ -43,7 +44,11 @@ _MEANINGS = {
     ErrorKind.DUPLICATE: "False alarms on a person who is already found.",
     ErrorKind.BADLY_PLACED: "False alarms that overlap a person, but not enough.",
 }
-_Result = tuple[ScoreSnapshot, Errors, dict[ErrorKind, float]]
+_TRACK_MEANINGS = {
+    TrackErrorKind.SWITCH: "People who pass from one track to another.",
+    TrackErrorKind.BREAK: "People who are found, then missed for some frames, then found again.",
+}
+_Result = tuple[ScoreSnapshot, Errors, dict[ErrorKind, float], TrackErrors | None]
 _GROUP_COLUMNS = {
     "group": "Group",
     "people": "People",
@@ -103,12 +108,13 @@ class CurvesPage(ReportPage):
 
 
 class ErrorsPage(ReportPage):
-    """The four kinds of error, what each costs in AP, and a crop of every one."""
+    """The kinds of error, what each costs in AP, and a crop of every one."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._result: _Result | None = None
-        self.kinds, self.gallery = CardButtons(len(ErrorKind)), Gallery(session)
+        self.kinds = CardButtons(len(ErrorKind) + len(TrackErrorKind))
+        self.gallery = Gallery(session)
         self.order = choice("Order", "Worst first", "Every frame")
         self.order.setToolTip(
             "Worst first has one crop for each stretch: the longest misses, and the surest false "
@@ -125,23 +131,37 @@ class ErrorsPage(ReportPage):
     def prepare(self, snapshot: ScoreSnapshot) -> Callable[[], _Result]:
         def work() -> _Result:
             analysis = ErrorAnalysis(snapshot.matches)
-            return snapshot, analysis.at(snapshot.cutoff), analysis.ap_costs()
+            of_tracks = find_track_errors(snapshot.matches, snapshot.truth.classes, snapshot.cutoff)
+            return snapshot, analysis.at(snapshot.cutoff), analysis.ap_costs(), of_tracks
 
         return work
 
     def present(self, result: _Result) -> None:
-        self._result = _, errors, costs = result
+        self._result = _, errors, costs, of_tracks = result
         counts = np.bincount(errors.kind, minlength=len(ErrorKind))
-        for kind, card in zip(ErrorKind, self.kinds.buttons, strict=True):
+        for kind, card in zip(ErrorKind, self.kinds.buttons, strict=False):
             cost = f"\ncosts {costs[kind]:.3f} AP" if costs else ""
             card.setText(f"{counts[kind]:,} {kind.label}{cost}")
             card.setToolTip("The cost is the AP gained by mending this kind alone, at every score")
+        for of_track, card in zip(
+            TrackErrorKind, self.kinds.buttons[len(ErrorKind) :], strict=True
+        ):
+            card.setVisible(of_tracks is not None)
+            if of_tracks:
+                card.setText(
+                    f"{of_track.counted(len(of_tracks.of_kind(of_track).errors))}\nin tracking"
+                )
+            elif card.isChecked():
+                self.kinds.buttons[0].setChecked(True)
         self._show_kind()
 
     def _show_kind(self) -> None:
         if self._result is None:
             return
-        snapshot, errors, _ = self._result
+        snapshot, errors, _, of_tracks = self._result
+        if of_tracks and self.kinds.chosen >= len(ErrorKind):
+            self._show_track_errors(of_tracks, TrackErrorKind(self.kinds.chosen - len(ErrorKind)))
+            return
         kind = ErrorKind(self.kinds.chosen)
         matches, missed = snapshot.matches, kind is ErrorKind.MISSED
         boxes = matches.truth if missed else matches.detections
@@ -155,6 +175,14 @@ class ErrorsPage(ReportPage):
         scope = f"At IoU {iou:g}, counts are for the cut-off of {cutoff:.3g}"
         ending = "Click one to open it." if len(boxes) else "There are none."
         self.meaning.setText(f"{_MEANINGS[kind]} {ending}\n{scope}, and costs for the whole curve.")
+
+    def _show_track_errors(self, errors: TrackErrors, kind: TrackErrorKind) -> None:
+        shown = errors.of_kind(kind, worst_first=self.order.currentIndex() == 0)
+        self.gallery.exhibit_track_errors(shown)
+        ending = "Click one to open it." if shown.errors else "There are none."
+        self.meaning.setText(
+            f"{_TRACK_MEANINGS[kind]} {ending}\nThey are matched as for MOTA, at the cut-off."
+        )
 
 
 class BreakdownPage(ReportPage):
