@@ -21,7 +21,7 @@ from crowdview.gui.review.people.panel import PeoplePanel
 from tests.benchmarks.counting_growth import walkers
 from tests.benchmarks.growth import new_user
 
-FRAMES, PER_FRAME, LENGTH = 5000, 80, 80
+FRAMES, PER_FRAME, LENGTH = 4000, 100, 80
 SIZE = 480, 272
 
 
@@ -31,7 +31,7 @@ def write_crowd(folder):
     with VideoWriter(folder / "crowd.mp4", *SIZE, 25) as video:
         for _ in range(FRAMES):
             video.write(pattern)
-    labels = walkers(FRAMES, PER_FRAME + 1, LENGTH, scored=False)
+    labels = walkers(FRAMES, PER_FRAME, LENGTH, scored=False)
     labels.boxes.box[:] /= 4
     labels.boxes.score[:] = 0.9
     write_labels(labels, folder / "crowd.txt", "mot")
