@@ -1,6 +1,7 @@
 """Everything that decides a run's result besides the footage, and the file that holds it."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -151,14 +152,16 @@ class Settings:
         """With a plug-in's code as it now is. Constants that were changed stay so, if they can."""
         if self.plugin is None:
             return self
-        plugin = plugins.load(self.method_name)
-        known = plugin.defaults.described()
-        own = {
-            name: value
-            for name, value in self._own_constants().items()
-            if name in known and known[name].lowest <= value <= known[name].highest
-        }
-        return replace(self, plugin=plugin, changed=own)
+        fresh = replace(self, plugin=plugins.load(self.method_name), changed={})
+        return fresh.with_fitting_constants(self._own_constants())
+
+    def with_fitting_constants(self, values: dict[str, float]) -> Self:
+        """With those of the values that the method has, and allows."""
+        settings = self
+        for name, value in values.items():
+            with suppress(CrowdviewError):
+                settings = replace(settings, changed=settings.changed | {name: value})
+        return settings
 
     def usual(self) -> Self:
         """The defaults of this method."""

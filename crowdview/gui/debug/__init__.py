@@ -10,6 +10,7 @@ from crowdview.gui.debug.canvas import DebugOverlay, DebugTool
 from crowdview.gui.debug.controller import WORKSPACE, DebugController
 from crowdview.gui.debug.frame_panel import FramePanel
 from crowdview.gui.debug.inspector import Inspector
+from crowdview.gui.debug.reloading import plugin_of, reload_method
 from crowdview.gui.debug.stepper import INSPECT, STEPS, WHY, Stepper
 from crowdview.gui.debug.steps_panel import StepsPanel
 from crowdview.gui.debug.tracks import TrackStudy
@@ -75,6 +76,12 @@ def build(session: Session, parent: QWidget) -> Workspace:
                 ),
                 checked=lambda: controller.shows_prior,
                 starts_group=True,
+            ),
+            action(
+                "Reload the method",
+                partial(reload_method, session, parent),
+                ("F5",),
+                enabled=lambda: plugin_of(session.runs.shown),
             ),
             action(
                 "Show the model…",

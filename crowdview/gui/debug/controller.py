@@ -15,6 +15,7 @@ from crowdview.diagnose.differences import Changes, compare_detections
 from crowdview.diagnose.traces import Pin, accepted_at
 from crowdview.draw.debugging import heat_map
 from crowdview.draw.scene import Scene
+from crowdview.gui.debug.reloading import plugin_of
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.methods.trace import NOBODY, Trace
@@ -105,8 +106,13 @@ class DebugController(QObject):
     def status_text(self) -> str:
         """What to show in place of a trace that is not there."""
         if self.run is None:
+            if plugin_of(self._session.runs.shown):
+                return "A plug-in made this run. Choose Debug > Reload the method to follow it."
             if self._session.runs.shown:
-                return "Detections from a file have no record of how they were decided."
+                return (
+                    "These detections have no record of how they were decided. To follow another "
+                    "detector's decisions, give its raw boxes under Detect > New run."
+                )
             return "Choose Detect > New run, and its decisions can be followed here."
         if self._session.playhead.playing:
             return "Pause to see how a frame was decided."

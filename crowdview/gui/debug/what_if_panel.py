@@ -1,5 +1,6 @@
 """The method's constants, its detectors and the size prior, to change and try on this frame."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from crowdview.core.parts import PartType
 from crowdview.draw.colours import TYPE_COLOURS, type_name
 from crowdview.gui.debug import outputs
 from crowdview.gui.debug.controller import DebugController
+from crowdview.gui.debug.reloading import reload_method
 from crowdview.gui.debug.widgets import TracePanel, scrolling, small_button
 from crowdview.gui.session import Session
 from crowdview.gui.widgets import STRETCH, column, give_back_keys, label, row, swatch, tooltip
@@ -18,12 +20,18 @@ from crowdview.methods.constants import Constant
 from crowdview.pipeline.runs import DetectedRun
 
 
+def _decimals(step: float, default: float) -> int:
+    if step >= 1 and default == round(default):
+        return 0
+    return 2 if step >= 0.02 else max(3, math.ceil(-math.log10(step)))
+
+
 class _Number(QDoubleSpinBox):
     def __init__(self, constant: Constant, default: float) -> None:
         super().__init__(minimum=constant.lowest, maximum=constant.highest)
         self.setSingleStep(constant.step)
-        self.setDecimals(0 if constant.step >= 1 else 3 if constant.step < 0.02 else 2)
-        self.setToolTip(tooltip(f"{constant.help}\nThe default is {default:g}."))
+        self.setDecimals(_decimals(constant.step, default))
+        self.setToolTip(tooltip(f"{constant.help}\nThe default is {default:g}.".strip()))
         self.label = label(constant.label)
         self.label.setToolTip(self.toolTip())
         self.setAccessibleName(constant.label)
@@ -64,7 +72,9 @@ class WhatIfPanel(TracePanel):
             "Run on all frames", partial(outputs.run_all, session, controller)
         )
         save = small_button("Save…", partial(outputs.save_settings, session, controller, self))
-        buttons = row(self._reset, save, STRETCH, self._run_all, margin=4)
+        self._reload = small_button("Reload", partial(reload_method, session, self))
+        self._reload.setToolTip("Read the method's code again, and start a run with it")
+        buttons = row(self._reset, save, self._reload, STRETCH, self._run_all, margin=4)
         self._layout = column(self.summary, self._form, self._caveat, buttons, spacing=0)
         self.content.setLayout(self._layout)
         session.runs.cutoff_changed.connect(self.refresh)
@@ -82,6 +92,7 @@ class WhatIfPanel(TracePanel):
         for part_type, switch in self.switches.items():
             switch.setChecked(part_type not in settings.switched_off)
         self._prior.setChecked(controller.shows_prior)
+        self._reload.setVisible(settings.plugin is not None)
         self._reset.setEnabled(controller.has_what_if)
         self._run_all.setEnabled(settings != controller.run.settings)
         self._caveat.setVisible(controller.has_what_if and settings.method.tracks)
@@ -135,7 +146,7 @@ class WhatIfPanel(TracePanel):
     def _set_constant(self, name: str, value: float) -> None:
         if (settings := self.controller.settings) and self._run:
             own = self._run.settings
-            changed = settings.changed | {name: round(value, 6)}
+            changed = settings.changed | {name: round(value, 12)}
             if name not in own.changed and changed[name] == getattr(own.constants, name):
                 del changed[name]
             self.controller.try_settings(replace(settings, changed=changed))

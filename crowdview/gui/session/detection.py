@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from crowdview.core.errors import CrowdviewError, window_text
 from crowdview.diagnose.differences import run_name
+from crowdview.footage import Footage
 from crowdview.gui.session.playhead import Playhead
 from crowdview.gui.session.runs import Runs
 from crowdview.gui.tasks import Failed, Result, Task
@@ -34,17 +34,18 @@ class DetectionController(QObject):
     changed = Signal()
     finished = Signal()
     failed = Signal(str)
+    noted = Signal(str)
     download_wanted = Signal(str, object)
     """A model's name, and what to call if the user agrees to download it."""
 
     def __init__(
-        self, parent: QObject, path: Path, fingerprint: str, playhead: Playhead, runs: Runs
+        self, parent: QObject, footage: Footage, fingerprint: str, playhead: Playhead, runs: Runs
     ) -> None:
         super().__init__(parent)
         self.stage = ""
         """Empty when idle."""
         self.run: DetectedRun | None = None
-        self._path, self._playhead, self._runs = path, playhead, runs
+        self._footage, self._playhead, self._runs = footage, playhead, runs
         self._fingerprint = fingerprint
         self._worker: BackgroundDetection | None = None
         self._preparation = Task(self)
@@ -54,11 +55,24 @@ class DetectionController(QObject):
         playhead.state_changed.connect(self._follow_view)
         runs.listed.connect(self._forget_removed)
 
-    def start(self, settings: "Callable[[], Settings]", failed: Failed | None = None) -> None:
+    def start(
+        self,
+        settings: "Callable[[], Settings]",
+        failed: Failed | None = None,
+        begun: Callable[[DetectedRun], object] = lambda run: None,
+    ) -> None:
         """Start a new run, or show or resume an existing one with the same settings.
 
-        `settings` is called in the background, as its imports are slow.
+        `settings` is called in the background, as its imports are slow. `begun` is given the run.
         """
+
+        def prepare() -> DetectedRun:
+            run = DetectedRun.prepare(settings(), self._fingerprint)
+            if run.settings.candidates:
+                # Here, and not only in the subprocess, so that the user hears what was assumed.
+                with self._footage.reopen() as footage:
+                    run.detector.attach(footage)
+            return run
 
         def refuse(error: CrowdviewError) -> None:
             self.cancel()
@@ -78,10 +92,11 @@ class DetectionController(QObject):
                 self.cancel()
             else:
                 self.resume(run)
+            for note in run.detector.notes:
+                self.noted.emit(note)
+            begun(run)
 
-        self._prepare(
-            STARTING, lambda: DetectedRun.prepare(settings(), self._fingerprint), begin, refuse
-        )
+        self._prepare(STARTING, prepare, begin, refuse)
 
     def resumable(self) -> DetectedRun | None:
         """The run shown, if it was stopped before its end and nothing else is being detected."""
@@ -92,7 +107,9 @@ class DetectionController(QObject):
         """Detect on the frames that a run lacks, starting at the frame in view."""
         self.cancel()
         done = run.frames().tolist()
-        order = DetectionRequest(self._path, run.settings, self._in_view(), done, run.recipe)
+        order = DetectionRequest(
+            self._footage.path, run.settings, self._in_view(), done, run.recipe
+        )
         self.run, self._worker = run, BackgroundDetection(order)
         self._timer.start()
         self._set_stage(STARTING)

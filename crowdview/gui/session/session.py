@@ -55,13 +55,14 @@ class Session(QObject):
         self.camera = Camera(self, self.playhead)
         self.score = Score(self, footage, self.playhead, self.truth, self.runs)
         self.detection = DetectionController(
-            self, footage.path, self.project.file.fingerprint, self.playhead, self.runs
+            self, footage, self.project.file.fingerprint, self.playhead, self.runs
         )
         self.run_saver = RunSaver(self, self.project.file, self.runs, self.score, self.notes)
         self._scene: Scene | None = None
         self._fit_check = Task(self)
 
         self.playhead.noted.connect(self.notes.warn)
+        self.detection.noted.connect(self.notes.warn)
         self.detection.failed.connect(self.notes.fail)
         self.detection.finished.connect(self.run_saver.save_soon)
         self.truth.edited.connect(self._frames_changed)
