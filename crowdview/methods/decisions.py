@@ -163,7 +163,7 @@ def infer_suppression(
             f"#{hypotheses.id[winner]} is kept. It is the likely suppressor of {len(rows):,}: "
             "no better box that was kept overlaps them more."
         )
-        decisions.step(sentence, rows, winner, score=scores[rows], IoU=most[rows])
+        decisions.step(sentence, rows, winner, IoU=most[rows], score=scores[rows])
     decisions.reject(np.setdiff1d(np.flatnonzero(~lost), winners), reason=reason)
     return decisions
 
