@@ -1,7 +1,7 @@
 """What every method provides."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from crowdview.core.arrays import Boxes, Floats
@@ -66,8 +66,8 @@ class Method:
     """The scale of its threshold. The pipeline puts each detector's scores on it."""
     scores: ScoreRange = MARGINS
     """The scale of its detections."""
-    defaults_by_scale: Mapping[ScoreRange, Constants] = field(default_factory=dict)
-    """Other defaults, for detectors whose own scores are on one of these scales."""
+    defaults_for: Callable[[type[Detector]], Constants] | None = None
+    """In place of `defaults`, if they depend on a detector's score scale or columns."""
     tracks: bool = False
     """Whether it learns the scene from other frames, and links its detections into tracks."""
     clear_people: Callable[[FrameInput, Any], tuple[Boxes, Floats]] | None = None

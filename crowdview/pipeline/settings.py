@@ -126,7 +126,8 @@ class Settings:
 
     @property
     def defaults(self) -> Constants:
-        return self.method.defaults_by_scale.get(self.detector_kind.scores, self.method.defaults)
+        choose = self.method.defaults_for
+        return choose(self.detector_kind) if choose else self.method.defaults
 
     @property
     def constants(self) -> Constants:

@@ -5,7 +5,7 @@
 
 from crowdview.core.scores import PROBABILITIES
 from crowdview.methods.base import Method, needs_six_types
-from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS, CrowdConstants
+from crowdview.methods.crowd.constants import CrowdConstants, defaults_for
 from crowdview.methods.crowd.frame import clear_people, decide
 
 CROWD = Method(
@@ -14,7 +14,7 @@ CROWD = Method(
     CrowdConstants(),
     model="network",
     detectors=("network", "onnx", "candidates", "dpm"),
-    defaults_by_scale={PROBABILITIES: CALIBRATED_DEFAULTS},
+    defaults_for=defaults_for,
     check=needs_six_types,
     scores=PROBABILITIES,
     tracks=True,

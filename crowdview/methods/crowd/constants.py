@@ -1,9 +1,11 @@
 """The crowd method's constants."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crowdview.core.arrays import Floats
 from crowdview.core.parts import PartType
+from crowdview.core.scores import PROBABILITIES
+from crowdview.detectors.base import Detector
 from crowdview.methods import constants
 from crowdview.methods.constants import constant
 
@@ -86,3 +88,13 @@ CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
     least_gain=-0.8,
     track_gain=0.1,
 )
+PLAIN_DEFAULTS = replace(
+    CALIBRATED_DEFAULTS, threshold=-1.05, hidden_cost=0.2, least_gain=-1.1, track_gain=-0.1
+)
+"""For plain boxes. Their detector scores a hidden person low, and does not say what is hidden."""
+
+
+def defaults_for(kind: type[Detector]) -> CrowdConstants:
+    if kind.scores != PROBABILITIES:
+        return CrowdConstants()
+    return CALIBRATED_DEFAULTS if "visibility" in kind.columns else PLAIN_DEFAULTS
