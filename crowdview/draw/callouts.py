@@ -31,7 +31,7 @@ def place_callouts(
     on_left: bool,
     taken: Sequence[QRectF] = (),
 ) -> list[tuple[Callout, QRectF]]:
-    """Stack labels on one side of a rectangle, inside the view and clear of those `taken`."""
+    """Stack labels on one side of a rectangle, inside the view, clear of `taken` if they can be."""
     if not callouts:
         return []
     ordered = sorted(callouts, key=lambda each: each.target.center().y())
@@ -41,11 +41,12 @@ def place_callouts(
     fits_left, fits_right = left >= 0, right + width <= viewport.width
     on_left = on_left if fits_left == fits_right else fits_left
     x = max(2, min(left if on_left else right, viewport.width - width - 2))
-    top = around.center().y() - height / 2
-    if taken and (bounds := taken[0].united(taken[-1])).intersects(QRectF(x, 0, width, 1e6)):
-        is_room_below = bounds.bottom() + height + 12 <= viewport.height
-        top = bounds.bottom() + 12 if is_room_below else bounds.top() - height - 8
-    top = max(2, min(top, viewport.height - height))
+    centred = around.center().y() - height / 2
+    tops = [centred, *(y for each in taken for y in (each.bottom() + 8, each.top() - height - 4))]
+    top = min(
+        (max(2, min(y, viewport.height - height)) for y in tops),
+        key=lambda y: (sum(map(QRectF(x, y, width, height).intersects, taken)), abs(y - centred)),
+    )
     placed = []
     for callout, size in zip(ordered, sizes, strict=True):
         corner = QPointF(x + (width - size.width()) * on_left, top)

@@ -84,10 +84,10 @@ def step_labels(
     if not (rivals and viewport.shows(_box(view, view.focus))):
         return []
     own = viewport.rect(_box(view, view.focus))
-    targets = (each.target for each in [*rivals, *neighbours])
-    around = reduce(QRectF.united, filter(own.intersects, targets), own)
-    left = place_callouts(rivals, around, metrics, viewport, on_left=True)
-    taken = [label for _, label in left]
+    taken = [each.target for each in [*rivals, *neighbours]]
+    around = reduce(QRectF.united, filter(own.intersects, taken), own)
+    left = place_callouts(rivals, around, metrics, viewport, on_left=True, taken=taken)
+    taken += [label for _, label in left]
     return left + place_callouts(neighbours, around, metrics, viewport, on_left=False, taken=taken)
 
 

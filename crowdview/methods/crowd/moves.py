@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from crowdview.core.arrays import Flags, Floats, Ints
-from crowdview.core.boxes import iou
+from crowdview.core.boxes import intersection, iou
 from crowdview.core.detections import Detections
 from crowdview.methods.crowd.search import ADDED_WEAK, REMOVED, REPLACES, Problem, search
 from crowdview.methods.trace import Curve, Influence, Step, Trace, spell_terms
@@ -150,9 +150,12 @@ class Moves:
 
     def _gains(self, rows: Ints, members: Ints, may_overlap: bool = False) -> Floats:
         """For every candidate, but valid only in `rows`: the gain of joining these members."""
-        # A search in which the members are forced and nobody else is good enough.
-        some = np.union1d(rows, members)
         boxes, base, stake, outside, most_overlap = self.problem
+        some = rows
+        for _ in range(2):  # Only neighbours count, and whoever hides those.
+            touching = intersection(boxes[some, None], boxes[members]).any(axis=0)
+            some = np.union1d(some, members[touching])
+        # A search in which the members are forced and nobody else is good enough.
         limit = 2.0 if may_overlap else most_overlap
         problem = Problem(boxes[some], base[some], stake[some], outside[some], limit)
         gains = np.full(len(boxes), np.nan)

@@ -76,7 +76,7 @@ class Iteration:
             },
             candidates=ids[group],
             columns={
-                "attraction": np.where(np.isin(group, self.lowest), np.nan, pull.max(axis=0)),
+                "attraction": np.where(forms_group.any(axis=0), pull.max(axis=0), np.nan),
                 "score": hypotheses.score[group],
                 "part weights": listed.weights[group].sum(axis=1),
                 "exclusion": self.exclusion,
