@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crowdview.core.arrays import Boxes
+from crowdview.core.arrays import Boxes, Ints
 from crowdview.core.boxes import iou
 from crowdview.core.detections import Detections
 from crowdview.core.parts import PartType
@@ -72,13 +72,19 @@ def compare_detections(before: Detections, after: Detections, cutoff: float) -> 
     Ids differ between scans, so detections are paired greedily by IoU.
     """
     before, after = before.take(before.score >= cutoff), after.take(after.score >= cutoff)
-    overlaps = iou(before.box[:, None], after.box)
-    lost, added = np.ones(len(before), bool), np.ones(len(after), bool)
-    altered = np.zeros(len(after), bool)
+    old, new = pair_boxes(before.box, after.box)
+    retyped = before.part_type[old] != after.part_type[new]
+    altered = np.sort(new[retyped | (iou(before.box[old], after.box[new]) < _SAME_BOX)])
+    return Changes(np.delete(after.box, new, 0), np.delete(before.box, old, 0), after.box[altered])
+
+
+def pair_boxes(first: Boxes, second: Boxes) -> tuple[Ints, Ints]:
+    """The rows of each that are the same person, paired greedily by IoU."""
+    overlaps = iou(first[:, None], second)
     pairs = np.argwhere(overlaps > _SAME_PERSON)
-    for old, new in pairs[np.argsort(-overlaps[tuple(pairs.T)], kind="stable")]:
-        if lost[old] and added[new]:
-            lost[old] = added[new] = False
-            retyped = before.part_type[old] != after.part_type[new]
-            altered[new] = retyped or overlaps[old, new] < _SAME_BOX
-    return Changes(after.box[added], before.box[lost], after.box[altered])
+    chosen, taken = {}, set()
+    for one, other in pairs[np.argsort(-overlaps[tuple(pairs.T)], kind="stable")].tolist():
+        if one not in chosen and other not in taken:
+            chosen[one] = other
+            taken.add(other)
+    return np.array(list(chosen), np.int64), np.array(list(chosen.values()), np.int64)

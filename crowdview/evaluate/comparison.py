@@ -5,16 +5,36 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdview.core.arrays import Floats, Ints
+from crowdview.core.arrays import Boxes, Flags, Floats, Ints
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.table import BoxTable
+from crowdview.core.table import BoxTable, Columns
+from crowdview.evaluate.errors import BACKGROUND_IOU
 from crowdview.evaluate.evaluation import Evaluation
-from crowdview.evaluate.matching import Matches, match
+from crowdview.evaluate.matching import NO_MATCH, Matches, match
+from crowdview.evaluate.overlaps import find_overlaps
 from crowdview.evaluate.protocols import MatchOutcome
 
 CONFIDENCE = 0.95
 RESAMPLES = 400
 FEWEST_BLOCKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ChangedPeople(Columns):
+    """The truth boxes that only one run finds, in frame order, with what each run has there."""
+
+    id: Ints
+    frame: Ints
+    track: Ints
+    box: Boxes
+    gained: Flags
+    nearest: Boxes
+    """Shape (n, 2, 4): the run's and the baseline's box on the person, or NaN.
+
+    That is the one that hits them, even under the cut-off, or else the one with the most IoU.
+    """
+    scores: Floats
+    """Shape (n, 2): of those boxes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +48,7 @@ class RunComparison:
     gained: BoxTable
     """The truth that only the run finds."""
     lost: BoxTable
+    changed: ChangedPeople
     difference: float | None
     """The run's AP less the baseline's; None when there is no truth."""
     interval: tuple[float, float] | None
@@ -67,7 +88,25 @@ def compare(
             margin = _margin(run, baseline, blocks)
             interval = (max(difference - margin, -1.0), min(difference + margin, 1.0))
     gained, lost = run.truth.take(found & ~found_before), run.truth.take(found_before & ~found)
-    return RunComparison(ours, theirs, cutoffs, gained, lost, difference, interval, length)
+    rows = np.flatnonzero(found != found_before)
+    people = run.truth.take(rows)
+    both = np.stack([_nearest(matches, rows) for matches in (run, baseline)], axis=1)
+    changed = ChangedPeople(
+        people.id, people.frame, people.track, people.box, found[rows], both[..., :4], both[..., 4]
+    )
+    return RunComparison(ours, theirs, cutoffs, gained, lost, changed, difference, interval, length)
+
+
+def _nearest(matches: Matches, rows: Ints) -> Floats:
+    """For these rows of the truth, the box and score of the run's detection on each, or NaN."""
+    detections, chosen = matches.detections, np.full(len(matches.truth), NO_MATCH)
+    pairs = find_overlaps(matches.truth.take(rows), detections, BACKGROUND_IOU)
+    pairs = pairs.take(pairs.iou >= BACKGROUND_IOU).greatest_iou()
+    chosen[rows[pairs.first]] = pairs.second
+    hits = np.flatnonzero(matches.truth_row != NO_MATCH)
+    chosen[matches.truth_row[hits]] = hits
+    known = np.column_stack([detections.box, detections.score])
+    return np.vstack([known, np.full(5, np.nan)])[chosen[rows]]
 
 
 def _net_hits(matches: Matches, cutoff: float) -> Floats:

@@ -135,6 +135,24 @@ def comparison_row(comparison: RunComparison) -> Row:
     }
 
 
+def changed_people_columns(comparison: RunComparison) -> dict[str, list[Any]]:
+    """The people gained and lost, with the box that each run has on them, or None."""
+    changed, sides = comparison.changed, ("x", "y", "width", "height")
+    numbers = dict(zip(sides, changed.box.T, strict=True))
+    for index, run in enumerate(("run", "baseline")):
+        values = (*changed.nearest[:, index].T, changed.scores[:, index])
+        numbers |= {f"{run}_{n}": v for n, v in zip((*sides, "score"), values, strict=True)}
+    return {
+        "change": np.where(changed.gained, "gained", "lost").tolist(),
+        "frame": changed.frame.tolist(),
+        "track": changed.track.tolist(),
+        **{
+            name: [None if np.isnan(v) else v for v in each.tolist()]
+            for name, each in numbers.items()
+        },
+    }
+
+
 def curve_rows(curve: Curve) -> list[Row]:
     """One row for each cut-off that makes a difference."""
     columns = {

@@ -72,7 +72,7 @@ class Thumbnails(QObject):
     def _make(self, frame: int, view: tuple[float, ...]) -> Image:
         image = self._reader.read(frame)
         if view:
-            image = _cut_out(image, np.array(view), self._size)
+            image = cut_out(image, np.array(view), self._size)
         return np.asarray(cv2.resize(image, self._size, interpolation=cv2.INTER_AREA))
 
     def _show_blank(self, request: _Request, error: CrowdviewError) -> None:
@@ -92,8 +92,8 @@ class Thumbnails(QObject):
             self._task.submit(lambda: self._reader.close())
 
 
-def _cut_out(image: Image, view: Boxes, size: Size) -> Image:
-    """At a multiple of `size`, to be averaged down, so that tall people do not shimmer."""
+def cut_out(image: Image, view: Boxes, size: Size) -> Image:
+    """Cut a box out at a multiple of `size`, which is averaged down so as not to shimmer."""
     large = np.array(size) * min(int(np.ceil(view[2] / size[0])), _MOST_AVERAGED)
     scale = large / view[2:]
     matrix = np.c_[np.diag(scale), (0.5 - view[:2]) * scale - 0.5]

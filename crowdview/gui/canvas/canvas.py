@@ -56,16 +56,20 @@ class Canvas(QWidget):
         self.setCursor(tool.cursor)
         self.update()
 
+    def is_awaited(self, scene: Scene) -> bool:
+        """Whether to say that the frame has no result yet."""
+        return self._session.runs.shown is not None and not scene.analysed
+
     def paintEvent(self, event: QPaintEvent) -> None:
         viewport, picture = self._session.camera.viewport(), self._session.playhead.still.picture
         whole = viewport.rect(np.array([0, 0, picture.width(), picture.height()]))
-        scene, run = self._session.scene(), self._session.runs.shown
+        scene = self._session.scene()
         smooth = viewport.scale < _PIXELS_SHOW_FROM
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._scaled_frame(picture, whole, smooth))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
             paint_overlays(painter, viewport, scene, self.overlays)
-            if run and not scene.analysed:
+            if self.is_awaited(scene):
                 corner = QRectF(
                     max(whole.left(), 0) + 9, min(whole.bottom(), self.height()) - 5, 0, 0
                 )

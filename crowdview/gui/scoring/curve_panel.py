@@ -104,6 +104,9 @@ class RulesBar(QWidget):
         for index, protocol in enumerate(WITH_SUBSETS.values()):
             self.protocol.addItem(protocol.name)
             self.protocol.setItemData(index, protocol.summary, Qt.ItemDataRole.ToolTipRole)
+        # The longest names would widen the panel, so they are sure of room only in the list.
+        self.protocol.view().setMinimumWidth(self.protocol.sizeHint().width())
+        self.protocol.setMinimumWidth(self.fontMetrics().horizontalAdvance("caltech") + 40)
         self.iou = QDoubleSpinBox(prefix="IoU ", minimum=0.05, maximum=1, singleStep=0.05)
         self.iou.setAccessibleName("IoU")
         self.iou.setFixedWidth(self.fontMetrics().horizontalAdvance("IoU 0.00") + 44)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from crowdview.pipeline.runs import Run
+from crowdview.pipeline.runs import DetectedRun, Run
 from crowdview.project.runs import unique_name
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ class Runs(QObject):
     renamed = Signal(object)
     shown_changed = Signal()
     cutoff_changed = Signal()
+    baseline_changed = Signal()
+    """The baseline was chosen, or its cut-off set."""
     what_if_changed = Signal()
     filled = Signal(object, object)
     """A run, and the sorted frames on which it has new results."""
@@ -27,6 +29,7 @@ class Runs(QObject):
         super().__init__(parent)
         self.all: list[Run] = []
         self.shown: Run | None = None
+        self._baseline: Run | None = None
         self._cutoffs: dict[Run, float] = {}
         self._what_ifs: dict[Run, Settings] = {}
 
@@ -42,6 +45,26 @@ class Runs(QObject):
         if self.shown and cutoff != self.cutoff:
             self._cutoffs[self.shown] = cutoff
             self.cutoff_changed.emit()
+
+    def others(self) -> list[Run]:
+        return [run for run in self.all if run is not self.shown]
+
+    @property
+    def baseline(self) -> Run | None:
+        """What the run shown is compared with: the one chosen, or else one of the same method."""
+        others = self.others() if self.shown else []
+        if self._baseline in others:
+            return self._baseline
+        return min(others, key=lambda run: _method(run) != _method(self.shown), default=None)
+
+    def set_baseline(self, run: Run) -> None:
+        self._baseline = run
+        self.baseline_changed.emit()
+
+    def set_baseline_cutoff(self, cutoff: float) -> None:
+        if baseline := self.baseline:
+            self._cutoffs[baseline] = cutoff
+            self.baseline_changed.emit()
 
     def what_if_of(self, run: Run) -> "Settings | None":
         """The settings that Debug tries in place of the run's own."""
@@ -85,3 +108,7 @@ class Runs(QObject):
 
     def _name(self, run: Run, wanted: str) -> None:
         run.name = unique_name(wanted, {other.name for other in self.all if other is not run})
+
+
+def _method(run: Run | None) -> str:
+    return run.settings.method.name if isinstance(run, DetectedRun) else ""

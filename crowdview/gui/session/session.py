@@ -86,9 +86,9 @@ class Session(QObject):
         self._scene = self._scene or self.scene_of(self.playhead.frame)
         return self._scene
 
-    def scene_of(self, frame: int) -> Scene:
-        """Build the scene of any frame."""
-        run, view, frames = self.runs.shown, self.view, np.array([frame])
+    def scene_of(self, frame: int, run: Run | None = None) -> Scene:
+        """Build the scene of any frame, under the run shown unless another is given."""
+        run, view, frames = run or self.runs.shown, self.view, np.array([frame])
         truth, labelled = people_on(self.truth.source, frames)
         detections = run.on_frame(frame) if run else BoxTable.build()
         analysed = bool(run and run.analysed(frames)[0])
@@ -100,7 +100,7 @@ class Session(QObject):
             run.detector.layout if isinstance(run, DetectedRun) else None,
             self.score.matches(frame, truth, detections) if analysed and labelled[0] else None,
             analysed,
-            self.runs.cutoff,
+            self.runs.cutoff_of(run) if run else self.runs.cutoff,
             view.hidden_types,
             view.shows_truth,
             view.selection,

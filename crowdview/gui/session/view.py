@@ -10,6 +10,9 @@ from crowdview.draw.key import Key
 from crowdview.draw.scene import Pick, Viewport
 from crowdview.gui.session.playhead import Playhead
 
+SIDE_BY_SIDE, DIFFERENCE = "Side by side", "Difference"
+COMPARING_WORKSPACE = "Debug"
+
 _LEAST_ZOOM = 0.5
 """Smaller than the fit, to reach boxes that lie past the frame's edge."""
 _LARGEST_SCALE = 32
@@ -23,6 +26,7 @@ class ViewState(QObject):
     selected = Signal()
     hovered = Signal()
     workspace_changed = Signal()
+    comparison_changed = Signal()
     panel_wanted = Signal(str)
     """Emit it with the title of a panel, to bring that tab forward."""
 
@@ -38,6 +42,8 @@ class ViewState(QObject):
         """It may name boxes on other frames: `Scene.selected` gives those in view."""
         self.hover: Pick | None = None
         self.workspace = ""
+        self.comparison = ""
+        """How the baseline is shown with the run: `SIDE_BY_SIDE`, `DIFFERENCE`, or not at all."""
 
     def toggle_type(self, kind: int) -> None:
         self.hidden_types ^= {kind}
@@ -66,6 +72,12 @@ class ViewState(QObject):
         if pick != self.hover:
             self.hover = pick
             self.hovered.emit()
+
+    def compare(self, how: str) -> None:
+        self.comparison = how
+        if how:
+            self.switch_to(COMPARING_WORKSPACE)
+        self.comparison_changed.emit()
 
     def switch_to(self, workspace: str) -> None:
         if workspace != self.workspace:

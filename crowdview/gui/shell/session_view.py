@@ -26,6 +26,7 @@ from crowdview.gui.files.importer import Importer
 from crowdview.gui.files.saver import Saver
 from crowdview.gui.preferences import preferences
 from crowdview.gui.review import flags
+from crowdview.gui.scoring.two_runs import TwoRuns
 from crowdview.gui.session import Session
 from crowdview.gui.shell.detect_dialog import ask_to_download
 from crowdview.gui.shell.top_bar import TopBar
@@ -95,6 +96,7 @@ class SessionView(QWidget):
 
         self.top_bar = TopBar(session, list(self.workspaces))
         self.canvas = Canvas(session)
+        self.two_runs = TwoRuns(session)
         self.legend = Legend(session)
         self.transport = Transport(session)
         self.people = PeopleLane(session)
@@ -130,7 +132,8 @@ class SessionView(QWidget):
         return bars | {bar.objectName(): bar for bar in own}
 
     def workspace_actions(self) -> list[Action]:
-        return [action for part in self._in_front() for action in part.actions]
+        own = [action for part in self._in_front() for action in part.actions]
+        return [*own, *(self.two_runs.menu_actions() if self.workspace.technical else ())]
 
     def shut(self) -> None:
         """Remember the layout, close the session and delete this widget."""
@@ -144,7 +147,10 @@ class SessionView(QWidget):
     def _lay_out(self) -> None:
         stage = QWidget()
         strips = [workspace.strip for workspace in self.workspaces.values() if workspace.strip]
-        stage.setLayout(column(row(*strips, self.canvas, spacing=0), self.legend, spacing=0))
+        panes = row(self.canvas, self.two_runs.pane, spacing=2)
+        stage.setLayout(
+            column(self.two_runs, row(*strips, panes, spacing=0), self.legend, spacing=0)
+        )
         side = _splitter(Qt.Orientation.Vertical, self._stack, self._scoring_tabs, [345, 285])
         across = _splitter(Qt.Orientation.Horizontal, stage, side, [1000, 350])
         across.setStretchFactor(0, 1)
@@ -184,7 +190,7 @@ class SessionView(QWidget):
         for each in self.workspaces.values():
             if each.strip:
                 each.strip.setVisible(each is workspace)
-        overlays = [*workspace.overlays, *self.flags.overlays]
+        overlays = [self.two_runs.instead_of(workspace.overlays), *self.flags.overlays]
         self.canvas.equip(workspace.tool or SelectTool(self.session), overlays)
         lanes = [lane for part in self._in_front() for lane in part.lanes]
         lanes = [workspace.people_lane or self.people, *lanes]

@@ -107,6 +107,10 @@ class Gallery(QListView):
             return TYPE_COLOURS[types.get(crop.pick.id, NO_TYPE)]
         return TYPE_COLOURS[NO_TYPE]
 
+    def draw_boxes(self, painter: QPainter, tile: QRectF, crop: Crop) -> None:
+        stroke = strokes.MISSED if crop.pick.kind == "truth" else strokes.FALSE_ALARM
+        strokes.draw_boxes(painter, crop.box_within(tile), self.colour(crop), stroke)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
             self._open(self.currentIndex())
@@ -146,8 +150,7 @@ class _Tile(QStyledItemDelegate):
         if (picture := gallery.picture(crop)) is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(tile, to_qimage(picture))
-            stroke = strokes.MISSED if crop.pick.kind == "truth" else strokes.FALSE_ALARM
-            strokes.draw_boxes(painter, crop.box_within(tile), gallery.colour(crop), stroke)
+            gallery.draw_boxes(painter, tile, crop)
         painter.setPen(QColor(colours.on_accent if chosen else colours.muted))
         cell.setTop(tile.bottom())
         painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, crop.caption)

@@ -14,8 +14,9 @@ from crowdview.evaluate.report import comparison_row
 from crowdview.gui.canvas.toasts import Toasts
 from crowdview.gui.files.dialogs import ask_and_write
 from crowdview.gui.scoring.curve_panel import RulesBar, adoption_note, go_to_best_f1, session_curves
+from crowdview.gui.scoring.report.compare import ComparePage, write_page, write_people
 from crowdview.gui.scoring.report.page import ScoreSnapshot
-from crowdview.gui.scoring.report.pages import BreakdownPage, ComparePage, CurvesPage, ErrorsPage
+from crowdview.gui.scoring.report.pages import BreakdownPage, CurvesPage, ErrorsPage
 from crowdview.gui.session import Session
 from crowdview.gui.session.notes import Notes
 from crowdview.gui.shell.top_bar import RunControls
@@ -75,10 +76,36 @@ class ReportWindow(QWidget):
         menu.addSeparator()
         for suffix in (".csv", ".json"):
             menu.addAction(f"Tables as {suffix[1:].upper()}…", partial(self._export_tables, suffix))
+        menu.addSeparator()
+        of_two = [
+            menu.addAction(f"{what} as {suffix[1:].upper()}…", partial(self._export_two, suffix))
+            for what, suffix in (
+                ("Comparison", ".png"),
+                ("Comparison", ".pdf"),
+                ("Gained and lost", ".csv"),
+            )
+        ]
+
+        def enable() -> None:
+            for action in of_two:
+                action.setEnabled(self._session.runs.baseline is not None)
+
+        menu.aboutToShow.connect(enable)
         return menu
 
+    def _export_two(self, suffix: str) -> None:
+        session = self._session
+        run, baseline = (
+            ScoreSnapshot.of(session, each) for each in (session.runs.shown, session.runs.baseline)
+        )
+        if run and baseline:
+            write = partial(write_page, session.footage, run, baseline)
+            write = partial(write_people, run, baseline) if suffix == ".csv" else write
+            name = _name(session, f"comparison{suffix}")
+            ask_and_write(self, session, "Save the comparison", name, write, self.notes)
+
     def _export_tables(self, suffix: str) -> None:
-        export_tables(self._session, self, self.notes, suffix, self.compare.baseline())
+        export_tables(self._session, self, self.notes, suffix, self._session.runs.baseline)
 
     def _show_scope(self) -> None:
         evaluation = self._session.score.evaluation(self._session.runs.shown)
