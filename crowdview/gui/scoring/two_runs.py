@@ -165,7 +165,7 @@ class TwoRuns(QFrame):
         """What the main canvas shows in place of the comparison, if anything."""
         runs = self._session.runs
         if self._workspace_key():
-            return "Showing a step"
+            return "Showing the panel's view"
         return "Showing the what-if" if runs.shown and runs.what_if_of(runs.shown) else ""
 
     def _key(self) -> Key | None:
