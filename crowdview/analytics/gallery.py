@@ -175,9 +175,3 @@ class GalleryFilter:
         if self.direction:
             result &= gallery.going(self.direction)
         return result
-
-
-def best_first(scores: Floats, among: Flags) -> Ints:
-    """The flagged rows, by falling score. Ties keep their order."""
-    rows = np.flatnonzero(among)
-    return rows[np.argsort(-scores[rows], kind="stable")]

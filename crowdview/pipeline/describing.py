@@ -128,9 +128,11 @@ class Describer:
         if len(self._batches) > 1:
             self._batches = [Samples.concatenate(self._batches)]
         have, keys = _keys(self._batches[0]), _keys(wanted)
+        if not len(have):
+            return np.zeros(len(keys), np.int64), np.zeros(len(keys), bool)
         order = np.argsort(have)
-        places = np.searchsorted(have[order], keys)
-        return np.append(order, 0)[places], np.isin(keys, have)
+        rows = order[np.searchsorted(have[order], keys) % len(have)]
+        return rows, have[rows] == keys
 
 
 def _keys(table: Samples | ScoredBoxes) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 
 from crowdview.analytics.colours import Garment
 from crowdview.analytics.corrections import seen_together
-from crowdview.analytics.gallery import Gallery, best_first
+from crowdview.analytics.gallery import Gallery
 from crowdview.analytics.geometry import ScoredBoxes
 from crowdview.core.arrays import Flags, Floats
 from crowdview.core.errors import CrowdviewError
@@ -70,7 +70,7 @@ class Search:
         return self.describer.whole_gallery(self.footage, paths, self.boxes, self.report)
 
     def _matches(self, scores: Floats, among: Flags) -> list[Match]:
-        gallery = self._gallery
+        gallery, rows = self._gallery, np.flatnonzero(among)
         return [
             {
                 "track": int(gallery.track[row]) if self.has_tracks else NO_TRACK,
@@ -80,7 +80,7 @@ class Search:
                 "box": gallery.box[row].round(2).tolist(),
                 "score": round(float(scores[row]), 4),
             }
-            for row in best_first(scores, among)
+            for row in rows[np.argsort(-scores[rows], kind="stable")]
         ]
 
 

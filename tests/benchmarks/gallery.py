@@ -21,7 +21,7 @@ from crowdview.gui.review.people.panel import PeoplePanel
 from tests.benchmarks.counting_growth import walkers
 from tests.benchmarks.growth import new_user
 
-FRAMES, PER_FRAME, LENGTH = 4000, 100, 80
+FRAMES, PER_FRAME, LENGTH = 4200, 50, 42
 SIZE = 480, 272
 
 

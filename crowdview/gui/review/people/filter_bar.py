@@ -1,6 +1,8 @@
 """The gallery's filters: time, place, direction, and the colours of top and trousers."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from crowdview.analytics.colours import COLOURS
@@ -45,7 +47,7 @@ class FilterBar(QWidget):
         field = QLineEdit(placeholderText=f"{name} time", maxLength=30)
         field.setAccessibleName(name)
         field.setToolTip("Hours:minutes:seconds, as on the timeline")
-        field.editingFinished.connect(self._apply)
+        field.editingFinished.connect(lambda: self._apply_time(field))
         field.returnPressed.connect(field.clearFocus)
         return field
 
@@ -70,13 +72,21 @@ class FilterBar(QWidget):
         self._apply()
 
     def _apply(self) -> None:
-        choices = self.place, self.direction, self.top, self.trousers
+        names = "place", "direction", "top", "trousers"
+        chosen = {name: getattr(self, name).currentData() for name in names}
+        self._listing.set_filter(replace(self._listing.filter, **chosen))
+
+    def _apply_time(self, field: QLineEdit) -> None:
+        if not field.isModified():
+            return
+        old = self._listing.filter
         try:
-            frames = self._frame_in(self.start, 0), self._frame_in(self.end, 1)
+            if field is self.start:
+                self._listing.set_filter(replace(old, first=self._frame_in(field, 0)))
+            else:
+                self._listing.set_filter(replace(old, last=self._frame_in(field, 1)))
         except CrowdviewError as error:
             self._review.session.notes.say(window_text(error))
-            frames = self._listing.filter.first, self._listing.filter.last
-        self._listing.set_filter(GalleryFilter(*frames, *(c.currentData() for c in choices)))
         self._show_times()
 
     def _frame_in(self, field: QLineEdit, later: int) -> int | None:
@@ -85,10 +95,9 @@ class FilterBar(QWidget):
         if not field.text().strip():
             return None
         seconds = playhead.clock.seconds(field.text(), playhead.times[-1]) + later
-        return playhead.frame_at(seconds) - later * (seconds <= playhead.times[-1])
+        return playhead.frame_at(seconds) - later * int(seconds <= playhead.times[-1])
 
     def _show_times(self) -> None:
         shown = self._listing.filter
         for field, frame in ((self.start, shown.first), (self.end, shown.last)):
-            with QSignalBlocker(field):
-                field.setText(self._review.time_text(frame) if frame else "")
+            field.setText(self._review.time_text(frame) if frame else "")
