@@ -7,16 +7,19 @@ import numpy as np
 
 from crowdview.core.arrays import Boxes, Ints
 from crowdview.core.progress import check_cancelled
-from crowdview.core.table import NO_TRACK, BoxTable
+from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.footage import Footage
 from crowdview.footage.cache import FrameCache
 from crowdview.pipeline.runs import Run
 from crowdview.project import Edit, Truth
-from crowdview.project.commands.following import lay_path, next_own_key
+from crowdview.project.commands.following import lay_again, lay_path, loosened, next_own_key
 from crowdview.tracking.following import FollowedPath, SearchFrame, StopReason
 from crowdview.tracking.following.search import follow_path
 
 _CACHE_BYTES = 128 * 2**20
+_RATE = 10
+"""Frames searched for each second. People change little in between, so the rest is interpolated."""
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class FollowResult:
     start: BoxTable
     back: FollowedPath
     on: FollowedPath
+    stretch: range | None = None
+    """The frames that were followed again, over whatever keyframes they had."""
 
     @property
     def frames(self) -> Ints:
@@ -37,8 +42,10 @@ class FollowResult:
 
     def edit(self, truth: Truth) -> Edit:
         """Make the edit that adds the boxes to any truth in which the track is as it was."""
-        gone = self.back.stop is StopReason.EDGE, self.on.stop is StopReason.EDGE
-        return lay_path(truth, self.start, self.frames, self.boxes, gone)
+        if self.stretch is None:
+            gone = self.back.stop is StopReason.EDGE, self.on.stop is StopReason.EDGE
+            return lay_path(truth, self.start, self.frames, self.boxes, gone)
+        return lay_again(truth, self.start, self.frames, self.boxes, self.stretch)
 
 
 def follow(
@@ -47,36 +54,59 @@ def follow(
     footage: Footage,
     run: Run | None,
     on_frame: Callable[[int], object] = lambda frame: None,
+    stretch: range | None = None,
 ) -> FollowResult:
     """Follow the person in `start`, one row of the truth, backward and forward.
 
-    `run` may be unfinished. `on_frame` is told each frame reached.
+    `run` may be unfinished. `on_frame` is told each frame reached. With a `stretch` of frames that
+    holds `start`, the track is followed again over those alone, through any keyframes on them.
     """
+    if stretch is not None:
+        truth = truth.after(loosened(truth, start, stretch))
+    frames = stretch or range(1, footage.frame_count + 1)
     cache = FrameCache(footage, _CACHE_BYTES)
 
-    def views(first: int, last: int, way: int) -> Iterator[SearchFrame]:
-        for frame in range(first, last + way, way):
-            check_cancelled()
+    def view(frame: int) -> SearchFrame:
+        check_cancelled()
+        others = _others(truth, start, frame)
+        return SearchFrame(frame, footage.time(frame), cache.read(frame), _found(run, frame), others)
+
+    def views(last: int) -> Iterator[SearchFrame]:
+        for frame in _searched(int(start.frame[0]), last, round(footage.fps / _RATE), run):
             on_frame(frame)
-            others = _others(truth, start, frame)
-            yield SearchFrame(
-                frame, footage.time(frame), cache.read(frame), _found(run, frame), others
-            )
+            yield view(frame)
 
     def one_way(way: int) -> FollowedPath:
-        frame, key = int(start.frame[0]), next_own_key(truth, start, way)
+        key = next_own_key(truth, start, way)
         if not len(key):
-            return follow_path(
-                views(frame, 1 if way < 0 else footage.frame_count, way), start.box[0]
-            )
+            last = frames[0] if way < 0 else frames[-1]
+            path = follow_path(views(last), start.box[0], None, examples)
+            is_through = stretch and path.stop is StopReason.FOOTAGE
+            return replace(path, stop=StopReason.STRETCH) if is_through else path
         last = min(int(key.frame[0]), footage.frame_count)
-        goal = next(views(last, last, way)), key.box[0]
-        return follow_path(views(frame, last, way), start.box[0], goal)
+        return follow_path(views(last), start.box[0], (view(last), key.box[0]), examples)
 
     try:
-        return FollowResult(start, one_way(-1), one_way(1))
+        on_frame(int(start.frame[0]))
+        keys = truth.along(start)
+        keys = keys.take(keys.keyframe & (keys.origin == Origin.DRAWN))
+        keys = keys.take((keys.frame != start.frame[0]) & (keys.frame <= footage.frame_count))
+        keys = keys.take(np.sort(np.argsort(keys.id)[:_EXAMPLES]))
+        examples = [(view(f), box) for f, box in zip(keys.frame.tolist(), keys.box, strict=True)]
+        return FollowResult(start, one_way(-1), one_way(1), stretch)
     finally:
         cache.wait()
+
+
+def _searched(frame: int, last: int, step: int, run: Run | None) -> Iterator[int]:
+    """About every `step`th frame up to `last`, either way, and for choice those with detections."""
+    way, step = (1 if last > frame else -1), max(step, 1)
+    strides = np.r_[step:0:-1, step + 1 : 2 * step]
+    yield frame
+    while frame != last:
+        ahead = frame + way * np.minimum(strides, abs(last - frame))
+        frame = int(ahead[run.analysed(ahead).argmax() if run else 0])
+        yield frame
 
 
 def _others(truth: Truth, start: BoxTable, frame: int) -> Boxes:

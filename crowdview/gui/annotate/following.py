@@ -10,13 +10,14 @@ from PySide6.QtGui import QIcon, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.table import BoxTable
+from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.draw.scene import Scene, Viewport
 from crowdview.draw.strokes import INK, Stroke, draw_boxes, draw_tag, faded
 from crowdview.formats.values import counted
 from crowdview.gui import theme
 from crowdview.gui.actions import Action
 from crowdview.gui.annotate.editor import Editor
+from crowdview.gui.annotate.edits.operations import ask_frames
 from crowdview.gui.session import Session
 from crowdview.gui.tasks import Task
 from crowdview.gui.widgets import column, label, panel_button, row
@@ -33,6 +34,7 @@ _REASONS = {
     StopReason.FOOTAGE: "end of the footage",
     StopReason.EDGE: "edge of the picture",
     StopReason.KEY: "your keyframe",
+    StopReason.STRETCH: "end of the stretch",
     StopReason.LOST: "lost from sight",
     StopReason.TAKEN: "meets someone labelled",
     StopReason.GUESSED: "unseen, so guessed",
@@ -79,6 +81,7 @@ class Follower(QObject):
         """The frame that is being read."""
         self._editor, self._session, self._task = editor, editor.session, Task(self)
         self._start = BoxTable.build()
+        self._stretch: range | None = None
         self._basis: object = None
         self._reports = QTimer(self, interval=_MILLISECONDS_BETWEEN_REPORTS)
         self._reports.timeout.connect(self.changed)
@@ -101,6 +104,18 @@ class Follower(QObject):
         elif self.offer:
             self.accept()
 
+    def follow_again(self) -> None:
+        """Ask for a stretch of the selected track, and follow it anew over its keyframes."""
+        truth, start = self._editor.truth, self._editor.selection.rows()
+        if truth is None:
+            return
+        if len(start) != 1 or start.track[0] == NO_TRACK:
+            self._editor.refuse("Select one box of a track, on a frame where it is right.")
+            return
+        last = min(int(truth.along(start).frame[-1]), self._session.playhead.frame_count)
+        frames = range(int(start.frame[0]), last + 1)
+        ask_frames(self._editor, "Follow again", "Follow", frames, self._follow)
+
     def accept(self) -> None:
         offer, trails = self.offer, self.trails
         if offer is None:
@@ -110,7 +125,7 @@ class Follower(QObject):
             self._editor.selection.select_tracks([offer.track])
             self._show(None, trails if any(trail.stop.is_unsure for trail in trails) else ())
         elif truth := self._editor.truth:
-            self._basis = _basis(truth, self._start)
+            self._basis = _basis(truth, self._start, self._stretch)
 
     def drop(self) -> None:
         """Cancel following, or reject its result."""
@@ -124,11 +139,11 @@ class Follower(QObject):
         stops, playhead = [trail.stop_frame for trail in trails], self._session.playhead
         playhead.seek(next((frame for frame in stops if frame > playhead.wanted), stops[0]))
 
-    def _follow(self) -> None:
+    def _follow(self, stretch: range | None = None) -> None:
         truth, start = self._editor.truth, self._editor.selection.rows()
         if truth is None:
             return
-        if problem := self._problem(truth, start):
+        if problem := self._problem(truth, start, stretch):
             self._editor.refuse(problem)
             return
         footage, run = self._session.footage, self._session.runs.shown
@@ -140,7 +155,7 @@ class Follower(QObject):
             from crowdview.pipeline.following import follow
 
             with footage.reopen() as reader:
-                proposal = follow(truth, start, reader, run, on_frame)
+                proposal = follow(truth, start, reader, run, on_frame, stretch)
             if not (edit := proposal.edit(truth)):
                 return proposal, None
             after, frames = truth.after(edit), proposal.frames
@@ -150,16 +165,19 @@ class Follower(QObject):
             return proposal, ProposedTrack(proposal, edit, after, rows)
 
         self._session.playhead.pause()
-        self._start, self._basis, self.reached = start, _basis(truth, start), int(start.frame[0])
+        self._start, self._stretch, self.reached = start, stretch, int(start.frame[0])
+        self._basis = _basis(truth, start, stretch)
         self._task.submit(work, self._arrive, self._fail)
         self._show(None, ())
         self._reports.start()
 
-    def _problem(self, truth: Truth, start: BoxTable) -> str:
+    def _problem(self, truth: Truth, start: BoxTable, stretch: range | None) -> str:
         if not len(start) and len(self._editor.selection.sheet().ghosts):
             return "Drag the dashed box onto the person, and follow from there."
         if len(start) != 1:
             return "Select one box to follow."
+        if stretch and int(start.frame[0]) not in stretch:
+            return f"Following starts from the selected box, so include frame {start.frame[0]}."
         if start.region[0]:
             return "An area to ignore cannot be followed."
         return "This box is locked. Unlock it first." if truth.is_locked(start)[0] else ""
@@ -168,7 +186,12 @@ class Follower(QObject):
         proposal, offer = result
         if offer is None:
             self._basis = None
-            self._editor.refuse("Following found nothing to add.")
+            advice = " To replace its keyframes, choose Track > Follow a stretch again."
+            is_hemmed_in = proposal.stretch is None and StopReason.KEY in (
+                proposal.back.stop,
+                proposal.on.stop,
+            )
+            self._editor.refuse("Following found nothing to add." + advice * is_hemmed_in)
         self._show(offer, (proposal.back, proposal.on))
 
     def _fail(self, error: CrowdviewError) -> None:
@@ -186,7 +209,7 @@ class Follower(QObject):
 
     def _notice_edit(self) -> None:
         truth = self._editor.truth
-        if self._basis and truth and _basis(truth, self._start) != self._basis:
+        if self._basis and truth and _basis(truth, self._start, self._stretch) != self._basis:
             self.drop()
             self._editor.refuse("The track has changed, so its proposal was dropped.")
 
@@ -195,10 +218,15 @@ class Follower(QObject):
             self.drop()
 
 
-def _basis(truth: Truth, start: BoxTable) -> object:
-    """What a proposal rests on: its first box, and the annotator's keyframe on either side."""
+def _basis(truth: Truth, start: BoxTable, stretch: range | None) -> object:
+    """What a proposal rests on: its first box, and the annotator's keyframe on either side.
+
+    Over a stretch it rests on every box, since it would replace one that was moved meanwhile.
+    """
     now = truth.pick(start.frame[0], start.id)
     rows = [now, *(next_own_key(truth, now, way) for way in (-1, 1) if len(now))]
+    if stretch:
+        rows.append(truth.along(now, stretch))
     return [(each.track.tolist(), each.frame.tolist(), each.box.tolist()) for each in rows]
 
 
@@ -285,6 +313,13 @@ def following_actions(editor: Editor, follower: Follower) -> list[Action]:
             enabled=lambda: editor.selection.has_any() or follower.offer,
             starts_group=True,
             repeats=False,
+        ),
+        Action(
+            "Track",
+            "Follow a stretch again…",
+            follower.follow_again,
+            ("Alt+P",),
+            enabled=editor.selection.has_boxes,
         ),
         Action(
             "Track",

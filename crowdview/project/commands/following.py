@@ -8,13 +8,28 @@ from crowdview.core.arrays import Boxes, Flags, Ints
 from crowdview.core.frames import ALL_FRAMES
 from crowdview.core.table import NO_TRACK, BoxTable, Origin
 from crowdview.project.blocks import joined
-from crowdview.project.commands.building import build
+from crowdview.project.commands.building import build, combine
 from crowdview.project.edit import Edit
-from crowdview.project.keyframes import fewest_keys, reinterpolated, reshaped, without_area
+from crowdview.project.keyframes import beside, fewest_keys, reinterpolated, reshaped, without_area
 from crowdview.project.truth import Truth
 
 _TOLERANCE = 0.04
 """How far thinning may move an edge, as a share of the person's height."""
+
+
+def loosened(truth: Truth, start: BoxTable, frames: range) -> Edit:
+    """Hand the boxes of a track on `frames` over to following, and pin those on either side.
+
+    `start` is one of them and stays as it is, as do the boxes on which a flag changes.
+    """
+    rows = truth.along(start)
+    inside = (rows.frame >= frames.start) & (rows.frame < frames.stop)
+    loose = inside & (rows.frame != start.frame[0])
+    pinned = beside(rows, inside) & ~loose
+    origin = np.where(loose & rows.keyframe, np.uint8(Origin.FOLLOWED), rows.origin)
+    origin[pinned & (origin == Origin.FOLLOWED)] = Origin.ADOPTED
+    new = replace(rows, keyframe=rows.keyframe | pinned, origin=origin)
+    return build(truth, "", int(start.frame[0]), (rows, new))
 
 
 def next_own_key(truth: Truth, start: BoxTable, way: int) -> BoxTable:
@@ -67,6 +82,23 @@ def lay_path(
     new = replace(new, track=np.full(len(new), track))
     new = _thinned(new, np.isin(new.frame, fixed), truth.step)
     return build(truth, f"Follow track {track}", frame, (old, new))
+
+
+def lay_again(
+    truth: Truth, start: BoxTable, frames: Ints, boxes: Boxes, stretch: range
+) -> Edit:
+    """Lay a path over the keyframes of a `stretch`. Boxes that it does not reach are kept."""
+    laid = (frames >= stretch.start) & (frames < stretch.stop)
+    frames, boxes = frames[laid], boxes[laid]
+    reached = range(int(frames[0]), int(frames[-1]) + 1)
+    if len(reached) == 1:
+        return build(truth, "", reached[0])
+    return combine(
+        truth,
+        f"Follow track {start.track[0]} again",
+        lambda now: loosened(now, start, reached),
+        lambda now: lay_path(now, start, frames, boxes, (False, False)),
+    )
 
 
 def _own_keys(rows: BoxTable) -> Flags:

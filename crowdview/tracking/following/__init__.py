@@ -29,6 +29,8 @@ class StopReason(Enum):
     FOOTAGE = auto()
     EDGE = auto()
     KEY = auto()
+    STRETCH = auto()
+    """The end of the frames that were asked for."""
     LOST = auto()
     TAKEN = auto()
     """All that is left to follow is somebody who is labelled."""
@@ -37,7 +39,7 @@ class StopReason(Enum):
 
     @property
     def is_unsure(self) -> bool:
-        return self not in (StopReason.FOOTAGE, StopReason.EDGE, StopReason.KEY)
+        return self in (StopReason.LOST, StopReason.TAKEN, StopReason.GUESSED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,14 +19,16 @@ _FIRST_VELOCITY = np.array([0.8, 0.3, 0.1])
 """How much velocity changes in a second, and what it may be at first, in heights a second."""
 _TAIL = 4.0
 """The degrees of freedom of that error, as a Student's t."""
-_SEEN, _LOYALTY, _SWITCH = 6.0, 2.5, 12.0
+_SEEN, _LOYALTY, _SWITCH = 6.0, 2.5, 5.0
 """The gain of a candidate, of staying on a detector's track, and the cost of taking another's."""
-_FIRST, _LATELY, _MOST_UNLIKE = 8.0, 16.0, 4.0
-"""The cost of looking unlike the drawn box and unlike recent ones. Anyone may be occluded."""
+_LOOKS, _MOST_UNLIKE, _MOST_ALIKE = 5.0, 8.0, 3.0
+"""The gain for each unit of evidence from appearance, and its limits."""
 _MEMORY = 1.0
-_LEAST_GAIN, _MOST_GAIN = -3.0, 4.0
+_LEAST_GAIN, _MOST_GAIN = -4.0, 1.0
 """The upper limit keeps a path from deserting a hidden person for a clear one."""
 _ALIKE = 0.04
+_TRUSTED = -0.5
+"""The log odds from which the detector's track vouches for a candidate that is not recognised."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,8 @@ class Candidates(Columns):
     age: Floats
     """Seconds since that track of the detector's first came into view. Negative with none."""
     appearance: Floats
+    clarity: Floats
+    """How much of the person is in view, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +64,12 @@ class Beam(Columns):
     unseen: Floats
     """Seconds since its last match."""
     unsure: Floats
-    """Seconds since its last match that was not taken."""
+    """Seconds since its last match that looked like the person and was not taken."""
     parent: Ints
     candidate: Ints
 
     @classmethod
-    def at(cls, start: Candidates) -> Self:
+    def at(cls, start: Candidates, appearance: Floats) -> Self:
         """Start with one path, at rest on the one row of `start`."""
         zero, none = np.zeros(1), np.zeros(1, np.int64)
         covariance = np.array([[_NOISE**2, 0 * _NOISE, _FIRST_VELOCITY**2]])
@@ -75,7 +79,7 @@ class Beam(Columns):
             start.position,
             velocity,
             covariance,
-            start.appearance,
+            appearance[None],
             start.track,
             zero,
             zero,
@@ -104,28 +108,30 @@ class Beam(Columns):
         far = (_TAIL + 3) * np.log1p((error**2 / variance).sum(axis=2) / _TAIL)
         return np.asarray((far + np.log(variance / _NOISE**2).sum(axis=2)) / 2)
 
-    def extended(self, seen: Candidates, drawn_appearance: Floats) -> Self:
-        """Branch every path into one for each likely candidate, and one that goes on unseen."""
+    def extended(self, seen: Candidates, evidence: Floats, recognised: Flags) -> Self:
+        """Branch every path into one for each likely candidate, and one that goes on unseen.
+
+        `evidence` and `recognised` are from `Identity.evidence`.
+        """
         loyal = (self.track[:, None] == seen.track) & (seen.track != NO_TRACK)
-        unlike = _FIRST * _distance(drawn_appearance, seen.appearance).min(axis=0)
-        unlike = unlike + _LATELY * _distance(self.appearance, seen.appearance)
         gain = _SEEN + seen.log_odds + _LOYALTY * loyal - self.motion_cost(seen.position)
-        gain = np.minimum(gain - np.minimum(unlike, _MOST_UNLIKE), _MOST_GAIN)
+        gain = np.minimum(gain, _MOST_GAIN) + np.clip(_LOOKS * evidence, -_MOST_UNLIKE, _MOST_ALIKE)
         hopeful = gain > _LEAST_GAIN
         # A track that was in view beside the path's own is somebody else.
         beside = (seen.age >= self.unseen[:, None] - 0.01) & (self.track != NO_TRACK)[:, None]
         gain -= _SWITCH * (beside & ~loyal)
         paths, rows = np.nonzero(hopeful)
-        taken = self.take(paths)._corrected(seen.take(rows))
+        is_sure = recognised | (loyal & (seen.log_odds > _TRUSTED) & (gain > 0))
+        taken = self.take(paths)._corrected(seen.take(rows), is_sure[paths, rows])
         taken = replace(taken, score=taken.score + gain[paths, rows], candidate=rows)
         return self.concatenate([self, taken])
 
-    def _corrected(self, seen: Candidates) -> Self:
+    def _corrected(self, seen: Candidates, is_sure: Flags) -> Self:
         pp, pv, vv = self.covariance.transpose(1, 0, 2)
         move, speed_up, *covariance = kalman_correct(
             pp, pv, vv, seen.position - self.position, _NOISE**2
         )
-        learnt = np.minimum(self.unseen / _MEMORY, 0.2)[:, None]
+        learnt = (np.minimum(self.unseen / _MEMORY, 0.2) * is_sure)[:, None]
         return replace(
             self,
             position=self.position + move,
@@ -134,7 +140,7 @@ class Beam(Columns):
             appearance=self.appearance + learnt * (seen.appearance - self.appearance),
             track=np.where(seen.track == NO_TRACK, self.track, seen.track),
             unseen=0 * self.unseen,
-            unsure=self.unsure * seen.taken,
+            unsure=self.unsure * (seen.taken | ~is_sure),
         )
 
     def goal_cost(self, goal: Floats, seconds: float) -> Floats:
@@ -155,8 +161,3 @@ class Beam(Columns):
         )
         alike = np.abs(state[:, None] - state).max(axis=2) < _ALIKE
         return ranked.take(np.flatnonzero(~np.tril(alike, -1).any(axis=1))[:_WIDTH])
-
-
-def _distance(appearance: Floats, others: Floats) -> Floats:
-    """The mean absolute difference of every pair."""
-    return np.asarray(np.abs(appearance[:, None] - others[None]).mean(axis=2))

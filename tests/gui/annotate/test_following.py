@@ -96,6 +96,31 @@ def test_it_says_where_it_lost_the_person_and_carries_on_from_a_correction(annot
     assert np.array_equal(annotator.box(1, 56), corrected)
 
 
+def test_a_stretch_of_an_imported_track_is_followed_again(annotator, clips):
+    imported = {f: walker(f) + [25 * (20 < f < 36), 0, 0, 0] for f in FRAMES}
+    annotator.start({1: imported}, footage=clips["open"])
+    annotator.go_to(18)
+    annotator.select(1)
+    before = annotator.truth.track(1)
+    annotator.press("P")
+    assert "Follow a stretch again" in annotator.last_note()
+    annotator.press("Alt+P")
+    annotator.answer(25, 40)
+    assert "include frame 18" in annotator.last_note()
+
+    annotator.press("Alt+P")
+    annotator.answer(18, 40)
+    annotator.press("P")
+    after, outside = annotator.truth.track(1), (before.frame <= 18) | (before.frame > 40)
+    assert on_the_walker(annotator) == set(FRAMES)
+    assert np.array_equal(after.id, before.id)
+    for column in ("box", "keyframe", "origin"):
+        assert np.array_equal(getattr(after, column)[outside], getattr(before, column)[outside])
+    annotator.press("Ctrl+Z")
+    assert np.array_equal(annotator.truth.track(1).origin, before.origin)
+    assert np.array_equal(annotator.truth.track(1).box, before.box)
+
+
 def test_a_proposal_is_rejected_or_dropped_without_a_trace(annotator, clips):
     annotator.start(footage=clips["open"])
     draw(annotator, 20)
