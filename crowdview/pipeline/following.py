@@ -69,7 +69,9 @@ def follow(
     def view(frame: int) -> SearchFrame:
         check_cancelled()
         others = _others(truth, start, frame)
-        return SearchFrame(frame, footage.time(frame), cache.read(frame), _found(run, frame), others)
+        return SearchFrame(
+            frame, footage.time(frame), cache.read(frame), _found(run, frame), others
+        )
 
     def views(last: int) -> Iterator[SearchFrame]:
         for frame in _searched(int(start.frame[0]), last, round(footage.fps / _RATE), run):

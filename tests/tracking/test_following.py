@@ -41,6 +41,35 @@ def test_it_finds_the_person_again_after_someone_passes_in_front():
     assert least_overlap(result, red) > 0.7
 
 
+def test_it_does_not_pass_to_someone_who_walks_in_front_and_takes_over_the_detectors_track():
+    def passing(f):
+        own = red(min(f, 12))
+        other = red(f) + np.array([max(12 - f, 0) * -6, 2, 0, 0])
+        found = [other] if 11 <= f <= 16 else [own, other] if f < 11 else [other, own]
+        seen = view(f, [(own, RED), (other, BLUE)], found)
+        return replace(seen, found=replace(seen.found, track=np.arange(len(found))))
+
+    result = follow_path(map(passing, range(5, 36)), red(5))
+    assert result.stop_frame == 35
+    assert iou(result.boxes[-1], red(12)) > 0.7
+
+
+def test_frames_that_are_skipped_get_boxes_too():
+    views = (view(f, [(red(f), RED)], [red(f)]) for f in range(31, 0, -2))
+    result = follow_path(views, red(31))
+    assert result.frames.tolist() == list(range(31, 0, -1))
+    assert least_overlap(result, red) > 0.8
+
+
+def test_someone_drawn_on_the_way_out_is_followed_no_further():
+    def leaving(f):
+        return view(f, [(box_at(228), RED)], [box_at(228)])
+
+    views, inside = map(leaving, range(20, 30)), (view(1, [(red(1), RED)]), red(1))
+    result = follow_path(views, box_at(228), examples=[inside])
+    assert (result.stop, result.stop_frame) == (StopReason.EDGE, 20)
+
+
 def test_it_does_not_go_on_with_a_double_who_is_labelled():
     def double(f):
         return red(f) + np.array([0, 3, 0, 0])

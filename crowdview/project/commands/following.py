@@ -84,9 +84,7 @@ def lay_path(
     return build(truth, f"Follow track {track}", frame, (old, new))
 
 
-def lay_again(
-    truth: Truth, start: BoxTable, frames: Ints, boxes: Boxes, stretch: range
-) -> Edit:
+def lay_again(truth: Truth, start: BoxTable, frames: Ints, boxes: Boxes, stretch: range) -> Edit:
     """Lay a path over the keyframes of a `stretch`. Boxes that it does not reach are kept."""
     laid = (frames >= stretch.start) & (frames < stretch.stop)
     frames, boxes = frames[laid], boxes[laid]

@@ -18,6 +18,8 @@ _TAKEN, _TAKEN_FROM = 3.0, 0.55
 """The cost of a candidate that is someone labelled, and the overlap at which it is."""
 _MATCH, _MATCH_GAIN, _SECOND = 0.38, 10.0, 3.2
 """The filter's neutral response, the worth of a better one, and its cost beside detections."""
+_BARE = (0.1, 0.4), (5.0, 0.0)
+"""Clarities, and the cost of the filter's peak there: it also holds on to the edge of a wall."""
 _NEAR, _FAINTEST = 10, 0.03
 _DETECTED = 0.3
 """The overlap with a detection from which the pixels need not be searched."""
@@ -93,6 +95,9 @@ class CandidateFinder:
             taken = np.append(taken, (iou(view.labelled, boxes[-1]) > _TAKEN_FROM).any())
             tracks = np.append(tracks, NO_TRACK)
         looks = describe(view, boxes)
+        clarity = clarity_of(looks)
+        if self._filter:
+            log_odds[-1] -= np.interp(clarity[-1], *_BARE)
         return Candidates(
             to_positions(boxes),
             boxes[:, 2] / boxes[:, 3],
@@ -101,5 +106,5 @@ class CandidateFinder:
             tracks,
             ages,
             looks.embedding,
-            clarity_of(looks),
+            clarity,
         )

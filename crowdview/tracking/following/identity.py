@@ -10,8 +10,8 @@ from crowdview.tracking.following.beam import Candidates
 SURE = 0.5
 """The score of a detection that is taken for a person who may hide others."""
 _REGION_SHARES = np.array([0.2, 0.5, 0.3])
-_CLEAR = 0.5
-"""The clarity from which somebody is remembered as another person."""
+_NOBODY, _CLEAR = 0.07, 0.5
+"""The clarity of a bare wall, and that from which somebody is remembered as another person."""
 _NOISE, _STRANGER = 0.03, 0.45
 """Distances: what any two views differ by, and the most that is expected of the same person."""
 _BIAS, _RECOGNISED, _MOST_CHANGE = 0.4, 0.1, 0.7
@@ -59,7 +59,8 @@ class Identity:
         other = _distance(self._others, seen.appearance).min(axis=0, initial=_STRANGER)
         limit = np.log(other) + _BIAS
         trust = self._trust * np.interp(seen.clarity, (0, 1), (_HIDDEN, 1))
-        return trust * (limit - (drawn + lately) / 2), limit - drawn > _RECOGNISED
+        recognised = (limit - drawn > _RECOGNISED) & (seen.clarity > _NOBODY)
+        return trust * (limit - (drawn + lately) / 2), recognised
 
     def remember_others(self, embedding: Floats, clarity: Floats, own: Floats) -> None:
         """Keep those of one frame's people who look plainly less like the person than `own`."""

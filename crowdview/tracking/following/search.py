@@ -15,8 +15,9 @@ from crowdview.tracking.following.candidates import CandidateFinder, drawn_candi
 from crowdview.tracking.following.identity import SURE, Identity, clarity_of, describe
 from crowdview.tracking.smoothing import smooth_path
 
-_PATIENCE, _COAST = 4.0, 0.8
-"""Seconds without a sure match: before the search gives up, and before its end is in doubt."""
+_PATIENCE, _GUESS, _COAST = 4.0, 2.0, 0.8
+"""Seconds without a sure match: before the search gives up, before a path to a keyframe counts
+as guessed, and before the end of a path is in doubt."""
 _LEAST_INSIDE = np.array([0.8, 0.55])
 """Of the most width and height that have been in the picture. Someone near loses their feet."""
 _SMOOTHING = 0.2
@@ -143,7 +144,7 @@ def _sure_part(path: _Steps, stop: StopReason) -> tuple[_Steps, StopReason]:
 
 def _doubt_between(path: _Steps) -> tuple[StopReason, int]:
     worst = int(path.unsure.argmax())
-    if path.unsure[worst] <= _PATIENCE:
+    if path.unsure[worst] <= _GUESS:
         return StopReason.KEY, int(path.frame[-1])
     last_sure = np.flatnonzero(path.unsure[:worst] == 0)[-1]
     return StopReason.GUESSED, int(path.frame[(last_sure + worst + 1) // 2])

@@ -26,7 +26,7 @@ def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("walker")
     return {
         name: write_clip(
-            folder / f"{name}.mp4", (picture((walker(f), RED), wall=wall) for f in FRAMES), fps=8
+            folder / f"{name}.mp4", (picture((walker(f), RED), wall=wall) for f in FRAMES), fps=4
         )
         for name, wall in (("open", None), ("wall", slice(110, 195)))
     }
@@ -97,7 +97,7 @@ def test_it_says_where_it_lost_the_person_and_carries_on_from_a_correction(annot
 
 
 def test_a_stretch_of_an_imported_track_is_followed_again(annotator, clips):
-    imported = {f: walker(f) + [25 * (20 < f < 36), 0, 0, 0] for f in FRAMES}
+    imported = {f: np.add(walker(f), [25 * (20 < f < 36), 0, 0, 0]) for f in FRAMES}
     annotator.start({1: imported}, footage=clips["open"])
     annotator.go_to(18)
     annotator.select(1)
