@@ -1,6 +1,8 @@
 """`crowdview explain`: every decision on one frame."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Annotated
 
@@ -26,11 +28,12 @@ def explain(
     from crowdview.diagnose import scripting
     from crowdview.diagnose.traces import trace_to_text
 
-    chosen = detector.ready()
-    with load_footage(source) as footage, progress_bar() as report:
-        advance = partial(report, f"Deciding frame {frame} of {footage.name}")
-        advance(0, 1)
-        trace = scripting.trace_frame(footage, frame, chosen, advance)
+    with redirect_stdout(sys.stderr):  # What a plug-in prints is no part of the result.
+        chosen = detector.ready()
+        with load_footage(source) as footage, progress_bar() as report:
+            advance = partial(report, f"Deciding frame {frame} of {footage.name}")
+            advance(0, 1)
+            trace = scripting.trace_frame(footage, frame, chosen, advance)
     if as_json:
         print(json.dumps(scripting.explanation(frame, chosen, trace), allow_nan=False))
     else:

@@ -57,6 +57,10 @@ def sweep(
     members, left_out = find_members(collection)
     rules, wanted = choose_protocol(protocol, iou), options.chosen_frames(frames)
     plan = Sweep.parse(detector.ready(), vary, rules, one_at_a_time)
+    if plan.base.final:
+        raise CrowdviewError(
+            "Final boxes leave nothing to vary. Give --method in place of --final."
+        )
     if plan.base.candidates:
         members = with_candidates(members, plan.base.candidates)
     if left_out:

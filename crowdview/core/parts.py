@@ -58,5 +58,5 @@ NO_PARTS_TYPE = len(PartType)
 """In the column of part types, the value for a box from a detector that knows no parts."""
 TYPE_KEYS = (*(part_type.key for part_type in PartType), "neural")
 """By type: the name in files and JSON."""
-TYPE_LABELS = (*(part_type.label for part_type in PartType), "neural")
+TYPE_LABELS = (*(part_type.label for part_type in PartType), "plain box")
 """By type: the name in sentences."""

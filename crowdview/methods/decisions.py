@@ -147,23 +147,23 @@ def infer_suppression(
     winners = np.unique(decisions._chosen(kept))
     boxes, scores = hypotheses.box, hypotheses.score
     final_scores = scores if final_scores is None else final_scores
-    overlaps = iou(boxes[:, None], boxes[winners])
-    overlaps[winners, np.arange(len(winners))] = 0
-    allowed = max(_LEAST_SUPPRESSING_IOU, overlaps[winners].max(initial=0))
-    overlaps *= scores[:, None] <= scores[winners]
-    most = overlaps.max(axis=1, initial=0)
-    by = np.full(len(boxes), -1)
-    if (lost := most > allowed).any():
-        by[lost] = winners[overlaps[lost].argmax(axis=1)]
+    by, most, allowed = np.full(len(boxes), -1), np.zeros(len(boxes)), _LEAST_SUPPRESSING_IOU
     for winner in winners:
-        rows = np.flatnonzero(by == winner)
+        overlaps = iou(boxes[winner], boxes)
+        overlaps[winner] = 0
+        allowed = max(allowed, overlaps[winners].max())
+        closer = (overlaps > most) & (scores <= scores[winner])
+        by[closer], most[closer] = winner, overlaps[closer]
+    lost = most > allowed
+    for winner in winners:
+        rows = np.flatnonzero(lost & (by == winner))
         decisions.accept(winner, final_scores[winner])
         decisions.reject(rows, winner)
-        sentence = (
-            f"#{hypotheses.id[winner]} is kept. It is the likely suppressor of {len(rows):,}: "
-            "no better box that was kept overlaps them more."
-        )
-        decisions.step(sentence, rows, winner, IoU=most[rows], score=scores[rows])
+        blame = f"{len(rows):,} here, since no better box that was kept overlaps them as much"
+        sentence = f"#{hypotheses.id[winner]} is kept. It probably suppressed {blame}."
+        sentence = sentence if len(rows) else f"#{hypotheses.id[winner]} is kept."
+        weighed, figures = np.r_[winner, rows], np.r_[np.nan, most[rows]]
+        decisions.step(sentence, weighed, winner, IoU=figures, score=scores[weighed])
     decisions.reject(np.setdiff1d(np.flatnonzero(~lost), winners), reason=reason)
     return decisions
 

@@ -44,7 +44,7 @@ class BaselineConstants(constants.Constants):
 
 @dataclass(frozen=True)
 class NmsConstants(constants.ProbabilityConstants):
-    most_overlap: float = constants.most_overlap(0.5)
+    most_overlap: float = constants.most_overlap(0.6)
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,16 @@ import ast
 import hashlib
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
 
 from crowdview.core.errors import CrowdviewError
+from crowdview.core.files import file_digest
 
 _MOST_BYTES, _MOST_FILES = 10_000_000, 5_000
 
@@ -44,11 +47,7 @@ def _follow(texts: dict[Path, bytes], roots: set[str], folder: Path | None) -> S
             continue
         places = [Path(each) for each in spec.submodule_search_locations or [spec.origin or ""]]
         if name not in roots and _is_library(places[0]):
-            # Installing another version writes the file anew.
-            origin = Path(spec.origin or places[0])
-            libraries.append(
-                (name, origin.is_file() and hashlib.sha256(origin.read_bytes()).digest())
-            )
+            libraries.append((name, _release(name, spec)))
             continue
         own.add(name)
         for file in (f for p in places for f in (p.rglob("*.py") if p.is_dir() else [p])):
@@ -61,6 +60,14 @@ def _follow(texts: dict[Path, bytes], roots: set[str], folder: Path | None) -> S
                 )
     digest = hashlib.sha256(repr((sorted(texts.values()), sorted(libraries))).encode())
     return Sources(digest.hexdigest(), frozenset(texts), frozenset(own))
+
+
+def _release(name: str, spec: ModuleSpec) -> str:
+    """A library's version or, if it was installed under another name, a hash of its top file."""
+    with suppress(PackageNotFoundError):
+        return version(name)
+    top = Path(spec.origin or "")
+    return file_digest(top).hex() if top.is_file() else ""
 
 
 def _read(path: Path) -> bytes:

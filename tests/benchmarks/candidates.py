@@ -14,16 +14,11 @@ from tests.benchmarks.peer import SEQUENCES, footage_path, truth_path
 
 ALONE = {"longest_gap": 0}
 TRIALS = {
-    "nms at 0.6, each frame": ("nms", {"most_overlap": 0.6, **ALONE}),
-    "nms, each frame": ("nms", ALONE),
-    "soft-nms, each frame": ("soft-nms", ALONE),
-    "crowd, each frame": ("crowd", ALONE),
-    "nms at 0.6": ("nms", {"most_overlap": 0.6}),
+    "nms, each frame alone": ("nms", ALONE),
+    "crowd, each frame alone": ("crowd", ALONE),
     "nms": ("nms", {}),
     "soft-nms": ("soft-nms", {}),
     "crowd": ("crowd", {}),
-    "crowd, no size prior": ("crowd", {"size_weight": 0}),
-    "crowd, no foreground": ("crowd", {"foreground_weight": 0}),
 }
 
 

@@ -78,11 +78,11 @@ def test_debug_explains_boxes_that_have_no_parts(user, shapes, model, network):
     why = user.shown(WhyPanel)
     user.wait(lambda: "Nothing scores above its threshold" in why.sentence.text())
     click(user, STANDER)
-    user.wait(lambda: "(neural)" in why.figures.text())
+    user.wait(lambda: "(plain box)" in why.figures.text())
 
     open_tab(user, "Inspect")
     inspector = user.shown(Inspector)
-    assert "(neural)" in inspector.title.text()
+    assert "(plain box)" in inspector.title.text()
     assert not (inspector.blocks.isVisible())
     assert not (inspector.maps.isVisible())
     user.pixels()

@@ -52,6 +52,15 @@ def test_the_rows_to_keep_are_enough_for_a_trace(blank, raw, write):
     assert len(table(blank, raw, write(KEEP_BEST), count=2)["x"]) == 2 * FRAMES
 
 
+def test_what_it_prints_stays_out_of_the_json(blank, raw, write, capsys):
+    mine = write("print('loading')\ndef decide(h):\n    print(len(h))\n    return [0]")
+    said = run_command(
+        "explain", blank, "--frame", 1, "--json", "--candidates", raw, "--method", mine
+    )
+    assert json.loads(capsys.readouterr().out)["frame"] == 1
+    assert "loading" in said
+
+
 def test_decisions_give_reasons_boxes_and_steps(blank, raw, write):
     code = """
 from __future__ import annotations

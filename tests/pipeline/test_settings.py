@@ -5,6 +5,7 @@ import pytest
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.parts import PartType
 from crowdview.detectors.heights import Heights
+from crowdview.methods.crowd.constants import PLAIN_DEFAULTS
 from crowdview.methods.size_prior import SizePrior
 from crowdview.pipeline.settings import Settings, load_settings, save_settings
 
@@ -66,6 +67,11 @@ def test_another_model_brings_its_own_defaults_and_keeps_what_was_changed():
     saved = Settings.from_json(Settings(model="dpm", changed={"hidden_cost": 1.7}).to_json())
     assert Settings().constants != Settings(model="dpm").constants
     assert saved.with_model("network").constants == Settings(changed={"hidden_cost": 1.7}).constants
+
+
+def test_plain_boxes_have_their_own_crowd_defaults():
+    saved = Settings.from_json(Settings().to_json()).with_candidates("raw.txt")
+    assert saved.constants == PLAIN_DEFAULTS != Settings().constants
 
 
 def test_another_method_keeps_the_model_only_if_it_can_use_it():

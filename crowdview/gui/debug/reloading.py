@@ -24,8 +24,10 @@ def reload_method(session: Session, parent: QWidget) -> None:
     run = session.runs.shown
     if isinstance(run, DetectedRun):
         settings = session.runs.what_if_of(run) or run.settings
+        cutoff = session.runs.cutoff
 
         def begun(new: DetectedRun) -> None:
+            session.runs.set_cutoff(cutoff)
             if new is run:
                 session.notes.say(f"{settings.method.name} has not changed.")
             elif run in session.runs.all and not run.analysed_count:

@@ -62,9 +62,10 @@ def test_a_method_is_chosen_mended_reloaded_and_tuned(user, short_demo, raw, tmp
     user.type(panel.numbers["more"], "1")
     assert "1 added" in panel.summary.text()
     mine.write_text(CODE.format(2))
+    session.runs.set_cutoff(0.3)
     user.push("Reload")
     assert finished(user) == ("mine.py 2", 3)
-    assert len(session.runs.all) == 2
+    assert (len(session.runs.all), session.runs.cutoff) == (2, 0.3)
 
 
 def test_a_projects_method_runs_only_after_a_yes(user, short_demo, raw, tmp_path, monkeypatch):
