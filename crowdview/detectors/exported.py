@@ -76,8 +76,8 @@ class ExportedDetector(Detector):
         if layout.head.letterboxes:
             fitted = np.maximum(np.round(frame * min(fitted / frame)), 1).astype(int)
         left, top = (size - fitted) // 2
-        # YOLO is trained on bilinear resizing, and DETR on resizing that does not alias.
-        smooth = fitted[0] < frame[0] and not layout.head.letterboxes
+        # Ultralytics resizes bilinearly. The others are trained on resizing that does not alias.
+        smooth = fitted[0] < frame[0] and layout.head in (Head.SOFTMAX, Head.SIGMOID, Head.LABELLED)
         canvas = np.full((size[1], size[0], 3), _PADDING, np.uint8)
         canvas[top : top + fitted[1], left : left + fitted[0]] = cv2.resize(
             image, fitted.tolist(), interpolation=cv2.INTER_AREA if smooth else cv2.INTER_LINEAR
