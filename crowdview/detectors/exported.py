@@ -99,7 +99,7 @@ class ExportedDetector(Detector):
     def _input_size(self, layout: ExportLayout, frame: Floats) -> tuple[int, int]:
         size = np.array(layout.size)
         if layout.keeps_shape:
-            size = np.round(frame * min(size / np.sort(frame))).astype(int)
+            size = (frame * min(size / np.sort(frame)) + 1e-6).astype(int)
         return self._fixed_or((int(size[0]), int(size[1])))
 
     def _fixed_or(self, size: tuple[int, int]) -> tuple[int, int]:

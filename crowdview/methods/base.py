@@ -7,13 +7,11 @@ from typing import Any
 from crowdview.core.arrays import Boxes, Floats
 from crowdview.core.errors import CrowdviewError, advised
 from crowdview.core.parts import PartType
-from crowdview.core.scores import MARGINS, ScoreRange
+from crowdview.core.scores import MARGINS, PROBABILITIES, ScoreRange
 from crowdview.detectors.base import Detector
 from crowdview.methods.constants import Constants
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.trace import Trace
-
-ANY_DETECTOR = ("network", "onnx", "candidates", "huggingface", "dpm")
 
 
 def needs_one_component(detector: Detector) -> None:
@@ -74,3 +72,20 @@ class Method:
     """For learning the scene: the boxes and gains of those who are clear by appearance alone."""
     code: str = ""
     """A hash of its code, if that is not crowdview's own."""
+
+
+def for_any_detector(
+    name: str, decide: Callable[[FrameInput, Any], Trace], defaults: Constants
+) -> Method:
+    """A method that needs only boxes and probabilities, and whose detections are tracked."""
+    return Method(
+        name,
+        decide,
+        defaults,
+        model="network",
+        detectors=("network", "onnx", "candidates", "huggingface", "dpm"),
+        check=lambda detector: None,
+        takes=PROBABILITIES,
+        scores=PROBABILITIES,
+        tracks=True,
+    )

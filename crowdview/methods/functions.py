@@ -10,8 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from crowdview.core.detections import Detections
 from crowdview.core.errors import CrowdviewError
-from crowdview.core.scores import PROBABILITIES
-from crowdview.methods.base import ANY_DETECTOR, Method
+from crowdview.methods.base import Method, for_any_detector
 from crowdview.methods.constants import Constant, Constants, ProbabilityConstants
 from crowdview.methods.decisions import Decisions, decide_with, infer_suppression
 from crowdview.methods.inputs import FrameInput
@@ -60,17 +59,7 @@ def method_of(
 
         return decide_with(ask, inputs, limits)
 
-    return Method(
-        name,
-        decide,
-        defaults,
-        model="network",
-        detectors=ANY_DETECTOR,
-        check=lambda detector: None,
-        takes=PROBABILITIES,
-        scores=PROBABILITIES,
-        tracks=True,
-    )
+    return for_any_detector(name, decide, defaults)
 
 
 def _as_decisions(name: str, hypotheses: Detections, answer: Any) -> Decisions:

@@ -9,7 +9,7 @@ from crowdview.core.scores import PROBABILITIES
 from crowdview.detectors.base import Detector
 from crowdview.detectors.huggingface import LOWEST_SCORE
 from crowdview.methods import constants
-from crowdview.methods.base import ANY_DETECTOR, Method
+from crowdview.methods.base import Method, for_any_detector
 from crowdview.methods.constants import constant
 from crowdview.methods.inputs import FrameInput
 from crowdview.methods.overlap import suppress
@@ -109,17 +109,7 @@ FULL_BODY = Method(
 MIXTURE = Method(
     "mixture", suppress_inside, BaselineConstants(suppression_overlap=0.5), check=_needs_mixture
 )
-NMS = Method(
-    "nms",
-    suppress_by_iou,
-    NmsConstants(),
-    model="network",
-    detectors=ANY_DETECTOR,
-    check=lambda detector: None,
-    takes=PROBABILITIES,
-    scores=PROBABILITIES,
-    tracks=True,
-)
+NMS = for_any_detector("nms", suppress_by_iou, NmsConstants())
 NEURAL = Method(
     "neural",
     suppress_by_iou,

@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from crowdview import CrowdviewError, Settings
 from crowdview.detectors.base import ScanRequest
 from crowdview.detectors.network import NetworkDetector
+from tests.pipeline.commands import run_command
 
 BOX = 120, 30, 40, 100
 COCO = str({0: "person", **{n: f"thing {n}" for n in range(1, 80)}})
@@ -129,10 +131,14 @@ LAYOUTS = {
 }
 
 
-def scan(path):
+def picture():
     image = np.zeros((144, 256, 3), np.uint8)
     image[BOX[1] : BOX[1] + BOX[3], BOX[0] : BOX[0] + BOX[2], 2] = 255
-    return Settings("nms", path).load_detector().scan(image, ScanRequest(np.zeros(7)))
+    return image
+
+
+def scan(path):
+    return Settings("nms", path).load_detector().scan(picture(), ScanRequest(np.zeros(7)))
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -172,6 +178,15 @@ def test_a_detr_takes_its_classes_and_preprocessing_from_the_files_beside_it(tmp
 def test_what_it_does_not_know_is_refused_with_its_shapes(tmp_path, outputs, options, message):
     with pytest.raises(CrowdviewError, match=message):
         scan(export(tmp_path / "model.onnx", outputs, **options))
+
+
+def test_the_command_takes_an_export_with_the_default_method(tmp_path, capsys):
+    model = export(tmp_path / "model.onnx", yolo(), names=COCO)
+    cv2.imwrite(str(tmp_path / "1.png"), picture())
+    run_command("explain", tmp_path / "1.png", "--frame", 1, "--model", model, "--json")
+    (found,) = json.loads(capsys.readouterr().out)["hypotheses"]
+    assert found["accepted"]
+    assert found["box"] == pytest.approx(BOX, abs=2.1)
 
 
 def test_a_part_network_in_a_file_is_still_one():

@@ -10,6 +10,9 @@ import pytest
 import crowdview
 from crowdview import CrowdviewError, Settings
 from crowdview.methods import plugins
+from crowdview.pipeline.cluster_worker import footage_spec, pipeline_spec, run_task
+from crowdview.pipeline.frame import FramePipeline
+from crowdview.pipeline.resume import unpack_chunk
 from crowdview.pipeline.runs import DetectedRun, restore_run
 from crowdview.project import Project
 from tests.pipeline.commands import run_command
@@ -157,6 +160,17 @@ def test_a_project_runs_no_code_and_keeps_the_boxes(blank, raw, write, tmp_path,
         assert not (tmp_path / "ran").exists()
         Settings(mine)
         assert isinstance(restore_run(stored, project), DetectedRun)
+
+
+def test_a_cluster_worker_runs_only_the_clients_code(blank, raw, write):
+    pipeline = FramePipeline(Settings(write(KEEP_BEST), candidates=raw))
+    with crowdview.open_footage(blank) as footage:
+        spec = pipeline_spec(pipeline, 1) | footage_spec(footage, range(1, FRAMES + 1))
+    (packed,), _ = run_task(spec, range(1))
+    assert list(map(len, unpack_chunk(packed, 0).detections.values())) == [1] * FRAMES
+    write(KEEP_BEST + "# Edited since.\n")
+    with pytest.raises(CrowdviewError, match="differs"):
+        run_task(spec, range(1))
 
 
 def test_an_installed_method_goes_by_its_name(blank, raw, write, tmp_path, monkeypatch):
