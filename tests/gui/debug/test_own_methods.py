@@ -87,6 +87,7 @@ def test_a_projects_method_runs_only_after_a_yes(user, short_demo, raw, tmp_path
 def test_final_boxes_are_chosen_with_the_raw_ones(user, short_demo, raw, tmp_path):
     (final := tmp_path / "final.txt").write_text("1,-1,23,41,30,80,90\n")
     user.open(short_demo.video, settings=lambda: Settings("nms", candidates=raw))
+    assert finished(user) == ("nms", 2)  # A thread, unlike a process, cannot be cancelled.
     user.menu("New run…")
     user.pick((dialog := user.shown(DetectDialog)).method, "final")
     user.type(dialog.final, str(final))
