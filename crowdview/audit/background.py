@@ -7,6 +7,7 @@ import numpy as np
 
 from crowdview.audit.finding import Finding, FindingKind, ranked
 from crowdview.audit.fixes import Add
+from crowdview.audit.identity import IdentityCheck
 from crowdview.core.arrays import Boxes, Flags, Floats, Image, Ints
 from crowdview.core.boxes import to_corners
 from crowdview.core.progress import check_cancelled
@@ -26,6 +27,8 @@ class BackgroundCheck:
 
     def __init__(self, footage: Footage) -> None:
         self.footage = footage
+        self.identity = IdentityCheck(footage)
+        """The other check that reads the footage, kept here for as long."""
         self._scale = min(1.0, _WIDTH / footage.width)
         self._scene: SceneModel | None = None
         self._changed: dict[int, Flags] = {}

@@ -15,6 +15,7 @@ from crowdview.audit.checks.whole_file import find_whole_file
 from crowdview.audit.evidence import SAME_PERSON, Evidence
 from crowdview.audit.finding import Finding, FindingIndex, FindingKind, ranked
 from crowdview.audit.fixes import Add, Delete, Move, Split
+from crowdview.audit.identity import weigh_by_identity
 from crowdview.audit.rows import touching
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.labels import Labels, with_analysed_frames
@@ -70,9 +71,9 @@ def _checks(evidence: Evidence, background: BackgroundCheck) -> Iterator[Finding
         *weigh_by_background(background, list(find_empty(evidence))),
     ]
     yield from surplus
-    yield from weigh_by_background(
-        background, list(find_missing(evidence, free, _deleted_tracks(evidence, surplus)))
-    )
+    missing = list(find_missing(evidence, free, _deleted_tracks(evidence, surplus)))
+    missing = weigh_by_background(background, missing)
+    yield from weigh_by_identity(background.identity, evidence, missing)
 
 
 def _deleted_tracks(evidence: Evidence, surplus: list[Finding]) -> set[int]:

@@ -13,7 +13,9 @@ from crowdview.core.labels import Labels
 from crowdview.core.table import BoxTable
 from crowdview.footage import open_footage
 from crowdview.formats import write_labels
+from tests.footage.clips import write_clip
 from tests.pipeline.stage import figure, film, picture
+from tests.tracking import walkers as figures
 
 FRAMES = np.arange(1, 41)
 PLACES = {1: [(10 + 5 * f, 4) for f in FRAMES], 2: [(215 - 5 * f, 92) for f in FRAMES]}
@@ -230,6 +232,22 @@ def test_detections_without_tracks_are_linked_into_one_finding_for_each_person(v
     (finding,) = findings(video, truth.take(truth.track == 2), found)
     assert finding.kind == "unlabelled"
     assert iou(finding.boxes, truth.box[truth.track == 1]).min() > 0.9
+
+
+def test_an_extension_onto_somebody_in_other_clothes_counts_for_less(tmp_path):
+    boxes = [figures.box_at(10 + 4 * f) for f in FRAMES]
+    found = BoxTable.build(FRAMES, boxes, track=1, score=0.95)
+
+    def extension(later):
+        clothes = [figures.RED] * 20 + [later] * 20
+        pictures = (figures.picture(each) for each in zip(boxes, clothes, strict=True))
+        clip = write_clip(tmp_path / f"{later[0][0]}.mp4", pictures, fps=10)
+        return findings(clip, found.take(slice(20)), found)[0]
+
+    same, other = extension(figures.RED), extension(figures.BLUE)
+    assert same.kind == other.kind == "early_stop"
+    assert other.weight < 0.7 * same.weight
+    assert "look different" in other.reason
 
 
 def test_a_track_is_extended_for_hundreds_of_frames_both_ways():
