@@ -76,7 +76,8 @@ class Canvas(QWidget):
                 draw_tag(painter, viewport, corner, "Not analysed yet", "#D8DDE3")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._session.camera.set_view_size(self.width(), self.height())
+        if not self.isHidden():  # Grabbing the window resizes the comparison's hidden canvas too.
+            self._session.camera.set_view_size(self.width(), self.height())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches = event.angleDelta().y() / 120
