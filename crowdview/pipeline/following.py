@@ -21,7 +21,6 @@ _RATE = 10
 """Frames searched for each second. People change little in between, so the rest is interpolated."""
 _EXAMPLES = 3
 """How many of the boxes that were drawn first show what the person looks like."""
-_WELL_OUT, _RARE = 0.3, 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ def follow(
     if stretch is not None:
         truth = truth.after(loosened(truth, start, stretch))
     frames = stretch or range(1, footage.frame_count + 1)
-    cache, past_edge = FrameCache(footage, _CACHE_BYTES), _labels_past_edge(truth, footage.width)
+    cache = FrameCache(footage, _CACHE_BYTES)
 
     def view(frame: int) -> SearchFrame:
         check_cancelled()
@@ -84,7 +83,7 @@ def follow(
         key = next_own_key(truth, start, way)
         if not len(key):
             last = frames[0] if way < 0 else frames[-1]
-            path = follow_path(views(last), start.box[0], None, examples, past_edge=past_edge)
+            path = follow_path(views(last), start.box[0], None, examples)
             is_through = stretch and path.stop is StopReason.FOOTAGE
             return replace(path, stop=StopReason.STRETCH) if is_through else path
         last = min(int(key.frame[0]), footage.frame_count)
@@ -111,14 +110,6 @@ def _searched(frame: int, last: int, step: int, run: Run | None) -> Iterator[int
         ahead = frame + way * np.minimum(strides, abs(last - frame))
         frame = int(ahead[run.analysed(ahead).argmax() if run else 0])
         yield frame
-
-
-def _labels_past_edge(truth: Truth, width: int) -> bool:
-    """Whether it is this truth's habit to label people who are partly out at the side."""
-    rows = truth.boxes.table()
-    left, _, across, _ = rows.box[rows.keyframe & (rows.origin != Origin.FOLLOWED)].T
-    beyond = np.maximum(-left, left + across - width) > _WELL_OUT * across
-    return bool(beyond.sum() > _RARE * len(beyond))
 
 
 def _others(truth: Truth, start: BoxTable, frame: int) -> Boxes:

@@ -35,7 +35,7 @@ def measure(name, footage, found):
             edits = worker.work()
             print(
                 f"  following {kind} detections, from the {start} frame: {edits} "
-                f"({worker.cuts} cuts), {edits / best:.2f} (target 0.33)",
+                f"({worker.cuts} cuts), {edits / best:.2f}",
                 flush=True,
             )
 

@@ -103,14 +103,6 @@ def test_it_reads_no_further_than_the_edge_of_the_picture():
     assert 50 <= result.stop_frame < next(frames) < 60
 
 
-def test_it_goes_past_the_edge_only_where_that_is_the_habit():
-    def last_frame(past_edge):
-        views = (view(f, [(box_at(190 + f), RED)], [box_at(190 + f)]) for f in range(1, 46))
-        return follow_path(views, box_at(191), past_edge=past_edge).stop_frame
-
-    assert 30 <= last_frame(False) <= 33 < 35 <= last_frame(True)
-
-
 def test_a_goal_chooses_between_two_who_look_alike():
     def walker(f, way):
         return box_at(110 + way * max(f - 10, 0) * 3)

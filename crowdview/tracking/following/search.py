@@ -18,7 +18,7 @@ from crowdview.tracking.smoothing import smooth_path
 _PATIENCE, _GUESS, _COAST = 4.0, 2.0, 0.8
 """Seconds without a sure match: before the search gives up, before a path to a keyframe counts
 as guessed, and before the end of a path is in doubt."""
-_AT_EDGE, _PAST_EDGE = np.array([0.92, 0.55]), np.array([0.7, 0.55])
+_LEAST_INSIDE = np.array([0.8, 0.55])
 """Where a path ends, in shares of the most width and height that have been in the picture. Someone
 near loses their feet long before they leave."""
 _SMOOTHING = 0.2
@@ -56,14 +56,11 @@ def follow_path(
     box: Boxes,
     goal: tuple[SearchFrame, Boxes] | None = None,
     examples: Sequence[tuple[SearchFrame, Boxes]] = (),
-    *,
-    past_edge: bool = False,
 ) -> FollowedPath:
     """Follow the person in `box`, which is on the first of `views`, until they are lost or gone.
 
     `views` may run either way in time, and may skip frames. A `goal` is the last of them with the
     person's box there, and makes the path end on that box. `examples` show the person elsewhere.
-    With `past_edge`, they are followed until well out of the picture, and else up to its edge.
     """
     view = next(views)
     picture = np.array([0, 0, *view.image.shape[1::-1]])
@@ -72,9 +69,9 @@ def follow_path(
     identity = _identity([(view, box), *([goal] if goal else []), *examples])
     beam, aspect = Beam.at(start, identity.embedding), start.aspect[0]
     finder, steps = CandidateFinder(view, start, end), [_Steps.of(view, beam, start, aspect)]
-    stop, least_inside = StopReason.FOOTAGE, _PAST_EDGE if past_edge else _AT_EDGE
+    stop = StopReason.FOOTAGE
     most_inside = np.max([_inside(b, picture) for b in (box, *(b for _, b in examples))], axis=0)
-    if not goal and np.any(_inside(box, picture) < least_inside * most_inside):
+    if not goal and np.any(_inside(box, picture) < _LEAST_INSIDE * most_inside):
         return FollowedPath(np.array([view.frame]), box[None], StopReason.EDGE, view.frame)
     for view in views:
         beam = beam.predicted(abs(view.time - steps[-1].time[0]))
@@ -93,7 +90,7 @@ def follow_path(
                 own_look = candidates.appearance[own]
                 identity.remember_others(beside.appearance, beside.clarity, own_look)
         inside = _inside(to_boxes(beam.position[0], aspect), picture)
-        leaves = np.any(inside <= least_inside * most_inside)
+        leaves = np.any(inside <= _LEAST_INSIDE * most_inside)
         most_inside = np.maximum(inside, most_inside)
         if not goal and (leaves or beam.unsure[0] > _PATIENCE):
             stop = StopReason.EDGE if leaves else StopReason.LOST
