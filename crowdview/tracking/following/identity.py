@@ -12,6 +12,8 @@ SURE = 0.5
 _REGION_SHARES = np.array([0.2, 0.5, 0.3])
 _NOBODY, _CLEAR = 0.07, 0.5
 """The clarity of a bare wall, and that from which somebody is remembered as another person."""
+_GLIMPSE = 0.25
+"""The clarity under which the drawn boxes show too little to recognise anybody by."""
 _NOISE, _STRANGER = 0.03, 0.45
 """Distances: what any two views differ by, and the most that is expected of the same person."""
 _BIAS, _RECOGNISED, _MOST_CHANGE = 0.4, 0.1, 0.7
@@ -45,6 +47,7 @@ class Identity:
         weights = drawn.clarity**2
         self.embedding: Floats = weights @ drawn.appearance / max(weights.sum(), 1e-9)
         self._trust = float(np.interp(drawn.clarity.max(), (0, _CLEAR), (_HIDDEN, 1)))
+        self._is_known = drawn.clarity.max() > _GLIMPSE
         self._others = drawn.appearance[:0]
 
     def evidence(self, recent: Floats, seen: Candidates) -> tuple[Floats, Flags]:
@@ -60,6 +63,7 @@ class Identity:
         limit = np.log(other) + _BIAS
         trust = self._trust * np.interp(seen.clarity, (0, 1), (_HIDDEN, 1))
         recognised = (limit - drawn > _RECOGNISED) & (seen.clarity > _NOBODY)
+        recognised &= self._is_known
         return trust * (limit - (drawn + lately) / 2), recognised
 
     def remember_others(self, embedding: Floats, clarity: Floats, own: Floats) -> None:
