@@ -127,7 +127,7 @@ def test_nothing_is_decided_during_playback_or_for_a_file(user, debugging, short
 
     user.open(short_demo.video, detections=[short_demo.truth])
     open_tab(user, "Steps")
-    assert "from a file" in user.shown(StepsPanel).hint.text()
+    assert "have no record" in user.shown(StepsPanel).hint.text()
 
 
 def test_the_canvas_and_why_agree_with_the_inspector_after_stepping(user, debugging):
