@@ -15,7 +15,7 @@ from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.evaluate.overlaps import assign_by_gain
 from crowdview.methods.size_prior import learn_prior
-from crowdview.tracking.association import link, to_positions
+from crowdview.tracking.association import LinkLimits, Sightings, link, to_positions
 from crowdview.tracking.smoothing import smooth_path
 
 SURE, SAME_PERSON, WITHIN = 0.5, 0.4, 0.85
@@ -161,7 +161,8 @@ def _linked(table: BoxTable, slots: Ints) -> Ints:
         starts, positions = np.append(starts, len(loose)), to_positions(table.box[loose])
         gains, no_appearance = np.ones(len(loose)), np.empty((len(loose), 0))
         times, gap = when * FRAME_SECONDS, _LINK_GAP * FRAME_SECONDS
-        owner[loose] -= 1 + link(starts, times, positions, gains, no_appearance, 1.0, gap)
+        seen = Sightings(starts, times, positions, gains, no_appearance)
+        owner[loose] -= 1 + link(seen, LinkLimits(1.0, gap))[0]
     return owner
 
 

@@ -43,6 +43,9 @@ Photos = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="Public photo collections, to train a network from."),
 ]
+Appearance = Annotated[
+    bool, typer.Option("--appearance", help="Train the appearance model, from --photos.")
+]
 Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="A network's training steps.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")]
 
@@ -60,6 +63,7 @@ def train(
     split_only: SplitOnly = False,
     rounds: Rounds = None,
     photos: Photos = None,
+    appearance: Appearance = False,
     steps: Steps = None,
     seed: Seed = 0,
     person: Person = None,
@@ -88,10 +92,10 @@ def train(
                 "ends in .npz. A network learns from --photos, or from --images and --labels."
             )
         labelled = list(zip(images or [], labels or [], strict=True))
-        job = NetworkJob(output, photos, labelled, start, fine_tune, steps, seed)
+        job = NetworkJob(output, photos, labelled, start, fine_tune, steps, seed, appearance)
         job.run(person, frame_offset, workers, force)
         return
-    if photos or steps or (start and start.suffix.lower() == ".onnx"):
+    if photos or steps or appearance or (start and start.suffix.lower() == ".onnx"):
         raise CrowdviewError("To train a network, give an output that ends in .onnx.")
     if masks and not empty:
         raise CrowdviewError("--masks needs --empty too, for backgrounds to paste people onto.")

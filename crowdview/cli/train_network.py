@@ -24,6 +24,8 @@ class NetworkJob:
     from_bundled: bool
     steps: int | None
     seed: int
+    appearance: bool = False
+    """Whether to make the appearance model in place of a part network."""
 
     def run(
         self, person: str | None, frame_offset: int | None, workers: int | None, force: bool
@@ -31,6 +33,10 @@ class NetworkJob:
         from crowdview.detectors.network import NetworkDetector
         from crowdview.train.network import require_extra
 
+        if self.appearance and (
+            self.labelled or self.start or self.from_bundled or not self.photos
+        ):
+            raise CrowdviewError("The appearance model learns from --photos alone.")
         if bool(self.photos) == bool(self.labelled):
             raise CrowdviewError("Give either --photos, or --images and --labels.")
         if self.labelled and not (self.start or self.from_bundled):
@@ -48,13 +54,24 @@ class NetworkJob:
             import torch
 
             torch.set_num_threads(workers or torch.get_num_threads())
-            if first and self.labelled:
+            if self.appearance:
+                scratch.write_bytes(self._train_appearance(checkpoint))
+            elif first and self.labelled:
                 frames = self._frames(first, person, frame_offset)
                 scratch.write_bytes(self._fine_tune(first.path, frames, checkpoint))
             else:
                 scratch.write_bytes(self._train(first.path if first else None, checkpoint))
         checkpoint.unlink(missing_ok=True)
-        say(f"Wrote {self.output}. Use it with --model.")
+        say(f"Wrote {self.output}." + " Use it with --model." * (not self.appearance))
+
+    def _train_appearance(self, checkpoint: Path) -> bytes:
+        from crowdview.train.appearance.trainer import STEPS, train_appearance
+        from crowdview.train.network.photos import read_collections
+
+        assert self.photos
+        with progress_bar() as report:
+            photos, _ = read_collections(self.photos, report)
+            return train_appearance(photos, self.steps or STEPS, self.seed, report, checkpoint)
 
     def _train(self, start: Path | None, checkpoint: Path) -> bytes:
         from crowdview.train.network.photos import read_collections

@@ -56,6 +56,19 @@ class ScanRequest:
         return self.cache.remember(image, recipe, scan) if self.cache else scan()
 
 
+@dataclass(frozen=True, eq=False)
+class BackgroundKey:
+    """A request, as a key that is equal for the very same background picture."""
+
+    request: ScanRequest
+
+    def __hash__(self) -> int:
+        return id(self.request.background)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BackgroundKey) and hash(self) == hash(other)
+
+
 class ScoreMaps(Protocol):
     """A detector's scores all over one frame, including those too low to be hypotheses."""
 
@@ -78,6 +91,9 @@ class Detector(ABC):
     """The optional columns of `Detections` that it fills."""
     is_slow = False
     """Whether scanning the seconds around a frame takes longer than anyone would wait."""
+
+    skips_frames: ClassVar[bool] = False
+    """Whether it is steady enough to scan a few frames a second, and let tracks fill the rest."""
 
     layout: Layout | None = None
     """The names of its blocks and parts. None if it gives plain boxes."""

@@ -5,7 +5,10 @@ position and visibility of eight parts, and the probability that the box is a hi
 """
 
 import math
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +23,15 @@ from crowdview.core.errors import CrowdviewError, file_errors
 from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
 from crowdview.core.scores import MARGINS, PROBABILITIES, rescaled
-from crowdview.detectors.base import Detector, ScanRequest, Source
+from crowdview.detectors.base import BackgroundKey, Detector, ScanRequest, Source
+from crowdview.detectors.changed_areas import Window, centred_in, changes, windows
 from crowdview.detectors.heights import Heights
 from crowdview.detectors.layout import parts_layout
 
-FORMAT_KEY, FORMAT_VERSION = "crowdview part network", 1
+FORMAT_KEY, FORMAT_VERSION = "crowdview part network", 2
 """In the file's metadata."""
-INPUT, OUTPUTS = "picture", ["score", "box", "visible_box", "parts", "visibility"]
+INPUT, FLOOR = "picture", "floor"
+OUTPUTS = ["score", "box", "visible_box", "parts", "visibility"]
 MAX_MODEL_BYTES = 200_000_000
 MAX_SCANNED_PIXELS = 40_000_000
 
@@ -42,7 +47,11 @@ _SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 768 * 576, 1.5
 _LEVEL_STEP = 3.0
 _LEAST_COARSE_SIZE = 30
 """In a later pass. A dark or noisy person is often plainer there than in the first."""
-_LOWEST_SCORE = 0.02
+_LEAST_CHANGE, _LEAST_COARSE_CHANGE = 8, 36
+"""The size of a change that the first pass looks at, and a later one."""
+_DARK = 55
+"""The mean level under which a frame is brightened."""
+_LOWEST_SCORE, _STANDING_SCORE = 0.02, 0.3
 _CLEAR_SIZE, _CLEAR_LOG_ODDS, _TRUST = 64, 0.6, 0.8
 """The file's scores are calibrated on mosaics. Footage is clearer than those, but less familiar,
 and has far more specks for each small person."""
@@ -57,18 +66,21 @@ _RESPONSE = np.dtype(
         ("visible_box", "<f4", 4),
         ("parts", "<f2", (8, 2)),
         ("visibility", "<f2", 8),
+        ("scale", "<f8"),
     ]
 )
 _LAYOUT = parts_layout()
 
 Responses = NDArray[np.void]
 """Records of `_RESPONSE`. Boxes are corners in the frame's pixels. Parts are offsets from the
-box's centre as shares of its size, and their visibility is in log-odds."""
+box's centre as shares of its size, and their visibility is in log-odds.
+`scale` is that of the pass."""
 
 
 class NetworkDetector(Detector):
     name = "network"
     columns = frozenset({"type_scores", "part_boxes", "visible_box", "visibility"})
+    skips_frames = True
     layout = _LAYOUT
     part_types = tuple(PartType)
 
@@ -76,6 +88,9 @@ class NetworkDetector(Detector):
         self.path = self._path(source)
         self._session = open_session(self.path)
         _check_format(self._session, self.path)
+        self._inputs = [each.name for each in self._session.get_inputs()]  # Version 1 has no floor.
+        self._still_responses = lru_cache(maxsize=3)(self._scan_background)
+        self._background_lock = threading.Lock()
         super().__init__(source)
 
     @classmethod
@@ -91,21 +106,24 @@ class NetworkDetector(Detector):
         return bundled("models", "person.onnx") if source == cls.name else Path(source)
 
     def scan(self, image: Image, request: ScanRequest) -> Detections:
+        """With a background, only the areas that differ from it are scanned again."""
         scales = self.scales(image, request.heights, request.smallest_seen)
-        stored = request.remember(
-            image, f"{self.digest} {scales}", lambda: self._run(image, scales).tobytes()
-        )
-        responses = np.frombuffer(stored, _RESPONSE)
+        # In the dark, people may differ too little from the background to count as a change.
+        if request.foreground is None or _level(image) < _DARK:
+            responses = self._scan_windows(image, _whole(image, scales), request)
+        else:
+            responses = self._scan_changes(image, scales, request)
+        responses = _of_fitting_size(responses, scales)
         size = (responses["box"][:, 2:] - responses["box"][:, :2]).max(axis=1)
         wanted = request.heights.allows(size) & (responses["score"] > request.floors.min())
-        found = _hypotheses(_hidden_beyond(responses[wanted], image.shape[1::-1]))
+        found = _hypotheses(_hidden_beyond(responses.compress(wanted), image.shape[1::-1]))
         return replace(found, box=_near_the_frame(found.box, image.shape[1::-1]))
 
     def empty(self) -> Detections:
         return _hypotheses(np.empty(0, _RESPONSE))
 
     def warm_up(self, image: Image) -> Detections:
-        responses = self.respond(image, 1.0)[:1]
+        responses = self.respond(np.zeros((64, 64, 3), np.uint8), -1)[:1]
         responses["score"], responses["box"] = 0.99, (8, 8, 32, 72)
         responses["visible_box"] = responses["box"]
         return _hypotheses(responses)
@@ -116,31 +134,23 @@ class NetworkDetector(Detector):
         return heights.smallest or min(usual, largest), largest
 
     def score_maps(self, image: Image, heights: Heights) -> "DenseScores":
-        responses = self._run(image, self.scales(image, heights), 0)
-        found = _hypotheses(responses)
+        scales = self.scales(image, heights)
+        responses = self._scan_windows(image, _whole(image, scales), ScanRequest(np.zeros(1)), 0)
+        found = _hypotheses(_of_fitting_size(responses, scales))
         return DenseScores(found.box, rescaled(found.type_scores, PROBABILITIES, MARGINS))
 
     def block_evidence(self, found: Detections) -> Floats:
         """Each part's visibility, from -1 for hidden to 1 for in view."""
         return 2 * found.visibility - 1
 
-    def respond(self, image: Image, scale: float, floor: float = 0) -> Responses:
-        """The network's outputs above `floor`, with the image resized by about `scale`."""
-        size = np.array(image.shape[1::-1])
-        resized = _SIDE_STEP * np.maximum(np.round(size * scale / _SIDE_STEP), 1).astype(int)
-        # Halving first keeps small people from aliasing, at far less cost than averaging areas.
-        picture: cv2.typing.MatLike = image
-        while min(picture.shape[1::-1] / resized) > 1.7:
-            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        picture = cv2.resize(picture, tuple(resized.tolist()))
-        outputs = self._session.run(OUTPUTS, {INPUT: picture})
-        rows = np.flatnonzero(outputs[0] > floor)
-        responses = np.empty(len(rows), _RESPONSE)
+    def respond(self, picture: Image, floor: float = 0) -> Responses:
+        """The network's outputs above `floor`. The picture's sides are multiples of 32."""
+        feed = {INPUT: picture, FLOOR: np.array(floor, np.float32)}
+        outputs = self._session.run(OUTPUTS, {name: feed[name] for name in self._inputs})
+        responses = np.zeros(len(outputs[0]), _RESPONSE)
         for name, output in zip(OUTPUTS, outputs, strict=True):
-            responses[name] = output[rows]
-        for name in ("box", "visible_box"):
-            responses[name] *= np.tile(size / resized, 2)
-        return responses
+            responses[name] = output
+        return responses.compress(outputs[0] > floor)
 
     def scales(self, image: Image, heights: Heights, smallest_seen: float = 0) -> list[float]:
         """How much to resize the frame for each pass, from the pass for the smallest people."""
@@ -160,20 +170,53 @@ class NetworkDetector(Detector):
             scales.append(scales[-1] / _LEVEL_STEP)
         return scales
 
-    def _run(self, image: Image, scales: list[float], floor: float = _LOWEST_SCORE) -> Responses:
-        """Each pass answers for the sizes that it sees best. Their ranges overlap."""
-        found = []
+    def _scan_windows(
+        self, image: Image, areas: list[Window], request: ScanRequest, floor: float = _LOWEST_SCORE
+    ) -> Responses:
+        """Each window's responses, in the frame's pixels."""
+        if not areas:
+            return np.empty(0, _RESPONSE)
+        table = _brightening(image)
+        pictures = [_picture(image, area, table) for area in areas]
+
+        def run() -> bytes:
+            found = []
+            for area, picture in zip(areas, pictures, strict=True):
+                responses = self.respond(picture, floor)
+                left, top, right, bottom = area.shown
+                across, down = (right - left) / picture.shape[1], (bottom - top) / len(picture)
+                for name in ("box", "visible_box"):
+                    responses[name] = responses[name] * ((across, down) * 2) + (left, top) * 2
+                responses["scale"] = area.scale
+                found.append(responses.compress(centred_in(responses["box"], [area])).tobytes())
+            return b"".join(found)
+
+        pixels = np.concatenate([picture.ravel() for picture in pictures])
+        stored = request.remember(pixels, f"{self.digest} {areas} {floor}", run)
+        return np.frombuffer(stored, _RESPONSE)
+
+    def _scan_changes(self, image: Image, scales: list[float], request: ScanRequest) -> Responses:
+        """New responses where the frame has changed, and the background's elsewhere.
+
+        So someone who has stood still long enough to become part of the background is still found.
+        """
+        assert request.foreground is not None
+        size, areas, kept = (image.shape[1], image.shape[0]), [], []
+        with self._background_lock:
+            still = self._still_responses(BackgroundKey(request), tuple(scales))
+        changed = changes(request.foreground, size, still["box"][still["score"] > _STANDING_SCORE])
         for scale in scales:
-            responses = self.respond(image, scale, floor)
-            visible = responses["visible_box"]
-            size = scale * (visible[:, 2:] - visible[:, :2]).max(axis=1)
-            least = 0.7 * _LEAST_SIZE if scale == scales[0] else _LEAST_COARSE_SIZE
-            most = math.inf if scale == scales[-1] else MOST_SIZE
-            whole = scale * (responses["box"][:, 2:] - responses["box"][:, :2])
-            longest = whole.max(axis=1)
-            responses["score"] = _for_footage(responses["score"], longest)
-            found.append(responses[(longest > least) & (size < most) & (whole > 1).all(1)])
-        return np.concatenate(found)
+            least = _LEAST_CHANGE if scale == scales[0] else _LEAST_COARSE_CHANGE
+            own = windows(changed, size, scale, least, _SIDE_STEP)
+            kept.append(still.compress((still["scale"] == scale) & ~centred_in(still["box"], own)))
+            areas += own
+        found = [*kept, self._scan_windows(image, areas, request)]
+        return np.frombuffer(b"".join(each.tobytes() for each in found), _RESPONSE)
+
+    def _scan_background(self, key: BackgroundKey, scales: tuple[float, ...]) -> Responses:
+        background = key.request.background
+        assert background is not None
+        return self._scan_windows(background, _whole(background, scales), key.request)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +240,50 @@ class DenseScores:
                 best, centre, max(2, round(max(width, height) / 10)), (float(scores[row]),), -1
             )
         return np.asarray(cv2.GaussianBlur(best, (0, 0), 1), np.float32)
+
+
+def _whole(image: Image, scales: Sequence[float]) -> list[Window]:
+    return [Window.whole((image.shape[1], image.shape[0]), scale) for scale in scales]
+
+
+def _level(image: Image) -> float:
+    step = max(1, len(image) // 32)
+    return max(float(image[::step, ::step, 1].mean()), 4)
+
+
+def _brightening(image: Image) -> Image | None:
+    """A gamma curve that lifts a dark frame, whose detail 8-bit arithmetic would lose."""
+    if (level := _level(image)) >= _DARK:
+        return None
+    gamma = math.log(_DARK / 255) / math.log(level / 255)
+    return np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+
+
+def _picture(image: Image, area: Window, table: Image | None) -> Image:
+    """What the network is shown: the window, resized by about its scale."""
+    left, top, right, bottom = area.shown
+    picture: cv2.typing.MatLike = image[top:bottom, left:right]
+    width, height = (
+        _SIDE_STEP * max(round(side * area.scale / _SIDE_STEP), 1) for side in picture.shape[1::-1]
+    )
+    # Halving first keeps small people from aliasing, at far less cost than averaging areas.
+    while min(picture.shape[1] / width, len(picture) / height) > 1.7:
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    picture = cv2.resize(picture, (width, height))
+    return np.asarray(picture if table is None else cv2.LUT(picture, table), np.uint8)
+
+
+def _of_fitting_size(responses: Responses, scales: list[float]) -> Responses:
+    """Each pass answers for the sizes that it sees best. Their ranges overlap."""
+    scale, visible, box = (responses[name] for name in ("scale", "visible_box", "box"))
+    size = scale * (visible[:, 2:] - visible[:, :2]).max(axis=1)
+    whole = scale[:, None] * (box[:, 2:] - box[:, :2])
+    longest = whole.max(axis=1)
+    least = np.where(scale == scales[0], 0.7 * _LEAST_SIZE, _LEAST_COARSE_SIZE)
+    fits = (longest > least) & ((size < MOST_SIZE) | (scale == scales[-1])) & (whole > 1).all(1)
+    responses = responses.compress(fits)
+    responses["score"] = _for_footage(responses["score"], longest[fits])
+    return responses
 
 
 def _for_footage(scores: Floats, sizes: Floats) -> Floats:
@@ -263,5 +350,5 @@ def _check_format(session: Any, path: Path) -> None:
     version = session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY)
     if version is None:
         raise CrowdviewError(f"{path} is not a part network. Give one made by 'crowdview train'.")
-    if version != str(FORMAT_VERSION):
+    if version not in map(str, range(1, FORMAT_VERSION + 1)):
         raise CrowdviewError(f"{path} is from a newer crowdview.")

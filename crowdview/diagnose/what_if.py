@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from crowdview.diagnose.links import Link, links_on
 from crowdview.diagnose.traces import Pin, neighbours
 from crowdview.footage import Footage
 from crowdview.methods.inputs import Forced
@@ -14,6 +15,7 @@ from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.runs import DetectedRun
 from crowdview.pipeline.settings import Settings
 from crowdview.pipeline.study import FrameStudy
+from crowdview.tracking.tracker import Tracking
 
 
 class WhatIf:
@@ -27,6 +29,7 @@ class WhatIf:
         )
         self._study: FrameStudy | None = None
         self._original: Trace | None = None
+        self._tracking: Tracking | None = None
         self._unforced: tuple[Settings, Trace] | None = None
 
     def study(self, frame: int) -> FrameStudy:
@@ -41,7 +44,7 @@ class WhatIf:
         """The frame's trace with the run's own settings."""
         study = self.study(frame)
         if self._original is None:
-            self._original = study.trace()
+            self._original, self._tracking = study.trace(), study.tracking
             if len(self._original.hypotheses):
                 neighbours(self._original, 1)  # Loads its kernels on this thread.
         return self._original
@@ -58,6 +61,11 @@ class WhatIf:
             return plain
         accepted = frozenset(id for id in wanted if wanted[id])
         return study.trace(settings, Forced(accepted, frozenset(wanted) - accepted))
+
+    def links(self, frame: int) -> list[Link]:
+        """The links that competed on the frame, with the run's own settings."""
+        found, span = self.original(frame).detections, self.study(frame).span
+        return links_on(frame, span, self._tracking, self.run, found) if self._tracking else []
 
     def close(self) -> None:
         self._open.close()

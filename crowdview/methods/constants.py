@@ -56,7 +56,7 @@ def track_score(default: float) -> Any:
 
 def longest_gap() -> Any:
     help = "Seconds for which a hidden person is carried. 0 turns tracking off."
-    return constant(2.0, "Longest gap", (0, 3, 0.1), help)
+    return constant(5.5, "Longest gap", (0, 6, 0.1), help)
 
 
 @dataclass(frozen=True)

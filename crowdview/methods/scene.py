@@ -44,6 +44,8 @@ class SceneModel:
     prior: SizePrior | None = None
     smallest_seen: float = 0.0
     """The longer side of the smallest clear person, in pixels. 0 if nobody was clear."""
+    stride: int = 1
+    """People move so little between frames that one in this many is enough to track them by."""
 
     @cached_property
     def _small(self) -> Image | None:
@@ -81,8 +83,14 @@ def same_view(first: Image, second: Image) -> bool:
     if first.shape != second.shape:
         return False
     now, before = _edges(first), _edges(second)
-    marked = abs(before) > np.percentile(abs(before[::3, ::3]), 85)
+    marked = abs(before) > _quantile(abs(before[::3, ::3]), 0.85)
     return not marked.any() or bool(np.mean(now[marked] / before[marked] > 0.4) > _LEAST_LIKENESS)
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """Without interpolation, which is several times quicker than NumPy's on every frame."""
+    place = int(share * (values.size - 1))
+    return float(np.partition(values, place, axis=None)[place])
 
 
 def _edges(small: Image) -> Floats:
@@ -93,8 +101,8 @@ def _edges(small: Image) -> Floats:
 def _foreground(small: Image, background: Image) -> Floats:
     # Automatic exposure changes the whole picture, which must not look like people.
     sample = np.s_[::4, ::4, 1]
-    gain = float(np.median((small[sample] + 1.0) / (background[sample] + 1.0)))
+    gain = _quantile((small[sample] + np.float32(1)) / (background[sample] + np.float32(1)), 0.5)
     blue, green, red = cv2.split(cv2.absdiff(small, cv2.convertScaleAbs(background, alpha=gain)))
     change = np.maximum(np.maximum(blue, green), red).astype(np.float32)
-    level = np.clip(_CHANGE_PER_NOISE * np.median(change[::4, ::4]), *_CHANGE_LIMITS)
+    level = np.clip(_CHANGE_PER_NOISE * _quantile(change[::4, ::4], 0.5), *_CHANGE_LIMITS)
     return np.clip(change / np.float32(level) - np.float32(0.5), 0, 1)

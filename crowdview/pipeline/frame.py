@@ -12,13 +12,15 @@ from crowdview.core.detections import Detections
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.scores import rescaled
 from crowdview.detectors.base import Cache, Detector, ScanRequest
-from crowdview.methods.constants import Constants
+from crowdview.methods.constants import Constants, TrackLimits
 from crowdview.methods.inputs import Forced, FrameInput
 from crowdview.methods.scene import SceneContext, SceneModel, thumbnail
 from crowdview.methods.trace import Trace
 from crowdview.pipeline.settings import Settings
 from crowdview.tracking.observation import Observation
 from crowdview.tracking.tracker import Tracking
+
+_SKIPPING_GAP = 0.5
 
 
 class FramePipeline:
@@ -35,6 +37,14 @@ class FramePipeline:
         method.check(self.detector)
         self.floors = self._floors(settings.constants)
         """By part type: the score above which the method wants hypotheses, on its own scale."""
+
+    @property
+    def skips_frames(self) -> bool:
+        """Whether some frames may go unscanned, to be filled in from tracks."""
+        limits = self.settings.constants
+        bridges = isinstance(limits, TrackLimits) and limits.longest_gap >= _SKIPPING_GAP
+        may_skip = not (self.settings.exact or self.settings.plugin)
+        return bridges and may_skip and self.detector.skips_frames
 
     def context(self, scene: SceneModel, image: Image, small: Image) -> SceneContext:
         context, given = scene.context(image, small), self.settings.size_prior
@@ -118,8 +128,8 @@ class FramePipeline:
             context = SceneModel(noise).context(noise, small)
             trace = self.decide(noise, self._on_method_scale(self.detector.warm_up(noise)), context)
             if self.settings.method.tracks:
-                observations = [Observation.of(f, f / 25, trace, small) for f in (1, 2)]
-                Tracking(observations, [(0, 0)], self.settings.constants)
+                observations = [Observation.of(f, f / 25, trace, noise, small) for f in (1, 2)]
+                Tracking(observations, [(0, 0)], self.settings.constants).detections(range(1))
 
     def _floors(self, constants: Constants) -> Floats:
         floors = constants.floors()

@@ -13,6 +13,7 @@ from crowdview.core.detections import FrameResult
 from crowdview.core.parallel import ordered_map
 from crowdview.core.progress import Report
 from crowdview.footage import Footage
+from crowdview.footage.base import DecodedFrame
 from crowdview.methods.scene import SceneModel, thumbnail
 from crowdview.pipeline.cache import DiskCache, ScanCache
 from crowdview.pipeline.frame import FramePipeline
@@ -143,17 +144,29 @@ class DetectionRunner:
 
     def scene(self, frame: int, step: int = 1) -> SceneModel:
         """The background model and size prior for this frame. `step` is the stride of the run."""
+        return self._learner(step).at(frame)
+
+    def _learner(self, step: int) -> SceneLearner:
         if step not in self._scenes:
             self._scenes[step] = SceneLearner(
                 self._probe_reader, self.pipeline, self.store, self.workers, step
             )
-        return self._scenes[step].at(frame)
+        return self._scenes[step]
 
     def observations(self, frames: Iterable[int], step: int = 1) -> Iterator[Observation]:
         """Detect in these frames, and yield each one's input for the tracker, in the same order."""
-        footage = self.footage
-        work = ((f, footage.time(f), self.scene(f, step), footage.read(f)) for f in frames)
-        return ordered_map(self._observe, work, self.workers)
+        footage, learner = self.footage, self._learner(step)
+        skips = step == 1 and self.pipeline.skips_frames
+
+        def work(frame: int) -> tuple[int, float, SceneModel, DecodedFrame | None]:
+            scene = learner.at(frame)
+            is_scanned = not (skips and (frame - 1) % scene.stride)
+            picture = footage.picture(frame) if is_scanned or learner.wants(frame) else None
+            if picture and learner.wants(frame):
+                learner.offer(frame, picture)
+            return frame, footage.time(frame), scene, picture if is_scanned else None
+
+        return ordered_map(self._observe, map(work, frames), self.workers)
 
     def close(self) -> None:
         self._probe_reader.close()
@@ -190,12 +203,15 @@ class DetectionRunner:
 
         return ordered_map(find, ((f, self.footage.read(f)) for f in frames), self.workers)
 
-    def _observe(self, work: tuple[int, float, SceneModel, Image]) -> Observation:
-        frame, time, scene, image = work
+    def _observe(self, work: tuple[int, float, SceneModel, DecodedFrame | None]) -> Observation:
+        frame, time, scene, picture = work
+        if picture is None:
+            return Observation.skipped(frame, time, (self.footage.width, self.footage.height))
+        image = picture.image()
         small = thumbnail(image)
         context = self.pipeline.context(scene, image, small)
         trace = self.pipeline.trace(image, context, self.store, frame)
-        return Observation.of(frame, time, trace, small)
+        return Observation.of(frame, time, trace, image, small)
 
 
 def reported_results(

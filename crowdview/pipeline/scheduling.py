@@ -8,6 +8,7 @@ import numpy as np
 
 from crowdview.core.detections import FrameResult
 from crowdview.pipeline.runner import DetectionJob, DetectionRunner
+from crowdview.pipeline.scene_learner import MOST_STRIDE
 from crowdview.tracking.chunks import ChunkTracker, TrackedChunk, TrackNumbering
 
 CHUNK = 16
@@ -113,11 +114,14 @@ class _Tracked:
 
     def run(self) -> None:
         job, tracker = self._job, self._tracker
+        latest = None
         for observation in self._detection.observations(self._needed()):
-            if not (
-                tracker.is_final(observation.frame) or observation.frame in self._schedule.done
-            ):
-                self._send(FrameResult(observation.frame, observation.detections))
+            frame = observation.frame
+            latest = observation if observation.is_scanned else latest
+            # Until its chunk is tracked, a skipped frame shows the scan just before it.
+            is_near = latest and 0 <= frame - latest.frame < MOST_STRIDE
+            if latest and is_near and not (tracker.is_final(frame) or frame in self._schedule.done):
+                self._send(FrameResult(frame, latest.detections))
             for chunk in tracker.add(observation):
                 job.stored.put(chunk)
                 self._show(chunk)

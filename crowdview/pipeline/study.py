@@ -14,7 +14,8 @@ from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
 from crowdview.tracking.observation import Observation, Shift, camera_shift
-from crowdview.tracking.tracker import Tracking, write_tracking
+from crowdview.tracking.step import write_tracking
+from crowdview.tracking.tracker import Tracking
 
 
 class FrameStudy:
@@ -35,11 +36,14 @@ class FrameStudy:
         """`report` follows the work on the frames around this one."""
         self.tracks = detection.pipeline.settings.method.tracks
         """Set it to False to decide the frame alone."""
+        self.tracking: Tracking | None = None
+        """That of the latest trace, over the frames of `span`."""
         self._report = report
         self.frame, self.detector = frame, detection.pipeline.detector
         self.image = detection.footage.read(frame)
         self._detection, self._small = detection, thumbnail(self.image)
         self._scanned: tuple[object, Detections] | None = None
+        self._shifts: dict[tuple[int, int], Shift] = {}
         self._around: dict[int, Observation] = (
             previous._around if previous and previous._detection is detection else {}
         )
@@ -60,7 +64,7 @@ class FrameStudy:
             )
         trace = pipeline.decide(self.image, self._scanned[1], context, forced)
         if self.tracks:
-            self._track(trace, pipeline)
+            self._track(trace, pipeline, is_changed=bool(settings or forced))
         return trace
 
     @cached_property
@@ -79,15 +83,23 @@ class FrameStudy:
             return SceneContext()
         return pipeline.context(self._detection.scene(self.frame), self.image, self._small)
 
-    def _track(self, trace: Trace, pipeline: FramePipeline) -> None:
-        observations, shifts = self._neighbours
-        place = self.frame - observations[0].frame
-        own = Observation.of(self.frame, observations[place].time, trace, self._small)
-        stretch = [*observations[:place], own, *observations[place + 1 :]]
-        write_tracking(trace, Tracking(stretch, shifts, pipeline.settings.constants), place)
+    def _track(self, trace: Trace, pipeline: FramePipeline, is_changed: bool) -> None:
+        """A frame that the run skips is left out here too, unless its decisions were changed."""
+        stretch = list(self._neighbours)
+        place = self.frame - stretch[0].frame
+        if is_changed:
+            time = stretch[place].time
+            stretch[place] = Observation.of(self.frame, time, trace, self.image, self._small)
+        scans = [observation for observation in stretch if observation.is_scanned]
+        for before, after in pairwise(scans):
+            if (before.frame, after.frame) not in self._shifts:
+                self._shifts[before.frame, after.frame] = camera_shift(before, after)
+        shifts = [self._shifts[before.frame, after.frame] for before, after in pairwise(scans)]
+        self.tracking = Tracking(stretch, shifts, pipeline.settings.constants)
+        write_tracking(trace, self.tracking, place)
 
     @cached_property
-    def _neighbours(self) -> tuple[list[Observation], list[Shift]]:
+    def _neighbours(self) -> list[Observation]:
         span = self.span
         around: dict[int, Observation] = {f: self._around[f] for f in span if f in self._around}
         self._around = around
@@ -95,5 +107,4 @@ class FrameStudy:
             around[observation.frame] = observation
             check_cancelled()
             self._report(len(around), len(span))
-        observations = [around[frame] for frame in span]
-        return observations, [camera_shift(*pair) for pair in pairwise(observations)]
+        return [around[frame] for frame in span]

@@ -1,8 +1,8 @@
 """What people look like: a learned embedding of clothing and build, for re-identification.
 
-A small network finds the head, top and legs of the person in a crop, and describes each apart. Two
-people are compared only on the regions that both have in view. A head is about 12 pixels tall in
-the crop, so faces play no part.
+A small network finds the pixels of the person in a crop, and describes them in six level stripes.
+Two people are compared only on the stripes that both have in view. A head is about 12 pixels tall
+in the crop, so faces play no part.
 """
 
 import hashlib
@@ -21,10 +21,11 @@ from crowdview.detectors.network import open_session
 
 INPUT, OUTPUTS = "crops", ["embedding", "colours", "visibility"]
 CROP_WIDTH, CROP_HEIGHT = 48, 96
-REGIONS, REGION_LENGTH = 3, 32
-"""Head, top and legs, and how many numbers describe each."""
-_REGION_BOXES = np.array([(0.35, 0, 0.3, 0.16), (0.2, 0.16, 0.6, 0.37), (0.25, 0.53, 0.5, 0.47)])
-"""Where each region usually lies, as shares of the box."""
+STRIPES, STRIPE_LENGTH = 6, 64
+_STRIPE_BOXES = np.array([(0.25, row / STRIPES, 0.5, 1 / STRIPES) for row in range(STRIPES)])
+"""Where the body usually lies in each stripe, as shares of the box."""
+_REGIONS = np.array([[6, 0, 0, 0, 0, 0], [0, 3, 3, 0, 0, 0], [0, 0, 0, 2, 2, 2]], np.float32).T / 6
+"""The share of head, top and legs that is in each stripe."""
 _COVER_DISCOUNT = 0.85
 """Under 1, since the person in front does not fill their box."""
 _BATCH = 16
@@ -34,7 +35,7 @@ _FLOOR = 1e-6
 @dataclass(frozen=True, eq=False)
 class Appearance(Columns):
     embedding: Floats
-    """Shape (n, 96): one vector for each region, which is shorter the less of it is in view."""
+    """Shape (n, 384): one vector for each stripe, which is shorter the less of it is in view."""
     colours: Floats
     """Shape (n, 2, 3): the mean blue, green and red of top and trousers, from 0 to 255."""
     visibility: Floats
@@ -43,7 +44,7 @@ class Appearance(Columns):
     @classmethod
     def unseen(cls, count: int = 0) -> "Appearance":
         """People of whom nothing is in view. Their similarity to anyone is 0."""
-        shapes = (REGIONS * REGION_LENGTH,), (2, 3), (REGIONS,)
+        shapes = (STRIPES * STRIPE_LENGTH,), (2, 3), (3,)
         return cls(*(np.zeros((count, *shape), np.float32) for shape in shapes))
 
 
@@ -56,7 +57,7 @@ class AppearanceModel:
         self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
 
     def describe(self, image: Image, boxes: Boxes, others: Boxes | None = None) -> Appearance:
-        """Describe the person in each box. Regions behind a nearer one of `others` count less.
+        """Describe the person in each box. Parts behind a nearer one of `others` count less.
 
         `others` may include the boxes themselves, and are those by default.
         """
@@ -66,8 +67,8 @@ class AppearanceModel:
             crops = np.stack([crop_person(image, box) for box in batch])
             embedding, colours, visibility = self._session.run(OUTPUTS, {INPUT: crops})
             clear = _clear_shares(batch, boxes if others is None else others, image.shape[1::-1])
-            embedding *= clear.repeat(REGION_LENGTH, axis=1)
-            batches.append(Appearance(embedding, colours, visibility * clear))
+            embedding *= clear.repeat(STRIPE_LENGTH, axis=1)
+            batches.append(Appearance(embedding, colours, visibility * (clear @ _REGIONS)))
         return Appearance.concatenate(batches)
 
 
@@ -95,12 +96,12 @@ def crop_person(image: Image, box: Boxes) -> Image:
 
 
 def _clear_shares(boxes: Boxes, others: Boxes, frame_size: tuple[int, ...]) -> Floats:
-    """Shape (n, 3): how much of each region is in the frame and clear of nearer people."""
-    regions = _REGION_BOXES * np.tile(boxes[:, None, 2:], 2)
-    regions[..., :2] += boxes[:, None, :2]
+    """Shape (n, 6): how much of each stripe is in the frame and clear of nearer people."""
+    stripes = _STRIPE_BOXES * np.tile(boxes[:, None, 2:], 2)
+    stripes[..., :2] += boxes[:, None, :2]
     nearer = others[:, 1] + others[:, 3] > boxes[:, 1:2] + 1.01 * boxes[:, 3:]
-    covered = (share_inside(regions[:, :, None], others) * nearer[:, None]).max(axis=-1, initial=0)
-    inside = share_inside(regions, np.array([0, 0, *frame_size]))
+    covered = (share_inside(stripes[:, :, None], others) * nearer[:, None]).max(axis=-1, initial=0)
+    inside = share_inside(stripes, np.array([0, 0, *frame_size]))
     return np.asarray(inside * (1 - _COVER_DISCOUNT * covered), np.float32)
 
 
@@ -112,16 +113,19 @@ def pooled(appearance: Appearance, groups: Ints) -> Appearance:
     np.add.at(total.colours, groups, appearance.colours * appearance.visibility[:, 1:, None])
     counts = np.maximum(np.bincount(groups), 1).astype(np.float32)[:, None]
     colours = total.colours / np.maximum(total.visibility[:, 1:, None], _FLOOR)
-    return Appearance(total.embedding / counts, colours, total.visibility / counts)
+    # Many glimpses of a stripe add up to a good view, so short vectors are lengthened.
+    mean = total.embedding / counts
+    mean /= np.sqrt(stripe_lengths(mean) + _FLOOR).repeat(STRIPE_LENGTH, axis=1)
+    return Appearance(mean, colours, total.visibility / counts)
 
 
 def similarity(first: Floats, second: Floats) -> Floats:
     """Compare every pair of embeddings. Returns shape (n, m), from -1 to 1.
 
-    It is the mean cosine of the regions, each weighted by how much of it both have in view.
+    It is the mean cosine of the stripes, each weighted by how much of it both have in view.
     """
-    return first @ second.T / np.maximum(region_lengths(first) @ region_lengths(second).T, _FLOOR)
+    return first @ second.T / np.maximum(stripe_lengths(first) @ stripe_lengths(second).T, _FLOOR)
 
 
-def region_lengths(embedding: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(embedding.reshape(-1, REGIONS, REGION_LENGTH), axis=-1))
+def stripe_lengths(embedding: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(embedding.reshape(-1, STRIPES, STRIPE_LENGTH), axis=-1))

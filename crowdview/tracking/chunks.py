@@ -18,7 +18,8 @@ from crowdview.methods.constants import Constants
 from crowdview.tracking.observation import Observation, Shift, camera_shift
 from crowdview.tracking.tracker import Tracking
 
-_CORE_SECONDS, _CONTEXT_SECONDS = 4.0, 3.0
+_CORE_SECONDS, _CONTEXT_SECONDS = 6.0, 6.0
+"""The context is longer than the longest gap, so that both its ends are in view."""
 _MOST_RATE = 60
 
 
@@ -87,6 +88,7 @@ class ChunkTracker:
         self._chunks, self._limits, self._unfinished = chunks, limits, set(wanted)
         self._observations: dict[int, Observation] = {}
         self._shifts: dict[int, Shift] = {}
+        self._tidied_at = 0
         self._reach = 2 * (chunks.core_length + 2 * chunks.context_length) * chunks.frames.step
 
     def needs(self, frame: int) -> bool:
@@ -98,7 +100,9 @@ class ChunkTracker:
     def add(self, observation: Observation) -> list[TrackedChunk]:
         """Add a frame, and return the chunks that it completes."""
         self._observations[observation.frame] = observation
-        self._forget([f for f in self._observations if abs(f - observation.frame) > self._reach])
+        if abs(observation.frame - self._tidied_at) > self._chunks.core_length:
+            self._tidied_at = observation.frame
+            self._forget([f for f in self._observations if abs(f - self._tidied_at) > self._reach])
         return [
             self._finish(number)
             for number in self._chunks.needing(observation.frame)
@@ -109,17 +113,20 @@ class ChunkTracker:
     def _finish(self, number: int) -> TrackedChunk:
         span = self._chunks.span(number)
         observations = [self._observations[frame] for frame in span]
-        for before, after in pairwise(observations):
+        scans = [observation for observation in observations if observation.is_scanned]
+        for before, after in pairwise(scans):
             if after.frame not in self._shifts:
                 self._shifts[after.frame] = camera_shift(before, after)
-        tracking = Tracking(observations, [self._shifts[frame] for frame in span[1:]], self._limits)
+        shifts = [self._shifts[scan.frame] for scan in scans[1:]]
+        tracking, core = Tracking(observations, shifts, self._limits), self._chunks.core(number)
+        final = tracking.detections(range(span.index(core[0]), span.index(core[-1]) + 1))
         self._unfinished.remove(number)
         self._forget([frame for frame in span if not self.needs(frame)])
 
         links = [span.start + span.step * tracking.frame_index, tracking.found.id, tracking.tracks]
         return TrackedChunk(
             number,
-            {frame: tracking.detections(span.index(frame)) for frame in self._chunks.core(number)},
+            dict(zip(core, final, strict=True)),
             np.column_stack(links)[tracking.tracks != NO_TRACK],
         )
 

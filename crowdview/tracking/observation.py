@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from crowdview.core.arrays import Boxes, Floats, Image
+from crowdview.core.arrays import Floats, Image
 from crowdview.core.detections import Detections
 from crowdview.methods.scene import SceneModel, same_view
 from crowdview.methods.trace import Trace
+from crowdview.tracking.appearance import Appearance, bundled_model
 
 Shift = tuple[float, float] | None
 """How far the picture has slid, in pixels. None at a cut, or between unrelated images."""
 
-_BANDS = np.array([0.18, 0.34, 0.52, 0.78])
-"""Where chest, belly and thighs begin and end, as shares of the height."""
+_LEAST_DESCRIBED, _MOST_DESCRIBED = 0.2, 200
+"""The score that a detection needs for its appearance to be described, and how many are."""
+_NOBODY, _NO_EMBEDDINGS = Detections.build(), Appearance.unseen().embedding
+_NO_PICTURE = np.empty((0, 0, 3), np.uint8)
 _LEAST_LIKENESS = 0.6
 """The correlation, once aligned, under which two frames show different places."""
 
@@ -27,27 +30,36 @@ class Observation:
     time: float
     frame_size: tuple[int, int]
     detections: Detections
-    appearance: Floats
-    """Shape (n, 9): see `describe_appearance`."""
+    embeddings: Floats
+    """Of each detection's appearance. Those of very weak ones are zeros."""
     next_id: int
     """The first id that no hypothesis of this frame has."""
     miniature: Image
     """The whole frame, very small."""
     scene: SceneModel | None = None
     """The fixed view that the frame matches, if any."""
+    is_scanned: bool = True
+    """False for a frame that was skipped, of which only the number, time and size are known."""
 
     @classmethod
-    def of(cls, frame: int, time: float, trace: Trace, small: Image) -> "Observation":
-        """Make one from a frame's finished trace and its thumbnail."""
+    def skipped(cls, frame: int, time: float, frame_size: tuple[int, int]) -> "Observation":
+        return cls(frame, time, frame_size, _NOBODY, _NO_EMBEDDINGS, 1, _NO_PICTURE, None, False)
+
+    @classmethod
+    def of(cls, frame: int, time: float, trace: Trace, image: Image, small: Image) -> "Observation":
+        """Make one from a frame's finished trace, its picture and its thumbnail."""
         found, size = trace.detections, trace.inputs.frame_size
-        appearance = describe_appearance(small, found.box * (small.shape[1] / size[0]))
+        rows = np.argsort(-found.score, kind="stable")[:_MOST_DESCRIBED]
+        rows, likely = rows[found.score[rows] > _LEAST_DESCRIBED], found.box[found.score > 0.5]
+        embeddings = Appearance.unseen(len(found)).embedding
+        embeddings[rows] = bundled_model().describe(image, found.box[rows], likely).embedding
         miniature = cv2.resize(small, tuple(-(-side // 2) for side in small.shape[1::-1]))
         return cls(
             frame,
             time,
             size,
             found,
-            appearance,
+            embeddings,
             len(trace.hypotheses) + 1,
             np.asarray(miniature, np.uint8),
             trace.inputs.context.scene,
@@ -87,18 +99,3 @@ def _same_scene(one: SceneModel | None, other: SceneModel | None) -> bool:
     if one is None or other is None or one.background is None or other.background is None:
         return False
     return one is other or np.array_equal(one.background, other.background)
-
-
-def describe_appearance(image: Image, boxes: Boxes) -> Floats:
-    """Describe the person in each box by the mean colour of chest, belly and thighs.
-
-    Returns shape (n, 9), from 0 to 1. A band outside the image counts as black.
-    """
-    sums = cv2.integral(image)
-    x, y, width, height = boxes.T[..., None]
-    xs = np.clip(np.round(x + width * [0.3, 0.7]), 0, image.shape[1]).astype(int)
-    ys = np.clip(np.round(y + height * _BANDS), 0, len(image)).astype(int)
-    totals = np.diff(sums[ys, xs[:, 1:]] - sums[ys, xs[:, :1]], axis=1)
-    areas = np.maximum(np.diff(ys) * np.diff(xs), 1)
-    # The square root evens out differences among dark clothes and among light ones.
-    return np.sqrt(totals / areas[..., None] / 255).reshape(len(boxes), 3 * (len(_BANDS) - 1))

@@ -7,14 +7,20 @@ from crowdview.core.arrays import Floats, Ints
 
 _POSITION_TIME, _SIZE_TIME, _GAIN_TIME = 0.5, 0.8, 1.0
 """The widths of the smoothing windows, in seconds."""
-_OWN_SHARE = 0.15
-"""Of a detection's final gain. The rest is its track's."""
-_UNSEEN_GAIN = -0.5
+_MOST_DEPARTURE = 0.03
+"""Of a smooth path from its detections, on average, in heights."""
+_OWN_SHARE, _WHOLE_SHARE = 0.15, 0.3
+"""Of a detection's final gain. The rest is its track's: in part nearby, and in part as a whole."""
+_PROVING_TIME = 0.7
+"""As a whole, a track counts as if it had also gone unseen for these seconds."""
+_MOST_LOSS, _FEWEST_TO_BELIEVE = 0.45, 3
+"""Of a detection's own gain, so that a sure one stays above weak ones even if its track breaks."""
+_UNSEEN_GAIN = -0.75
 """What a frame without a detection counts as."""
 _BEYOND_WEIGHT = 0.3
 """Frames beyond the track's ends count less, since people do come and go."""
-_OVERRUN = 0.4
-"""Seconds for which a track is carried past each end. Each second costs 1 of gain."""
+_OVERRUN, _OVERRUN_COST = 0.4, 0.3
+"""Seconds for which a track is carried past each end, and the cost. Each second costs 1 more."""
 
 
 @njit(nogil=True, cache=True)
@@ -32,38 +38,67 @@ def smooth_path(times: Floats, values: Floats, width: float) -> Floats:
 
 @njit(nogil=True, cache=True)
 def smooth_track(
-    times: Floats, seen: Ints, positions: Floats, gains: Floats
-) -> tuple[int, Floats, Floats]:
-    """Smooth one track's detections, fill its gaps and rescore it.
+    times: Floats, seen: Ints, positions: Floats, gains: Floats, wanted: Floats, nearest: Ints
+) -> tuple[Ints, Floats, Floats]:
+    """Smooth one track's detections, fill its gaps and rescore it, at the `wanted` times.
 
-    `seen` gives each detection's index in `times`. `positions` has x, y and any measures of size.
-    Returns the index of the first frame that the track spans and, for each frame from there, its
-    position and its gain.
+    `times` are those of the scanned frames. `seen` gives each detection's index in them, and
+    `nearest` that of each wanted time. `positions` has x, y, height and any more measures of size.
+    Returns the indices of the wanted times that the track spans, and its position and gain at each.
     """
     when, trust = times[seen], np.minimum(np.maximum(gains, 0.1), 1.0)
-    overrun = min(_OVERRUN, (when[-1] - when[0]) / 2)
-    first = np.searchsorted(times, when[0] - overrun)
-    stop = np.searchsorted(times, when[-1] + overrun, side="right")
+    lasts = when[-1] - when[0]
+    beyond = np.maximum(np.maximum(when[0] - wanted, wanted - when[-1]), 0.0)
+    is_within = (nearest >= seen[0]) & (nearest <= seen[-1])
+    spanned = np.flatnonzero(is_within | (beyond <= min(_OVERRUN, lasts / 2)))
+    smooth, final = np.empty((len(spanned), positions.shape[1])), np.empty(len(spanned))
+    if not len(spanned):
+        return spanned, smooth, final
 
     own = np.full(len(times), _UNSEEN_GAIN)
-    own[seen] = np.minimum(gains, 2.0)
-    smooth, final = np.empty((stop - first, positions.shape[1])), np.empty(stop - first)
-    for frame in range(first, stop):
-        now = times[frame]
+    for row in range(len(seen)):
+        own[seen[row]] = min(gains[row], 2.0)
+    mean = own[seen[0] : seen[-1] + 1].mean()
+    whole = (mean * lasts + _UNSEEN_GAIN * _PROVING_TIME) / (lasts + _PROVING_TIME)
+    position_time = _position_window(when, positions, trust)
+    for row, index in enumerate(spanned):
+        now, here = wanted[index], own[nearest[index]]
         for axis in range(positions.shape[1]):
-            width = _SIZE_TIME if axis >= 2 else _POSITION_TIME
-            smooth[frame - first, axis] = _local_line(when, positions[:, axis], trust, now, width)
-        total = weight_sum = 0.0
-        near = np.searchsorted(times, np.array([now - 3 * _GAIN_TIME, now + 3 * _GAIN_TIME]))
-        for other in range(near[0], near[1]):
+            width = _SIZE_TIME if axis >= 2 else position_time
+            smooth[row, axis] = _local_line(when, positions[:, axis], trust, now, width)
+        total, weight_sum = 1e-9 * here, 1e-9
+        reach = 3 * _GAIN_TIME
+        for other in range(
+            np.searchsorted(times, now - reach), np.searchsorted(times, now + reach)
+        ):
             weight = np.exp(-(((times[other] - now) / _GAIN_TIME) ** 2) / 2)
             weight *= 1.0 if seen[0] <= other <= seen[-1] else _BEYOND_WEIGHT
             total, weight_sum = total + weight * own[other], weight_sum + weight
-        beyond = max(when[0] - now, now - when[-1], 0.0)
-        final[frame - first] = (
-            _OWN_SHARE * own[frame] + (1 - _OWN_SHARE) * total / weight_sum - beyond
-        )
-    return first, smooth, final
+        track = _WHOLE_SHARE * whole + (1 - _WHOLE_SHARE) * total / weight_sum
+        gain = _OWN_SHARE * here + (1 - _OWN_SHARE) * track - beyond[index]
+        if not is_within[index]:
+            gain -= _OVERRUN_COST
+        elif len(seen) >= _FEWEST_TO_BELIEVE:
+            gain = max(gain, here - _MOST_LOSS)
+        final[row] = gain
+    return spanned, smooth, final
+
+
+@njit(nogil=True, cache=True)
+def _position_window(when: Floats, positions: Floats, trust: Floats) -> float:
+    """It narrows until the path keeps close to the detections, as it must for a jerky camera."""
+    width = _POSITION_TIME
+    for _ in range(3):
+        error = allowed = 0.0
+        for row in range(len(when)):
+            x = _local_line(when, positions[:, 0], trust, when[row], width) - positions[row, 0]
+            y = _local_line(when, positions[:, 1], trust, when[row], width) - positions[row, 1]
+            error += trust[row] ** 2 * np.hypot(x, y) / positions[row, 2]
+            allowed += trust[row] ** 2 * _MOST_DEPARTURE
+        if error < allowed:
+            break
+        width *= 0.6
+    return width
 
 
 @njit(nogil=True, cache=True)

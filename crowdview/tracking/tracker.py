@@ -1,217 +1,234 @@
 """Revise a stretch of frames together: tracks, smooth boxes, filled gaps and final scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from crowdview.core.arrays import Boxes, Flags, Floats, Ints
-from crowdview.core.boxes import iou, share_inside
+from crowdview.core.boxes import share_inside
 from crowdview.core.detections import Detections
 from crowdview.core.scores import to_margin, to_probability
 from crowdview.core.table import NO_TRACK
 from crowdview.methods.constants import Constants, TrackLimits
-from crowdview.methods.trace import Outcome, Step, Trace
-from crowdview.tracking.association import link, to_positions
+from crowdview.tracking.association import Sightings, to_positions
+from crowdview.tracking.joining import link_in_stages, rows_by_track
 from crowdview.tracking.observation import Observation, Shift
 from crowdview.tracking.smoothing import smooth_track
 
-_LOOSE_COST = 0.5
-"""Taken from the gain of a detection that no track wants."""
+_LOOSE_COST, _FAINT_COST = 0.5, 0.2
+"""Taken from the gain of a detection that no track wants, and of a faint track."""
 _DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
 _STAYING_REACH, _FASTEST_WALK = 0.3, 1.2
 """In heights of the person, and in heights a second."""
 _LEAST_STAYING, _FEWEST_TO_TELL = 0.5, 8
-FILLED = Outcome(
-    "filled",
-    "Filled in from its track",
-    "Filled in: nothing was detected here, but its track is seen in {amount:.0f} nearby frames.",
-    accepted=True,
-)
+
+
+class LinkCost(NamedTuple):
+    """A link that was weighed, from an earlier detection to one on the frame in question.
+
+    Costs are minus log-likelihoods. That of appearance is below 0 for a good match.
+    """
+
+    track: int
+    """That of the earlier detection."""
+    box: Boxes
+    """Of the later one."""
+    motion: float
+    size: float
+    appearance: float
+    taken: bool
+    """Whether the two ended in one track."""
+
+
+class _Shot(NamedTuple):
+    """The scanned frames between two cuts."""
+
+    scans: range
+    time_scale: float
+    paths: list[Ints]
+    """The rows of each track, faint ones included."""
 
 
 class Tracking:
     """Links, smooths and rescores the detections of consecutive frames.
 
-    `shifts` holds the camera's shift between each two observations. Tracks are numbered from 0.
+    `shifts` holds the camera's shift between each two scanned observations. Tracks are numbered
+    from 0.
     """
 
     def __init__(
         self, observations: Sequence[Observation], shifts: Sequence[Shift], limits: Constants
     ) -> None:
         assert isinstance(limits, TrackLimits)
-        self._observations, self._cover_gain = observations, limits.cover_gain
-        self.found = Detections.concatenate(
-            [observation.detections for observation in observations]
-        )
-        """Every frame's own detections."""
-        counts = [len(observation.detections) for observation in observations]
-        self.frame_index: Ints = np.repeat(np.arange(len(observations)), counts)
+        self._observations, self._limits = observations, limits
+        self._scanned = np.flatnonzero([observation.is_scanned for observation in observations])
+        scans = [observations[index] for index in self._scanned.tolist()]
+        self.found = Detections.concatenate([scan.detections for scan in scans])
+        """Every scanned frame's own detections."""
+        counts = [len(scan.detections) for scan in scans]
+        self._starts, self._scan = np.cumsum([0, *counts]), np.repeat(np.arange(len(scans)), counts)
+        self.frame_index: Ints = self._scanned[self._scan]
         """For each of `found`: the index of its observation."""
         self.tracks: Ints = np.full(len(self.found), NO_TRACK)
         """For each of `found`."""
-        self._starts, self._times = (
-            np.cumsum([0, *counts]),
-            np.array([s.time for s in observations]),
-        )
+
+        every = np.arange(len(observations))
+        self._nearest = np.searchsorted((self._scanned[1:] + self._scanned[:-1]) / 2, every)
+        """For each observation: the nearest scan."""
+        self._times = np.array([observation.time for observation in observations])
         # People are followed in the coordinates of the first frame, whatever the camera does.
-        self._camera = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
-        self._positions = to_positions(self.found.box)
-        self._positions[:, :2] -= self._camera[self.frame_index]
+        camera = np.cumsum([(0.0, 0.0), *(shift or (0, 0) for shift in shifts)], axis=0)
+        self._camera = np.column_stack([np.interp(every, self._scanned, axis) for axis in camera.T])
+        width, height = np.maximum(self.found.box[:, 2:], 1e-3).T
+        self._shapes = np.column_stack([to_positions(self.found.box), np.log(width / height)])
+        self._shapes[:, :2] -= camera[self._scan]
         self._gains = to_margin(self.found.score) + limits.one_frame_doubt
 
-        apart = (np.diff(self._times) > limits.longest_gap) | self._are_stills(limits)
+        self._weighed = [np.empty((0, 5))]
+        apart = (np.diff(self._times[self._scanned]) > limits.longest_gap) | self._are_stills()
         cuts = [i + 1 for i, shift in enumerate(shifts) if shift is None or apart[i]]
-        pieces = [
-            piece
-            for shot in pairwise([0, *cuts, len(observations)])
-            for piece in self._follow_shot(*shot, limits)
-        ]
-        sources, frames, centres, gains = (np.concatenate(c) for c in zip(*pieces, strict=True))
-        order = np.lexsort((sources, frames != self.frame_index[sources], frames))
-        self._sources, self._frames, self._centres, self._final = (
-            sources[order],
-            frames[order],
-            centres[order],
-            gains[order],
-        )
+        self._shots = [self._link(range(*s), scans) for s in pairwise([0, *cuts, len(scans)])]
 
-    def detections(self, index: int) -> Detections:
-        """Return one observation's final detections: its own, revised, then those filled in."""
-        rows = np.arange(*np.searchsorted(self._frames, [index, index + 1]))
-        sources, centres, observation = (
-            self._sources[rows],
-            self._centres[rows],
-            self._observations[index],
-        )
-        size = np.maximum(centres[:, 2:3], 1) * np.exp(centres[:, 3:] * [1, 0])
-        boxes = np.column_stack([centres[:, :2] + self._camera[index] - size / 2, size])
-        gains, filled = self._final[rows], self.frame_index[sources] != index
-        if self._cover_gain:
-            cover = _covered_share(boxes, gains) * (self.tracks[sources] != NO_TRACK)
-            gains = gains + self._cover_gain * cover
-        scores = to_probability(gains)
-        keep = ~filled
-        keep[filled] = _worth_filling(
-            boxes[filled], scores[filled], boxes, scores, observation.frame_size
-        )
+    def detections(self, indices: range) -> list[Detections]:
+        """The final detections of these observations: their own, revised, then those filled in.
 
-        result, boxes, filled = self.found.take(sources[keep]), boxes[keep], filled[keep]
-        moved = (boxes - result.box)[filled, :2]
+        A frame that was not scanned has boxes from the tracks, and the nearest scan's loose ones.
+        """
+        pieces = [piece for shot in self._shots for piece in self._revised(shot, indices)]
+        sources, frames, shapes, gains = (np.concatenate(c) for c in zip(*pieces, strict=True))
+        filled = self._scan[sources] != self._nearest[frames]
+        order = np.lexsort((sources, filled, frames))
+        sources, frames, shapes, gains, filled = (
+            column[order] for column in (sources, frames, shapes, gains, filled)
+        )
+        size = np.maximum(shapes[:, 2:3], 1) * np.exp(shapes[:, 3:] * [1, 0])
+        boxes = np.column_stack([shapes[:, :2] + self._camera[frames] - size / 2, size])
+        cover, doubling = _overlaps_with_surer(boxes, gains, frames)
+        gains = gains + self._limits.cover_gain * cover * self._is_smoothed[sources]
+        picture = np.array([(0, 0, *each.frame_size) for each in self._observations])[frames]
+        is_worth_filling = (share_inside(boxes, picture) > _LEAST_INSIDE) & (
+            doubling <= _DOUBLE_IOU
+        )
+        keep = ~filled | is_worth_filling
+
+        sources, frames, boxes, filled = (c[keep] for c in (sources, frames, boxes, filled))
+        result, is_new = self.found.take(sources), self.frame_index[sources] != frames
+        moved = (boxes - result.box)[is_new, :2]
         if result.has("part_boxes"):
-            result.part_boxes[filled, :, :2] += moved[:, None]
+            result.part_boxes[is_new, :, :2] += moved[:, None]
         if result.has("visible_box"):
-            result.visible_box[filled, :2] += moved
-        result.id[filled] = observation.next_id + np.arange(np.count_nonzero(filled))
-        return replace(
-            result, box=boxes, score=scores[keep], track=self.tracks[sources[keep]], filled=filled
-        )
+            result.visible_box[is_new, :2] += moved
+        new_frames = frames[is_new]
+        next_ids = np.array([observation.next_id for observation in self._observations])
+        ranks = np.arange(len(new_frames)) - np.searchsorted(new_frames, new_frames)
+        result.id[is_new] = next_ids[new_frames] + ranks
+        scores, tracks = to_probability(gains[keep]), self.tracks[sources]
+        result = replace(result, box=boxes, score=scores, track=tracks, filled=filled)
+        edges = np.searchsorted(frames, [*indices, indices.stop]).tolist()
+        return [result.take(slice(*edge)) for edge in pairwise(edges)]
 
-    def _are_stills(self, limits: TrackLimits) -> bool:
+    def is_scanned(self, index: int) -> bool:
+        return self._observations[index].is_scanned
+
+    def link_costs(self, index: int) -> list[LinkCost]:
+        """The links that competed for the detections of one observation, or of the nearest scan.
+
+        They are those between clear detections, and those that would bridge a gap between two
+        tracks. Hopeless ones are left out.
+        """
+        weighed = np.vstack(self._weighed)
+        ending_here = weighed[self._scan[weighed[:, 1].astype(int)] == self._nearest[index]]
+        latest = {}
+        for first, second, motion, size, unlike in ending_here.tolist():
+            track, row = int(self.tracks[int(first)]), int(second)
+            taken = bool(track == self.tracks[row])
+            latest[track, row] = LinkCost(track, self.found.box[row], motion, size, unlike, taken)
+        return [link for link in latest.values() if link.track != NO_TRACK]
+
+    def _are_stills(self) -> bool:
         """Whether most clear people are gone by the next frame, as in snapshots of one place."""
-        clear, stay = self._gains >= limits.track_gain, []
-        likely = self._gains >= limits.track_gain - _LOOSE_COST / 2
-        for index, seconds in enumerate(np.diff(self._times)):
+        clear, stay = self._gains >= self._limits.track_gain, []
+        likely = self._gains >= self._limits.track_gain - _LOOSE_COST / 2
+        for index, seconds in enumerate(np.diff(self._times[self._scanned])):
             start, middle, stop = self._starts[index : index + 3]
-            now = self._positions[start:middle][clear[start:middle], None]
-            then = self._positions[middle:stop][likely[middle:stop]]
+            now = self._shapes[start:middle, :3][clear[start:middle], None]
+            then = self._shapes[middle:stop, :3][likely[middle:stop]]
             moved = np.linalg.norm(then - now, axis=-1) / now[..., 2]
             stay += (moved < _STAYING_REACH + _FASTEST_WALK * seconds).any(axis=1).tolist()
         return len(stay) >= _FEWEST_TO_TELL and bool(np.mean(stay) < _LEAST_STAYING)
 
-    def _follow_shot(
-        self, start: int, stop: int, limits: TrackLimits
-    ) -> list[tuple[Ints, Ints, Floats, Floats]]:
-        """Link the frames between two cuts. Gives, track by track: the detection that each box
-        comes from, its frame, its centre, height and log aspect ratio, and its gain."""
-        rows = np.arange(self._starts[start], self._starts[stop])
-        frames, positions, gains, times = (
-            self.frame_index[rows],
-            self._positions[rows],
+    def _link(self, shot: range, scans: Sequence[Observation]) -> _Shot:
+        if len(shot) < 2:
+            return _Shot(shot, 1, [])
+        starts = self._starts[shot.start : shot.stop + 1]
+        rows = np.arange(starts[0], starts[-1])
+        seen = Sightings(
+            starts - starts[0],
+            self._times[self._scanned[shot.start : shot.stop]],
+            self._shapes[rows, :3],
             self._gains[rows],
-            self._times[start:stop],
+            np.concatenate([scans[scan].embeddings for scan in shot]),
         )
-        width, height = np.maximum(self.found.box[rows, 2:], 1e-3).T
-        shapes = np.column_stack([positions, np.log(width / height)])
-        if len(times) < 2:
-            return [(rows, frames, shapes, gains - limits.one_frame_doubt)]
-        appearance = np.concatenate(
-            [observation.appearance for observation in self._observations[start:stop]]
-        )
-        starts = self._starts[start : stop + 1] - self._starts[start]
-        tracks = link(
-            starts,
-            times,
-            positions,
-            gains,
-            appearance,
-            float(limits.track_gain),
-            float(limits.longest_gap),
-            most_cost=limits.most_link_cost,
-        )
-        alone = tracks == NO_TRACK
-        self.tracks[rows[~alone]] = tracks[~alone] + self.tracks.max(initial=NO_TRACK) + 1
+        tracks, faint, weighed, time_scale = link_in_stages(seen, self._limits)
+        linked = tracks != NO_TRACK
+        self.tracks[rows[linked]] = tracks[linked] + self.tracks.max(initial=NO_TRACK) + 1
+        self._weighed.append(weighed + np.array([starts[0], starts[0], 0, 0, 0]))
+        paths = [rows[own] for each in (tracks, faint) for own in rows_by_track(each)]
+        return _Shot(shot, time_scale, paths)
 
-        pieces = [(rows[alone], frames[alone], shapes[alone], gains[alone] - _LOOSE_COST)]
-        for track in range(tracks.max(initial=NO_TRACK) + 1):
-            own = np.flatnonzero(tracks == track)
-            first, smooth, final = smooth_track(times, frames[own] - start, shapes[own], gains[own])
-            spanned = start + first + np.arange(len(final))
-            latest = np.maximum(np.searchsorted(frames[own], spanned, "right") - 1, 0)
-            pieces.append((rows[own[latest]], spanned, smooth, final))
-        return pieces
+    @cached_property
+    def _is_smoothed(self) -> Flags:
+        flags = np.zeros(len(self.found), bool)
+        for shot in self._shots:
+            for rows in shot.paths:
+                flags[rows] = True
+        return flags
 
+    def _revised(self, shot: _Shot, indices: range) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+        """Gives, track by track: the detection that each box comes from, its observation, its
+        centre, height and log aspect ratio, and its gain."""
+        first, stop = np.searchsorted(self._nearest, [shot.scans.start, shot.scans.stop])
+        wanted = np.arange(max(first, indices.start), min(stop, indices.stop))
+        cost = _LOOSE_COST if len(shot.scans) > 1 else self._limits.one_frame_doubt
+        for index in wanted.tolist():
+            rows = np.arange(*self._starts[self._nearest[index] :][:2])
+            rows = rows[~self._is_smoothed[rows]]
+            yield rows, np.full(len(rows), index), self._shapes[rows], self._gains[rows] - cost
 
-def _covered_share(boxes: Boxes, gains: Floats) -> Floats:
-    """How much of each box lies inside those of surer people, from 0 to 1."""
-    surer = gains > np.maximum(gains[:, None], 0)
-    return np.minimum((share_inside(boxes[:, None], boxes) * surer).sum(axis=1), 1)
-
-
-def _worth_filling(
-    boxes: Boxes, scores: Floats, others: Boxes, other_scores: Floats, frame_size: tuple[int, int]
-) -> Flags:
-    """Not those that have left the picture, nor those that double a better box."""
-    doubled = (iou(boxes[:, None], others) > _DOUBLE_IOU) & (scores[:, None] < other_scores)
-    return (share_inside(boxes, np.array([0, 0, *frame_size])) > _LEAST_INSIDE) & ~doubled.any(
-        axis=1
-    )
+        times, start = self._times * shot.time_scale, shot.scans.start
+        scan_times = times[self._scanned[start : shot.scans.stop]]
+        moments = times[wanted], self._nearest[wanted] - start
+        for rows in shot.paths if len(wanted) else ():
+            seen = self._scan[rows] - start
+            spanned, shapes, gains = smooth_track(
+                scan_times, seen, self._shapes[rows], self._gains[rows], *moments
+            )
+            latest = np.maximum(np.searchsorted(seen, moments[1][spanned], "right") - 1, 0)
+            is_faint = self.tracks[rows[0]] == NO_TRACK
+            yield rows[latest], wanted[spanned], shapes, gains - _FAINT_COST * is_faint
 
 
-def write_tracking(trace: Trace, tracking: Tracking, index: int) -> None:
-    """Add the tracking step to the trace of observation `index`, and revise its detections."""
-    before, after = trace.detections, tracking.detections(index)
-    lengths = np.count_nonzero(after.track[:, None] == tracking.tracks, axis=1)
-    linked = after.track != NO_TRACK
-    lengths[~linked] = 1
-    own_score = np.full(len(after), np.nan)
-    own_score[~after.filled] = before.score
-
-    # Tracks get their numbers only in a run from the start.
-    trace.revise(replace(after, track=np.full(len(after), NO_TRACK)))
-    filled = after.id[after.filled]
-    trace.decide(trace.hypotheses.rows_of(filled), FILLED, amount=lengths[after.filled])
-    sentence = (
-        f"{np.count_nonzero(linked & ~after.filled)} of {len(before)} detections belong to tracks, "
-        f"which smooth their boxes and scores. {len(filled)} more are filled in from their tracks."
-    )
-    step = Step(
-        "tracking",
-        "Tracking",
-        sentence,
-        groups={
-            "kept": after.id[~linked],
-            "accepted": after.id[linked & ~after.filled],
-            "group": filled,
-        },
-        candidates=after.id,
-        columns={
-            "this frame": own_score,
-            "final score": after.score,
-            "frames seen": lengths.astype(float),
-        },
-        remarks=dict.fromkeys(after.id[~linked].tolist(), "no track")
-        | dict.fromkeys(filled.tolist(), "filled in"),
-    )
-    trace.end_step(lambda _: step)
+@njit(nogil=True, cache=True)
+def _overlaps_with_surer(boxes: Boxes, gains: Floats, frames: Ints) -> tuple[Floats, Floats]:
+    """For each box: the share of it inside surer, likely people on its frame, from 0 to 1, and its
+    greatest IoU with a surer box. `frames` are in order."""
+    cover, doubling, first = np.zeros(len(boxes)), np.zeros(len(boxes)), 0
+    for row in range(len(boxes)):
+        first = first if frames[first] == frames[row] else row
+        x, y, width, height = boxes[row, 0], boxes[row, 1], boxes[row, 2], boxes[row, 3]
+        for other in range(first, len(boxes)):
+            if frames[other] != frames[row]:
+                break
+            box = boxes[other]
+            across = min(x + width, box[0] + box[2]) - max(x, box[0])
+            down = min(y + height, box[1] + box[3]) - max(y, box[1])
+            if across > 0 and down > 0 and gains[other] > gains[row]:
+                shared, area = across * down, width * height
+                doubling[row] = max(doubling[row], shared / (area + box[2] * box[3] - shared))
+                cover[row] = min(cover[row] + shared / area * (gains[other] > 0), 1.0)
+    return cover, doubling

@@ -16,8 +16,8 @@ SIZES = ("--min-height", 56, "--max-height", 130)
 def test_what_is_accepted_is_what_is_detected(short_demo, method, model):
     settings = api.Settings(method, model, heights=api.Heights(56, 130))
     with api.open_footage(short_demo.video) as footage:
-        table = api.run_table(api.detect(footage, settings, range(3, 4)))
-        told = api.explain(footage, 3, settings)["hypotheses"]
+        table = api.run_table(api.detect(footage, settings, range(4, 5)))
+        told = api.explain(footage, 4, settings)["hypotheses"]
     accepted = [h for h in told if h["accepted"]]
     assert len(accepted) > 3
     assert [h["id"] for h in accepted] == table["id"].tolist()

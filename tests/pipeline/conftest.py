@@ -9,8 +9,8 @@ from tests.pipeline.stage import HEIGHT, WIDTH, film, ground
 def decoded(monkeypatch, tmp_path):
     """The frames that are read, in a test that starts with nothing stored."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    frames, read = [], Video.read
-    monkeypatch.setattr(Video, "read", lambda video, f: frames.append(f) or read(video, f))
+    frames, decode = [], Video.picture
+    monkeypatch.setattr(Video, "picture", lambda v, f, *a: frames.append(f) or decode(v, f, *a))
     return frames
 
 

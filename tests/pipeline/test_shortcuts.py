@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from crowdview.core.parts import PartType
-from crowdview.footage import open_footage
+from crowdview.detectors.network import NetworkDetector
+from crowdview.footage import VideoWriter, open_footage
 from crowdview.methods.scene import SceneModel, thumbnail
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
@@ -110,3 +111,57 @@ def test_the_same_view_at_another_size_is_not_measured_against_the_background():
     scene, doubled = SceneModel(image), cv2.resize(image, None, fx=2, fy=2)
     assert scene.context(image, thumbnail(image)).foreground is not None
     assert scene.context(doubled, thumbnail(doubled)).foreground is None
+
+
+def pixels_scanned(monkeypatch, path, **settings):
+    """The pixels that the network is shown, and the run's detections."""
+    shown, respond = [], NetworkDetector.respond
+
+    def counted(self, picture, floor):
+        shown.append(picture.size)
+        return respond(self, picture, floor)
+
+    with monkeypatch.context() as patch, open_footage(path) as footage:
+        patch.setattr(NetworkDetector, "respond", counted)
+        with DetectionRunner(footage, FramePipeline(Settings(**settings)), reuse=False) as job:
+            job.scene(1)
+            shown.clear()
+            found = dict(job.results(range(1, footage.frame_count + 1)))
+            return sum(shown), found
+
+
+def test_the_network_looks_again_only_where_something_changed(street, found, monkeypatch):
+    usual, exact = (pixels_scanned(monkeypatch, street, exact=e)[0] for e in (False, True))
+    assert usual < 0.7 * exact
+
+
+def at_25(path, pixels_a_frame):
+    with VideoWriter(path, *picture().shape[1::-1], 25) as writer:
+        for frame in range(15):
+            writer.write(picture((10 + pixels_a_frame * frame, 60)))
+    return path
+
+
+def test_frames_are_skipped_only_where_people_move_little_between_them(tmp_path):
+    def scanned(path, **settings):
+        with (
+            open_footage(path) as footage,
+            DetectionRunner(footage, FramePipeline(Settings(**settings))) as job,
+        ):
+            return [each.frame for each in job.observations(range(1, 8)) if each.is_scanned]
+
+    slow, every = at_25(tmp_path / "slow.mp4", 2), list(range(1, 8))
+    assert scanned(slow) == [1, 4, 7]
+    assert scanned(at_25(tmp_path / "fast.mp4", 12)) == every
+    assert scanned(slow, exact=True) == scanned(slow, changed={"longest_gap": 0}) == every
+
+
+def test_a_skipped_frame_has_its_people_and_a_study_says_where_they_are_from(tmp_path):
+    path = at_25(tmp_path / "slow.mp4", 2)
+    with open_footage(path) as footage, DetectionRunner(footage, FramePipeline(Settings())) as job:
+        found, trace = dict(job.results(range(1, 16))), FrameStudy(job, 8).trace()
+    scores, tracks = zip(*(best_on(found[f], 8 + 2 * f, 60) for f in found), strict=True)
+    assert min(scores) > 0.5
+    assert len(set(tracks)) == 1
+    assert sorted(trace.detections.score) == sorted(found[8].score)
+    assert "skips this frame" in trace.step(trace.step_count - 1).sentence

@@ -23,6 +23,14 @@ FRAMES = range(1, 121)
 QUICK = Settings(heights=Heights(70))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _short_chunks():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("crowdview.tracking.chunks._CORE_SECONDS", 4)
+        patch.setattr("crowdview.tracking.chunks._CONTEXT_SECONDS", 3)
+        yield
+
+
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     return walk(tmp_path_factory.mktemp("walk") / "walk.mp4", len(FRAMES))

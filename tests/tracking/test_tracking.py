@@ -11,24 +11,36 @@ from crowdview.methods.crowd.constants import CALIBRATED_DEFAULTS, CrowdConstant
 from crowdview.methods.crowd.frame import ACCEPTED
 from crowdview.methods.scene import thumbnail
 from crowdview.methods.trace import Trace
+from crowdview.tracking.appearance import STRIPE_LENGTH, STRIPES
 from crowdview.tracking.chunks import Chunks, ChunkTracker, TrackNumbering
 from crowdview.tracking.observation import Observation, camera_shift
+from crowdview.tracking.tracker import Tracking
 from tests.methods.scenes import person, question
 
+LENGTH = STRIPES * STRIPE_LENGTH
 RED, BLUE = (20, 20, 230), (230, 60, 20)
 VIEW, OTHER_VIEW = np.random.default_rng(0).integers(0, 256, (2, 60, 80, 3), np.uint8)
 
 
-def track(people_at, seconds, fps, view_at=lambda _: VIEW, limits=None):
+def track(people_at, seconds, fps, view_at=lambda _: VIEW, limits=None, stride=1):
     """`people_at(time)` gives x, y, gain and the shade of the clothes for each person seen."""
 
     def observe(frame, time):
         seen = sorted(people_at(time), key=lambda one: -one[2])
         found = question(*(detected(*one[:3]) for one in seen)).hypotheses
-        colours = np.array([[one[3]] * 9 for one in seen]).reshape(-1, 9)
-        return Observation(frame, time, (1600, 480), found, colours, 100, view_at(time))
+        if (frame - 1) % stride:
+            return Observation.skipped(frame, time, (1600, 480))
+        looks = np.array([look(one[3]) for one in seen], np.float32).reshape(-1, LENGTH)
+        return Observation(frame, time, (1600, 480), found, looks, 100, view_at(time))
 
     return run_tracker(observe, seconds, fps, limits)
+
+
+def look(shade):
+    """An embedding. Shades that differ by a half are as unlike as strangers."""
+    stripe = np.zeros(STRIPE_LENGTH)
+    stripe[:2] = np.cos(3 * shade), np.sin(3 * shade)
+    return np.tile(stripe, STRIPES) / 2
 
 
 def track_in_pictures(people_at, seconds, fps, pan_at=lambda _: 0):
@@ -40,13 +52,23 @@ def track_in_pictures(people_at, seconds, fps, pan_at=lambda _: 0):
     def observe(frame, time):
         pan, image, seen = round(pan_at(time)), ground().copy(), people_at(time)
         for x, y, _, colour, height in seen:
-            image[y : y + height, round(x) : round(x) + height // 3] = colour
+            draw_figure(image, round(x), y, height, colour)
         found = (detected(x - pan, y, gain, height) for x, y, gain, _, height in seen)
         trace = Trace(question(*found), CrowdConstants())
         trace.decide(trace.undecided(), ACCEPTED)
-        return Observation.of(frame, time, trace, thumbnail(image[:, pan : pan + 640]))
+        return Observation.of(
+            frame, time, trace, view := image[:, pan : pan + 640], thumbnail(view)
+        )
 
     return run_tracker(observe, seconds, fps)
+
+
+def draw_figure(image, x, y, height, colour):
+    width = height // 3
+    cv2.circle(image, (x + width // 2, y + height // 12), height // 12, (110, 130, 180), -1)
+    cv2.rectangle(image, (x + 3, y + height // 6), (x + width - 3, y + height // 2), colour, -1)
+    for leg in (x + width // 3, x + 2 * width // 3):
+        cv2.line(image, (leg, y + height // 2), (leg, y + height - 5), colour, width // 4)
 
 
 @cache
@@ -82,6 +104,58 @@ def test_a_walker_is_carried_through_a_second_behind_something(fps):
         assert found.track[0] == 1
         assert found.filled[0] == (3.6 < time < 4.6)
         assert found.score[0] > 0.5
+
+
+@pytest.mark.parametrize("hidden_at", [2, 4.5, 6.9])
+def test_someone_keeps_their_track_through_five_seconds_unseen(hidden_at):
+    """Wherever the gap lies among the chunks. A stranger who comes out instead gets their own."""
+
+    def tracks(shade_after):
+        def people(time):
+            shade = shade_after if time > hidden_at else 0.2
+            return [] if hidden_at < time < hidden_at + 5 else [(60 * time, 100, 1, shade)]
+
+        final = track(people, 15, 5)
+        return [*final[1].track, *final[14].track]
+
+    assert tracks(0.2) == [1, 1]
+    assert tracks(0.8) == [1, 2]
+
+
+def test_skipped_frames_get_their_boxes_from_the_tracks():
+    final = track(lambda t: [(90 * t, 100, 1, 0.3), (1200, 9, -0.6, 0.8)], 8, 25, stride=3)
+    for time, found in final.items():
+        assert found.box[:, 0] == pytest.approx([90 * time, 1200], abs=4)
+        assert found.track.tolist() == [1, -1]
+        assert not found.filled.any()
+
+
+def test_people_who_move_too_fast_for_the_stated_rate_are_followed_all_the_same():
+    """Five frames a second, played at 25. One turns back, which the stated rate would not allow."""
+
+    def x(time):
+        return 700 + 200 * np.sin(2.5 * time)
+
+    def people(time):
+        return [(x(time), 100, 1, 0.3), (200 + 500 * time, 300, 1, 0.8)]
+
+    final = track(people, 2.4, 25)
+    assert len({on(found, x(time), 100).track[0] for time, found in final.items()}) == 1
+
+
+def test_the_links_that_competed_say_why_one_won():
+    def observe(frame):
+        found = question(detected(300, 100, 1), detected(312, 100, 0.9)).hypotheses
+        looks = np.array([look(0.2), look(0.8)])
+        return Observation(frame, frame / 5, (1600, 480), found, looks, 100, VIEW)
+
+    tracking = Tracking([*map(observe, range(1, 5))], [(0, 0)] * 3, CrowdConstants())
+    taken, lost = sorted(
+        (c for c in tracking.link_costs(2) if c.box[0] == 300), key=lambda c: -c.taken
+    )
+    assert (taken.taken, lost.taken, taken.track, lost.track) == (True, False, 0, 1)
+    assert taken.appearance < 0 < lost.appearance
+    assert taken.motion < lost.motion
 
 
 def test_snapshots_of_one_place_are_not_linked_into_tracks():
@@ -186,14 +260,15 @@ def test_a_track_prefers_a_sure_detection_to_a_slightly_nearer_weak_one():
 
 
 def test_someone_gone_for_longer_than_the_longest_gap_is_not_carried():
-    final = track(lambda t: [] if 0.5 < t < 3 else [(300, 100, 1, 0.3)], 4, 10)
+    limits = CrowdConstants(longest_gap=2)
+    final = track(lambda t: [] if 0.5 < t < 3 else [(300, 100, 1, 0.3)], 4, 10, limits=limits)
     assert [final[time].track.tolist() for time in (0, 1.8, 3.5)] == [[1], [], [2]]
 
 
 def test_a_track_lends_its_score_to_a_weak_frame_and_a_loose_box_loses_some():
-    final = track(lambda t: [(300, 100, 0 if t == 2 else 1.5, 0.3), (900, 9, 0, 0.3)], 4, 10)
+    final = track(lambda t: [(300, 100, 0 if t == 2 else 1.5, 0.3), (900, 9, -0.2, 0.3)], 4, 10)
     assert on(final[2], 300, 100).score[0] > to_probability(1)
-    assert on(final[2], 900, 9).score[0] < to_probability(-0.25)
+    assert on(final[2], 900, 9).score[0] < to_probability(-0.45)
 
 
 def test_a_track_is_carried_just_past_its_end_with_a_falling_score():
@@ -222,7 +297,7 @@ def test_a_box_keeps_its_width_through_a_stride():
     def observe(frame, time):
         found = question(detected(300, 100, 1)).hypotheses
         found.box[0, ::2] += np.array([-5, 10]) * (-1) ** frame
-        return Observation(frame, time, (1600, 480), found, np.zeros((1, 9)), 100, VIEW)
+        return Observation(frame, time, (1600, 480), found, np.zeros((1, LENGTH)), 100, VIEW)
 
     assert run_tracker(observe, 3, 4)[1.5].box[0, 2] == pytest.approx(40, abs=2)
 

@@ -23,7 +23,7 @@ from crowdview.core.boxes import iou
 from crowdview.core.progress import check_cancelled
 from crowdview.core.table import NO_TRACK, BoxTable
 from crowdview.methods.size_prior import TOLERANCE
-from crowdview.tracking.association import link, to_positions
+from crowdview.tracking.association import LinkLimits, Sightings, link, to_positions
 
 _SHORT_GAP, _LAPSE, _NEAR_ENOUGH = 30, 8, 0.5
 _LOOK_AHEAD, _FARTHEST, _CARRIES_ON = 8, 30, 0.5
@@ -280,14 +280,13 @@ def _continuation(recent: BoxTable, offered: BoxTable, track: int) -> Flags:
     both = BoxTable.concatenate([recent, offered])
     when, starts = np.unique(abs(both.frame - both.frame[0]), return_index=True)
     loyal = (offered.track == track) & (track != NO_TRACK)
-    tracks = link(
+    seen = Sightings(
         np.append(starts, len(both)),
         when * FRAME_SECONDS,
         to_positions(both.box),
         np.r_[np.ones(len(recent)), offered.score + _LOYALTY * loyal],
         np.empty((len(both), 0)),
-        _UNREACHED_GAIN,
-        _PATIENCE * FRAME_SECONDS,
-        known=np.repeat([0, NO_TRACK], [len(recent), len(offered)]),
     )
+    known = np.repeat([0, NO_TRACK], [len(recent), len(offered)])
+    tracks, _ = link(seen, LinkLimits(_UNREACHED_GAIN, _PATIENCE * FRAME_SECONDS), known)
     return tracks[len(recent) :] != NO_TRACK

@@ -1,6 +1,5 @@
 """The DPM as a detector."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from crowdview.core.detections import Detections
 from crowdview.core.files import bundled
 from crowdview.core.parts import PartType
 from crowdview.core.scores import MARGINS
-from crowdview.detectors.base import Detector, ScanRequest, Source
+from crowdview.detectors.base import BackgroundKey, Detector, ScanRequest, Source
 from crowdview.detectors.dpm.changes import changed_regions, outside_regions
 from crowdview.detectors.dpm.model import DpmModel
 from crowdview.detectors.dpm.model_file import load_model
@@ -27,19 +26,6 @@ _TOO_MANY_TO_STORE = -1.5
 """At this floor nearly every window responds."""
 _STILL_FLOORS = np.array([-0.6 if d is PartType.FULL_BODY else 0.0 for d in PartType])
 """Where nothing has changed, a weaker response is too weak even for the curves."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Background:
-    """A request, as a key that is equal for the very same background picture."""
-
-    request: ScanRequest
-
-    def __hash__(self) -> int:
-        return id(self.request.background)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Background) and hash(self) == hash(other)
 
 
 class DpmDetector(Detector):
@@ -80,7 +66,7 @@ class DpmDetector(Detector):
         else:
             component = self.model.components[0]
             changed = changed_regions(regions, component, request.foreground, image.shape[1])
-            still = self._still_responses(_Background(request), tuple(regions), tuple(floors))
+            still = self._still_responses(BackgroundKey(request), tuple(regions), tuple(floors))
             fresh = self._scan(image, changed, floors, request)
             found = joined([fresh, outside_regions(still, changed, component)])
         return to_hypotheses(self.model, _above(found, floors))
@@ -123,7 +109,7 @@ class DpmDetector(Detector):
         return by_type[found.mirrored.astype(np.intp), found.part_type]
 
     def _scan_background(
-        self, key: _Background, regions: tuple[Region, ...], floors: tuple[float, ...]
+        self, key: BackgroundKey, regions: tuple[Region, ...], floors: tuple[float, ...]
     ) -> Responses:
         assert key.request.background is not None
         least = np.maximum(floors, _STILL_FLOORS)

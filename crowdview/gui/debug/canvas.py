@@ -211,5 +211,8 @@ class DebugOverlay:
     def _paint_tracks(self, painter: QPainter, viewport: Viewport, scene: Scene) -> None:
         tracks, hidden = self._tracks, self._session.view.hidden_groups
         paint_tracks(painter, viewport, scene, tracks.history(scene.frame), tracks.focus, hidden)
-        if tracks.error:
+        traces = self._controller.traces
+        if traces and tracks.marked in traces.original.hypotheses.id:
+            paint_hypothesis(painter, viewport, traces.original, tracks.marked)
+        elif tracks.error:
             paint_person(painter, viewport, scene, tracks.error.person)

@@ -23,6 +23,7 @@ from crowdview.pipeline.runs import DetectedRun
 
 if TYPE_CHECKING:
     from crowdview.detectors.base import ScoreMaps
+    from crowdview.diagnose.links import Link
     from crowdview.diagnose.what_if import WhatIf
     from crowdview.pipeline.settings import Settings
 
@@ -37,6 +38,7 @@ class _TraceRequest:
     pins: tuple[Pin, ...]
     maps: bool
     heat: PartType | None
+    links: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,8 @@ class FrameTraces:
     """The same as `original`, unless there is a what-if."""
     maps: "ScoreMaps | None"
     heat: QImage | None
+    links: "list[Link] | None"
+    """The run's own, whatever the what-if."""
 
 
 class DebugController(QObject):
@@ -65,7 +69,7 @@ class DebugController(QObject):
         self.pins: tuple[Pin, ...] = ()
         self.traces: FrameTraces | None = None
         self.heat: PartType | None = None
-        self.shows_prior = False
+        self.shows_prior = self.wants_links = False
         self._session, self._task = session, Task(self)
         self._watchers: set[object] = set()
         self._frame, self._wants_maps, self._problem = 0, False, ""
@@ -221,7 +225,9 @@ class DebugController(QObject):
         if not (self.run and self.settings and needed) or idle:
             return None
         maps = self._wants_maps or self.heat is not None
-        return _TraceRequest(self.run, self._frame, self.settings, self.pins, maps, self.heat)
+        return _TraceRequest(
+            self.run, self._frame, self.settings, self.pins, maps, self.heat, self.wants_links
+        )
 
     def _work(self, request: _TraceRequest) -> FrameTraces:
         from crowdview.diagnose.what_if import WhatIf
@@ -235,7 +241,8 @@ class DebugController(QObject):
         picture = None
         if maps is not None and request.heat is not None:
             picture = heat_map(maps, request.heat, trace.inputs.frame_size)
-        return FrameTraces(what_if.original(frame), trace, maps, picture)
+        links = what_if.links(frame) if request.links else None
+        return FrameTraces(what_if.original(frame), trace, maps, picture, links)
 
     def _deliver(self, traces: FrameTraces) -> None:
         self.traces = traces

@@ -73,7 +73,7 @@ class CalibratedCrowdConstants(CrowdConstants):
     """For a detector whose scores are probabilities, and which finds people in any pose."""
 
     one_frame_doubt = 0.0
-    cover_gain, most_link_cost = 0.15, 4.5
+    cover_gain, most_link_cost = 0.25, 4.5
     hiding_excuses = drops_wrong_sizes = False
 
 
@@ -86,7 +86,7 @@ CALIBRATED_DEFAULTS = CalibratedCrowdConstants(
     most_overlap=0.62,
     person_cost=0.0,
     least_gain=-0.8,
-    track_gain=0.1,
+    track_gain=0.22,
 )
 PLAIN_DEFAULTS = replace(
     CALIBRATED_DEFAULTS, threshold=-1.05, hidden_cost=0.2, least_gain=-1.1, track_gain=-0.1

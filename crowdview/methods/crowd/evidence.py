@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numba import njit
 
 from crowdview.core.arrays import Boxes, Floats, Ints
 from crowdview.core.boxes import from_corners, share_inside
@@ -79,10 +80,25 @@ def _in_view(hypotheses: Detections) -> Floats:
     x, y = (box[:, [axis]] + box[:, [axis + 2]] * _POINTS[axis] for axis in (0, 1))
     inside = (x >= visible[:, [0]]) & (x <= visible[:, [0]] + visible[:, [2]])
     inside &= (y >= visible[:, [1]]) & (y <= visible[:, [1]] + visible[:, [3]])
-    centres = parts[:, None, :, :2] + parts[:, None, :, 2:] / 2
-    distance = abs(x[..., None] - centres[..., 0]) + abs(y[..., None] - centres[..., 1])
-    nearest = np.take_along_axis(hypotheses.visibility, distance.argmin(axis=-1), axis=1)
-    return inside * nearest + np.float32(1e-3)
+    centres = parts[..., :2] + parts[..., 2:] / 2
+    return inside * _of_nearest(
+        x, y, centres, hypotheses.visibility.astype(np.float32)
+    ) + np.float32(1e-3)
+
+
+@njit(nogil=True, cache=True)
+def _of_nearest(x: Floats, y: Floats, centres: Floats, values: Floats) -> Floats:
+    """For each hypothesis and point, the value of the part whose centre is nearest."""
+    found = np.empty(x.shape, np.float32)
+    for row in range(len(x)):
+        for point in range(x.shape[1]):
+            least = np.inf
+            for part in range(centres.shape[1]):
+                distance = abs(x[row, point] - centres[row, part, 0])
+                distance += abs(y[row, point] - centres[row, part, 1])
+                if distance < least:
+                    least, found[row, point] = distance, values[row, part]
+    return found
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,6 @@
 """The part network: an ImageNet backbone, a feature pyramid and one dense head."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import timm
 import torch
@@ -30,13 +30,13 @@ class Predictions(NamedTuple):
     """Shape (..., 8), as logits."""
 
 
-class PartNetwork(nn.Module):  # type: ignore[misc]
-    """Takes pictures of shape (n, 3, height, width): blue, green and red from 0 to 255.
+class Backbone(nn.Module):  # type: ignore[misc]
+    """MobileNetV3: a frozen `stem` to stride 4, and up to three `stages` that each double it.
 
-    Both sides are multiples of 32. Returns one map of raw outputs for each of `STRIDES`.
+    The stem takes blue, green and red from 0 to 255, less `mean`.
     """
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, stages: int) -> None:
         super().__init__()
         try:
             backbone = timm.create_model(BACKBONE, pretrained=pretrained)
@@ -48,19 +48,29 @@ class PartNetwork(nn.Module):  # type: ignore[misc]
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, *backbone.blocks[:2])
         self.stem.requires_grad_(False)
         blocks = backbone.blocks
-        self.stages = nn.ModuleList([blocks[2], blocks[3:5], blocks[5][:2]])
-        self.lateral = nn.ModuleList(_convolution(c, _CHANNELS) for c in (40, 112, 160))
-        self.heads = nn.ModuleList(_head() for _ in STRIDES)
+        self.stages = nn.ModuleList([blocks[2], blocks[3:5], blocks[5][:2]][:stages])
         config = backbone.pretrained_cfg
         mean, deviation = (255 * torch.tensor(config[key][::-1]) for key in ("mean", "std"))
         self.register_buffer("mean", mean.view(1, 3, 1, 1))
         first = backbone.conv_stem.weight
         first.copy_(first.flip(1) / deviation.view(1, 3, 1, 1))
 
-    def train(self, mode: bool = True) -> "PartNetwork":
+    def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.stem.eval()
         return self
+
+
+class PartNetwork(Backbone):
+    """Takes pictures of shape (n, 3, height, width): blue, green and red from 0 to 255.
+
+    Both sides are multiples of 32. Returns one map of raw outputs for each of `STRIDES`.
+    """
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained, len(STRIDES))
+        self.lateral = nn.ModuleList(convolution(c, _CHANNELS) for c in (40, 112, 160))
+        self.heads = nn.ModuleList(_head() for _ in STRIDES)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         features = self.stem(pictures - self.mean)
@@ -87,6 +97,11 @@ def grid(height: int, width: int) -> Tensor:
 def decode(maps: list[Tensor], points: Tensor) -> Predictions:
     """The network's maps as predictions at `points`, the `grid` of its pictures."""
     raw = torch.cat([level.flatten(2) for level in maps], dim=2).transpose(1, 2).float()
+    return decode_rows(raw, points)
+
+
+def decode_rows(raw: Tensor, points: Tensor) -> Predictions:
+    """As `decode`, from a row of raw outputs for each point."""
     logit, full, visible, parts, visibility = raw.split(_OUTPUTS, dim=-1)
     centre = points[:, :2].repeat(1, 2)
     reach = points[:, 2:] * points.new_tensor([-2, -4, 2, 4])
@@ -99,7 +114,7 @@ def decode(maps: list[Tensor], points: Tensor) -> Predictions:
     )
 
 
-def _convolution(inputs: int, outputs: int, size: int = 1, groups: int = 1) -> nn.Module:
+def convolution(inputs: int, outputs: int, size: int = 1, groups: int = 1) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, padding=size // 2, groups=groups, bias=False),
         nn.BatchNorm2d(outputs),
@@ -113,8 +128,8 @@ def _head() -> nn.Module:
     nn.init.zeros_(last.bias)
     nn.init.constant_(last.bias[:1], -4.5)  # Nearly every point is background.
     return nn.Sequential(
-        _convolution(_CHANNELS, _CHANNELS, 3),
-        _convolution(_CHANNELS, _CHANNELS, 5, groups=_CHANNELS),
-        _convolution(_CHANNELS, _HEAD_CHANNELS),
+        convolution(_CHANNELS, _CHANNELS, 3),
+        convolution(_CHANNELS, _CHANNELS, 5, groups=_CHANNELS),
+        convolution(_CHANNELS, _HEAD_CHANNELS),
         last,
     )

@@ -36,7 +36,8 @@ def test_the_keys_walk_the_trace_that_made_the_run(user, debugging, method):
     user.wait(lambda: panel.slider.value() == 1)
     user.press("F")
     assert panel.controller.trace is not trace
-    assert np.array_equal(panel.controller.trace.detections.box, session.scene().detections.box)
+    boxes = panel.controller.trace.detections.box, session.scene().detections.box
+    assert sorted(boxes[0].tolist()) == sorted(boxes[1].tolist())
 
 
 def test_the_table_the_canvas_and_the_inspector_are_tied(user, debugging, tmp_path):

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 from crowdview.draw.colours import track_colour
 from crowdview.gui.debug.tracks_panel import TracksPanel
-from tests.gui.debug.support import click_crop, open_page
+from tests.gui.debug.support import click_crop, click_item, open_page
 from tests.gui.labels import FOUND, FRAMES, MISSED, write_mot, write_truth
 from tests.gui.user import LEFT
 
@@ -55,3 +55,23 @@ def test_track_errors_are_reached_by_key_timeline_and_gallery(user, numbered_cli
     click_crop(user, page.gallery, 0)
     assert (session.playhead.frame, panel.isVisible()) == (60, True)
     assert panel.title.text().startswith("Person 1 switches")
+
+
+def test_a_track_lists_the_links_that_competed_for_its_box(user, debugging):
+    session = debugging("crowd")
+    session.playhead.seek(4)
+    user.wait(lambda: session.playhead.frame == 4)
+    user.press("Shift+T")
+    table, found = user.shown(TracksPanel).table, session.scene().hypotheses
+    user.wait(lambda: table.links)
+    taken = {link.detection: link.track for link in table.links if link.taken}
+    assert len(taken) > 3
+    assert taken.items() <= dict(zip(found.id, found.track, strict=True)).items()
+
+    everyone, best = table.links, int(found.id[found.score.argmax()])
+    session.view.select([pick for pick in session.scene().picks() if pick.id == (4 << 32) + best])
+    assert len(table.links) < len(everyone)
+    assert best in {link.detection for link in table.links if link.taken}
+    before = user.pixels()
+    click_item(user, table, table.topLevelItem(0))
+    assert not np.array_equal(user.pixels(), before)

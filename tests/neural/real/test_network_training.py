@@ -11,9 +11,10 @@ import torch
 from crowdview.core.errors import CrowdviewError
 from crowdview.core.files import bundled
 from crowdview.core.progress import Cancelled, unreported
-from crowdview.detectors.network import INPUT, OUTPUTS, NetworkDetector
+from crowdview.detectors.network import FLOOR, INPUT, OUTPUTS, NetworkDetector
 from crowdview.formats import read_labels
 from crowdview.pipeline.fine_tuning import fine_tune_on
+from crowdview.tracking.appearance import AppearanceModel, similarity
 from crowdview.train.network import trainer
 from crowdview.train.network.loss import losses
 from crowdview.train.network.model import Predictions, decode, grid
@@ -56,7 +57,9 @@ def test_the_onnx_file_computes_what_the_network_does_and_reads_back_whole(tmp_p
     (path := tmp_path / "copy.onnx").write_bytes(to_onnx(network, (2.0, -0.5)))
     pixels = np.ascontiguousarray(picture(BOX)[:, :192])
     logit, *rest = predict(network.eval(), [pixels])
-    outputs = onnxruntime.InferenceSession(path).run(OUTPUTS, {INPUT: pixels})
+    outputs = onnxruntime.InferenceSession(path).run(
+        OUTPUTS, {INPUT: pixels, FLOOR: np.array(-1, "f4")}
+    )
     for output, expected in zip(outputs, [(2 * logit - 0.5).sigmoid(), *rest], strict=True):
         np.testing.assert_allclose(output, expected[0], rtol=1e-3, atol=1e-2)
     np.testing.assert_allclose(outputs[0], (2 * logit[0] - 0.5).sigmoid(), rtol=1e-2, atol=1e-6)
@@ -64,6 +67,29 @@ def test_the_onnx_file_computes_what_the_network_does_and_reads_back_whole(tmp_p
     again, calibration = from_onnx(path)
     assert calibration == (2.0, -0.5)
     torch.testing.assert_close(again.state_dict(), network.state_dict(), rtol=0, atol=0)
+
+
+def test_the_network_in_8_bits_finds_what_it_does_in_floats(photos):
+    network, maker = from_onnx(BUNDLED)[0], MosaicMaker(read_collections(photos)[0])
+    examples = np.stack([maker.make(np.random.default_rng(seed)).pixels for seed in range(8)])
+    data = to_onnx(network, pictures=examples)
+    assert b"QuantizeLinear" in data
+    feed = {INPUT: examples[0], FLOOR: np.array(-1, "f4")}
+    scores = onnxruntime.InferenceSession(data).run(OUTPUTS, feed)[0]
+    expected = predict(network.eval(), examples[:1]).logit[0].sigmoid()
+    assert np.corrcoef(scores, expected)[0, 1] > 0.95
+
+
+def test_the_appearance_model_is_trained_from_photos(command, photos, tmp_path):
+    path = tmp_path / "appearance.onnx"
+    result = command("train", "-o", path, "--photos", photos, "--appearance", "--steps", 3)
+    assert result.exit_code == 0, result.output
+    image = np.zeros((100, 300, 3), np.uint8)
+    image[:, :100], image[:, 100:200], image[:, 200:] = (20, 20, 200), (25, 22, 190), (200, 90, 20)
+    boxes = np.array([(x, 0, 40, 100.0) for x in (30, 130, 230)])
+    embedding = AppearanceModel(path).describe(image, boxes).embedding
+    _, alike, unlike = similarity(embedding, embedding)[0]
+    assert alike > unlike + 0.1
 
 
 def test_the_loss_falls(photos):
