@@ -18,7 +18,7 @@ _LEAST_LENGTH, _NEAR = 10, 30
 """The frames from which an extension may stray onto somebody else, and the track's boxes next to
 it that it is compared with."""
 _IN_VIEW = 0.3
-_UNLIKE = (0.4, 0.65), (0.4, 1)
+_UNLIKE = (0.5, 0.75), (0.4, 1)
 """Similarities, and the share of its weight that a finding keeps."""
 
 

@@ -23,6 +23,8 @@ once. The first sections all learn from the first probes."""
 _LEAST_SCANS_A_SECOND, _MOST_STEP, MOST_STRIDE = 6.9, 0.14, 8
 """Frames are skipped down to this rate, if people move no more than this share of their height
 between scans."""
+_SMALL_FRAME, _SMALL_SCANS_A_SECOND = 200_000, 12
+"""In a frame of fewer pixels, scans are cheap and detections flicker more."""
 _LOST_STEP, _MOST_FLOW_ERROR = 0.3, 20
 
 
@@ -62,7 +64,8 @@ class SceneLearner:
         self._probe_frames = range(1 + spacing // 2, footage.frame_count + 1, spacing)
         self._probes: dict[int, _Probe] = {}
         self._offered: dict[int, DecodedFrame] = {}
-        rate = footage.fps / _LEAST_SCANS_A_SECOND
+        is_small = footage.width * footage.height < _SMALL_FRAME
+        rate = footage.fps / (_SMALL_SCANS_A_SECOND if is_small else _LEAST_SCANS_A_SECOND)
         self._most_stride = int(np.clip(rate, 1, MOST_STRIDE)) if pipeline.skips_frames else 1
         self._latest: tuple[range, SceneModel] | None = None
 

@@ -22,6 +22,9 @@ from crowdview.tracking.smoothing import smooth_track
 
 _LOOSE_COST, _FAINT_COST = 0.5, 0.2
 """Taken from the gain of a detection that no track wants, and of a faint track."""
+_FEWEST_STEADY, _STEADY_GAIN, _STEADY_ALLOWANCE, _IN_THE_OPEN = 10, -0.17, 0.4, 0.3
+"""For a faint track to count: its detections, their median gain, how far that may be under the gain
+that starts a track, and the most that surer people may cover."""
 _DOUBLE_IOU, _LEAST_INSIDE = 0.8, 0.5
 _STAYING_REACH, _FASTEST_WALK = 0.3, 1.2
 """In heights of the person, and in heights a second."""
@@ -175,6 +178,13 @@ class Tracking:
             np.concatenate([scans[scan].embeddings for scan in shot]),
         )
         tracks, faint, weighed, time_scale = link_in_stages(seen, self._limits)
+        # Most faint tracks are ghosts on other people. A steady one in the open is someone.
+        cover, _ = _overlaps_with_surer(self.found.box[rows], seen.gains, self._scan[rows])
+        least = max(_STEADY_GAIN, self._limits.track_gain - _STEADY_ALLOWANCE)
+        for own in rows_by_track(faint):
+            is_steady = len(own) >= _FEWEST_STEADY and np.median(seen.gains[own]) > least
+            if is_steady and np.median(cover[own]) < _IN_THE_OPEN:
+                tracks[own], faint[own] = tracks.max() + 1, NO_TRACK
         linked = tracks != NO_TRACK
         self.tracks[rows[linked]] = tracks[linked] + self.tracks.max(initial=NO_TRACK) + 1
         self._weighed.append(weighed + np.array([starts[0], starts[0], 0, 0, 0]))

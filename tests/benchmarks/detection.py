@@ -19,7 +19,14 @@ from crowdview.methods.scene import SceneContext
 from crowdview.pipeline.frame import FramePipeline
 from crowdview.pipeline.runner import DetectionRunner
 from crowdview.pipeline.settings import Settings
-from tests.benchmarks.peer import PUBLISHED, SEQUENCES, build_opencv, footage_path, yolo_seconds
+from tests.benchmarks.peer import (
+    PUBLISHED,
+    SEQUENCES,
+    VARIED,
+    build_opencv,
+    footage_path,
+    yolo_seconds,
+)
 
 
 def detect(folder, *arguments):
@@ -133,7 +140,7 @@ def network(folder):
     """As for the peer, the time has decoding in it and start-up left out."""
     pipeline = FramePipeline(Settings())
     pipeline.warm_up(lambda: None)
-    for name in ("caviar-corridor", "pets-s2l1", "eth-sunnyday", "mot17-09", "llvip-night"):
+    for name in SEQUENCES | VARIED:
         with (
             open_footage(footage_path(name)) as footage,
             DetectionRunner(footage, pipeline, 2, reuse=False) as runner,

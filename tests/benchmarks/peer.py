@@ -56,11 +56,12 @@ def build_opencv(folder):
 
 def yolo_seconds(name, folder):
     """YOLO11n's seconds a frame on two threads, with decoding and without start-up."""
+    footage = footage_path(name)
     python = os.environ.get("CROWDVIEW_YOLO_PYTHON", sys.executable)
     command = [
         python,
         DATA.parent / "peers/yolo11n.py",
-        footage_path(name),
+        footage / "img1" if (footage / "img1").is_dir() else footage,
         Path(folder, "yolo.txt"),
     ]
     return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)

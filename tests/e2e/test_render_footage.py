@@ -45,5 +45,5 @@ def test_pixelation_covers_labels_and_areas_and_says_where_it_found_nobody(
     done = crowdview(*arguments, "--pixelate", "--truth", labels, "--no-boxes", "--clock")
     assert "look through the result" in done.stderr
     image = read_image(out)
-    assert np.ptp(image[56:64, 24:32]) == np.ptp(image[48:56, 64:72]) == 0
+    assert not np.ptp([image[56:64, 24:32], image[48:56, 64:72]], axis=(1, 2)).any()
     assert image[-1, -1].max() < 40

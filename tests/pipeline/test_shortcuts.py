@@ -151,7 +151,7 @@ def test_frames_are_skipped_only_where_people_move_little_between_them(tmp_path)
             return [each.frame for each in job.observations(range(1, 8)) if each.is_scanned]
 
     slow, every = at_25(tmp_path / "slow.mp4", 2), list(range(1, 8))
-    assert scanned(slow) == [1, 4, 7]
+    assert scanned(slow) == [1, 3, 5, 7]
     assert scanned(at_25(tmp_path / "fast.mp4", 12)) == every
     assert scanned(slow, exact=True) == scanned(slow, changed={"longest_gap": 0}) == every
 

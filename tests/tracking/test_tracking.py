@@ -188,6 +188,11 @@ def test_weak_detections_continue_a_track_but_start_none():
         assert on(found, 60 * time, 100).track.tolist() == [1]
 
 
+def test_a_steady_faint_track_counts_in_the_open_but_not_on_top_of_someone():
+    final = track(lambda _: [(300, 100, 1, 0.3), (312, 100, 0.2, 0.3), (900, 9, 0.2, 0.8)], 4, 5)
+    assert final[2].track[np.argsort(final[2].box[:, 0])].tolist() == [1, -1, 2]
+
+
 def test_one_confident_flash_stays_under_the_cut_off():
     final = track(lambda t: [(300, 100, 1, 0.3)] * (t == 2), 4, 10)
     assert final[2].score[0] < 0.5
@@ -303,7 +308,7 @@ def test_a_box_keeps_its_width_through_a_stride():
 
 
 def test_a_track_behind_a_surer_person_is_doubted_less_than_one_in_the_open():
-    people = [(300, 104, 1.5, 0.1), (315, 100, 0.4, 0.8), (900, 100, 0.4, 0.8)]
+    people = [(300, 104, 1.5, 0.1), (315, 100, 0.5, 0.8), (900, 100, 0.5, 0.8)]
     found = track(lambda _: people, 3, 5, limits=CALIBRATED_DEFAULTS)[1]
     assert on(found, 315, 100).score[0] > on(found, 900, 100).score[0] + 0.03
 
