@@ -35,6 +35,7 @@ OUTPUTS = ["score", "box", "visible_box", "parts", "visibility"]
 MAX_MODEL_BYTES = 200_000_000
 MAX_SCANNED_PIXELS = 40_000_000
 
+_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 _SIDE_STEP = 32
 """The network takes pictures whose sides are multiples of this."""
 _LEAST_SIZE, _EASY_SIZE, MOST_SIZE = 20, 56, 300
@@ -339,8 +340,9 @@ def open_session(path: Path, most_bytes: int = MAX_MODEL_BYTES) -> Any:
         if path.stat().st_size > most_bytes:
             raise CrowdviewError(f"{path} is too large for this kind of model.")
         data = path.read_bytes()  # From bytes, a model cannot name other files to read.
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
     try:
-        session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(data, options, providers)
     except Exception as error:  # Its errors share no narrower base.
         raise CrowdviewError(f"{path} is damaged or is not an ONNX model.") from error
     return session
