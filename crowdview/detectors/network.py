@@ -50,6 +50,8 @@ _LEAST_COARSE_SIZE = 30
 """In a later pass. A dark or noisy person is often plainer there than in the first."""
 _LEAST_CHANGE, _LEAST_COARSE_CHANGE = 8, 36
 """The size of a change that the first pass looks at, and a later one."""
+_FULL_HD_SIDE, _CLOSER = 1200, 2.8
+"""In a larger frame than this, changes get another look at so many times the scale."""
 _DARK = 55
 """The mean level under which a frame is brightened."""
 _LOWEST_SCORE, _STANDING_SCORE = 0.02, 0.3
@@ -211,6 +213,13 @@ class NetworkDetector(Detector):
             own = windows(changed, size, scale, least, _SIDE_STEP)
             kept.append(still.compress((still["scale"] == scale) & ~centred_in(still["box"], own)))
             areas += own
+        smallest = scales[0] * request.smallest_seen
+        if (
+            min(size) > _FULL_HD_SIDE
+            and smallest < _CLEAR_SIZE / 1.5
+            and not request.heights.smallest
+        ):
+            areas += _close_ups(changed, size, scales[0])
         found = [*kept, self._scan_windows(image, areas, request)]
         return np.frombuffer(b"".join(each.tobytes() for each in found), _RESPONSE)
 
@@ -247,6 +256,18 @@ def _whole(image: Image, scales: Sequence[float]) -> list[Window]:
     return [Window.whole((image.shape[1], image.shape[0]), scale) for scale in scales]
 
 
+def _close_ups(changed: Floats, size: tuple[int, int], scale: float) -> list[Window]:
+    """Finer windows on the changes, or on the small ones, if they cost no more than a pass."""
+    finer = min(_CLOSER * scale, _MOST_ENLARGEMENT)
+    is_small = scale * (changed[:, 3] - changed[:, 1]) < _CLEAR_SIZE
+    for chosen in (changed, changed[is_small]):
+        areas = windows(chosen, size, finer, _LEAST_SIZE, _SIDE_STEP)
+        pixels = sum((right - left) * (bottom - top) for (left, top, right, bottom), _, _ in areas)
+        if pixels * finer**2 <= size[0] * size[1] * scale**2:
+            return areas
+    return []
+
+
 def _level(image: Image) -> float:
     step = max(1, len(image) // 32)
     return max(float(image[::step, ::step, 1].mean()), 4)
@@ -280,7 +301,7 @@ def _of_fitting_size(responses: Responses, scales: list[float]) -> Responses:
     size = scale * (visible[:, 2:] - visible[:, :2]).max(axis=1)
     whole = scale[:, None] * (box[:, 2:] - box[:, :2])
     longest = whole.max(axis=1)
-    least = np.where(scale == scales[0], 0.7 * _LEAST_SIZE, _LEAST_COARSE_SIZE)
+    least = np.where(scale >= scales[0], 0.7 * _LEAST_SIZE, _LEAST_COARSE_SIZE)
     fits = (longest > least) & ((size < MOST_SIZE) | (scale == scales[-1])) & (whole > 1).all(1)
     responses = responses.compress(fits)
     responses["score"] = _for_footage(responses["score"], longest[fits])

@@ -114,8 +114,12 @@ def _detect(request: DetectionRequest) -> None:
             what = "method's code" if is_method else "model file"
             what = "file of boxes" if request.settings.candidates and not is_method else what
             raise CrowdviewError(f"The {what} has changed since this run began. Start a new run.")
-    pipeline.warm_up(lambda: send_to_parent(Compiling()))
     with open_footage(request.footage) as footage, DetectionRunner(footage, pipeline) as detection:
+        if request.in_view not in request.done:
+            found = pipeline.first_guess(footage.read(request.in_view))
+            if found is not None:
+                send_to_parent(FrameResult(request.in_view, found))
+        pipeline.warm_up(lambda: send_to_parent(Compiling()))
         schedule = FrameSchedule(footage.frame_count, request.done, request.in_view)
         threading.Thread(target=_follow_view, args=(schedule,), daemon=True).start()
         detect_view_first(detection, schedule, send_to_parent)

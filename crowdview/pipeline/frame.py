@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 from numba.core import event
 
@@ -21,6 +22,7 @@ from crowdview.tracking.observation import Observation
 from crowdview.tracking.tracker import Tracking
 
 _SKIPPING_GAP = 0.5
+_GUESS_SCORE, _GUESS_IOU = 0.5, 0.45
 
 
 class FramePipeline:
@@ -104,6 +106,18 @@ class FramePipeline:
         """Scan and decide one frame. Tracking, where the method has it, comes after this."""
         context = context or SceneContext()
         return self.decide(image, self.scan(image, context, cache, frame=frame), context)
+
+    def first_guess(self, image: Image) -> Detections | None:
+        """The clear people by plain suppression, which waits for no kernel to be compiled.
+
+        None where the run would not replace it later, or the detector itself needs kernels.
+        """
+        if not self.skips_frames:
+            return None
+        floors = np.full(len(self.floors), _GUESS_SCORE)
+        found = self.detector.scan(image, ScanRequest(floors, self.settings.heights))
+        kept = cv2.dnn.NMSBoxes(found.box.tolist(), found.score.tolist(), _GUESS_SCORE, _GUESS_IOU)
+        return found.ranked(np.isin(np.arange(len(found)), kept))
 
     def clear_people(
         self, image: Image, cache: Cache | None, frame: int = 0

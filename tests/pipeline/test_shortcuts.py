@@ -165,3 +165,20 @@ def test_a_skipped_frame_has_its_people_and_a_study_says_where_they_are_from(tmp
     assert len(set(tracks)) == 1
     assert sorted(trace.detections.score) == sorted(found[8].score)
     assert "skips this frame" in trace.step(trace.step_count - 1).sentence
+
+
+def test_someone_of_40_pixels_in_4k_is_found_with_confidence_where_they_move():
+    background = np.full((2160, 3840, 3), 175, np.uint8)
+    image = background.copy()
+    image[1000:1088, 2000:2128] = cv2.resize(picture((100, 60)), None, fx=0.5, fy=0.5)
+    pipeline = FramePipeline(Settings())
+    context = pipeline.context(SceneModel(background), image, thumbnail(image))
+    found = pipeline.trace(image, context).detections
+    assert found.score.max() > 0.8
+    assert found.box[found.score.argmax(), 1::2] == pytest.approx([1030, 40], abs=4)
+
+
+def test_the_first_guess_has_each_clear_person_once():
+    found = FramePipeline(Settings()).first_guess(picture((40, 60), (150, 30)))
+    assert sorted(found.box[:, 1]) == pytest.approx([30, 60], abs=5)
+    assert FramePipeline(Settings("paper")).first_guess(picture()) is None
