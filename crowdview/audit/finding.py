@@ -14,7 +14,7 @@ from crowdview.core.boxes import iou, to_corners
 from crowdview.core.table import NO_TRACK
 
 _REMEMBERED_BOXES, _SAME_PLACE = 9, 0.5
-_LIKELY = 2.0
+_LIKELY = 2.2
 """The weight that few findings on correct truth reach, and most planted errors do."""
 
 

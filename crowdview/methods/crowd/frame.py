@@ -50,6 +50,8 @@ KEPT_WEAK = Outcome(
 SURE_GAIN, CERTAIN_GAIN = 0.0, 1.0
 """By appearance alone: enough to learn the size prior from, and enough to overrule it."""
 _FREE_MISFIT = 0.05
+_WIDEST_STANDING = 0.7
+"""As a share of the height. The prior says nothing of someone who lies or sits."""
 _SHARPNESS = 4.0
 
 
@@ -96,7 +98,8 @@ def _apply_prior(trace: Trace, limits: CrowdConstants) -> Floats:
             share_inside(boxes + np.array([-1, -1, 2, 2]), np.array([0, 0, *inputs.frame_size]))
             > 0.9999
         )
-        misfit = np.minimum(misfit, TOLERANCE) * is_whole
+        stands = boxes[:, 2] < _WIDEST_STANDING * boxes[:, 3]
+        misfit = np.minimum(misfit, TOLERANCE) * (is_whole & stands)
         sentence = (
             f"{np.count_nonzero(misfit[rows] >= TOLERANCE):,} are the wrong size for where they "
             f"stand, which costs them {limits.size_weight:g}. {note}"
