@@ -1,10 +1,10 @@
 """Weigh findings that add boxes to a track by whether those show the same person."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crowdview.audit.evidence import Evidence
 from crowdview.audit.finding import Finding, ranked
 from crowdview.audit.fixes import Add
 from crowdview.core.arrays import Boxes, Floats, Ints
@@ -12,6 +12,9 @@ from crowdview.core.progress import check_cancelled
 from crowdview.core.table import BoxTable
 from crowdview.footage import Footage
 from crowdview.tracking.appearance import Appearance, bundled_model, pooled, similarity
+
+if TYPE_CHECKING:  # It imports numba, which the window must not wait for.
+    from crowdview.audit.evidence import Evidence
 
 _MOST_LOOKED_AT, _LOOKS, _MOST_KEPT = 30, 3, 5000
 _LEAST_LENGTH, _NEAR = 10, 30
@@ -44,7 +47,7 @@ class IdentityCheck:
 
 
 def weigh_by_identity(
-    check: IdentityCheck, evidence: Evidence, findings: list[Finding]
+    check: IdentityCheck, evidence: "Evidence", findings: list[Finding]
 ) -> list[Finding]:
     """Doubt the likeliest extensions of tracks where the person in them looks different."""
     pairs = {}
@@ -67,7 +70,7 @@ def _extends_a_track(finding: Finding) -> bool:
     return is_long and isinstance(finding.fix, Add) and finding.fix.track is not None
 
 
-def _clearest_beside(evidence: Evidence, finding: Finding) -> BoxTable:
+def _clearest_beside(evidence: "Evidence", finding: Finding) -> BoxTable:
     """The least hidden of the track's boxes that are near the finding in time."""
     truth = evidence.truth
     low, high = np.searchsorted(truth.frame, finding.frames[[0, -1]] + [-_NEAR, _NEAR])

@@ -43,8 +43,9 @@ _LEAST_SIZE, _EASY_SIZE, MOST_SIZE = 20, 56, 300
 finds them well, and the most."""
 _USUAL_SMALLEST, _USUAL_SMALLEST_SHARE = 20, 40 / 2160
 """In pixels, and as a share of the shorter side of a frame larger than 1080p."""
-_SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 768 * 576, 1.5
+_SMALL_FRAME_PIXELS, _MOST_ENLARGEMENT = 640 * 480, 1.5
 """Frames are enlarged up to this area, since that costs little and helps with small people."""
+_LEAST_SHRUNK_PIXELS = 768 * 576
 _LEVEL_STEP = 3.0
 _LEAST_COARSE_SIZE = 30
 """In a later pass. A dark or noisy person is often plainer there than in the first."""
@@ -159,7 +160,8 @@ class NetworkDetector(Detector):
         """How much to resize the frame for each pass, from the pass for the smallest people."""
         rows, columns, _ = image.shape
         smallest, largest = self.height_range(heights, (columns, rows))
-        cheap = min(math.sqrt(_SMALL_FRAME_PIXELS / (rows * columns)), _MOST_ENLARGEMENT)
+        usual = min(max(rows * columns, _SMALL_FRAME_PIXELS), _LEAST_SHRUNK_PIXELS)
+        cheap = min(math.sqrt(usual / (rows * columns)), _MOST_ENLARGEMENT)
         scale = max(_LEAST_SIZE / smallest, min(cheap, _EASY_SIZE / smallest))
         if smallest_seen and not heights.smallest:
             scale = min(scale, max(_EASY_SIZE / smallest_seen, cheap))

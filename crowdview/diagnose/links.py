@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from crowdview.core.boxes import iou
 from crowdview.core.detections import Detections
 from crowdview.core.table import NO_TRACK
 from crowdview.pipeline.runs import Run
-from crowdview.tracking.tracker import Tracking
+
+if TYPE_CHECKING:  # It imports numba, which the window must not wait for.
+    from crowdview.tracking.tracker import Tracking
 
 
 class Link(NamedTuple):
@@ -26,7 +28,7 @@ class Link(NamedTuple):
 
 
 def links_on(
-    frame: int, span: range, tracking: Tracking, run: Run, found: Detections
+    frame: int, span: range, tracking: "Tracking", run: Run, found: Detections
 ) -> list[Link]:
     """From the cheapest up. `tracking` covers the frames of `span`, with its own numbers.
 

@@ -23,12 +23,12 @@ from tests.benchmarks.growth import new_user
 from tests.benchmarks.window import FULL_HD, run_until
 from tests.footage.clips import copy_packets
 
-FPS, PIECE_FRAMES, PIECES, BUSY_EVERY = 25, 250, 360, 30
+FPS, PIECE_FRAMES, PIECES, BUSY_EVERY = 25, 250, 360, 10
 SAMPLE_SECONDS = 3
 
 
 def quiet_hour(folder):
-    """An empty street with sensor noise, and ten seconds of crowd in every five minutes."""
+    """An empty street with sensor noise, and ten seconds of crowd in every hundred."""
     path, noise = folder / "quiet.mp4", np.random.default_rng(0)
     if path.exists():
         return path

@@ -51,9 +51,11 @@ main()
 
 def start_up():
     command = [sys.executable, "-c", TIMED_PROGRAM, "open", FULL_HD, str(time.time())]
-    first_frame, first_boxes = map(float, subprocess.check_output(command).split())
+    with tempfile.TemporaryDirectory() as empty:  # As on a first run, no kernel is compiled.
+        output = subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": empty})
+    first_frame, first_boxes = map(float, output.split())
     print(f"window with first frame   {first_frame:6.2f} s     target 1.5")
-    print(f"first boxes               {first_boxes:6.2f} s     target 4, once compiled")
+    print(f"first boxes               {first_boxes:6.2f} s     target 2")
 
 
 def write_crowd(folder):
