@@ -359,6 +359,7 @@ def open_session(path: Path, most_bytes: int = MAX_MODEL_BYTES) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Frames run in parallel, which scales better than layers.
     options.log_severity_level = 4
+    options.enable_mem_pattern = False  # It keeps a plan for each size, and windows have many.
     with file_errors("open the model", path):
         if path.stat().st_size > most_bytes:
             raise CrowdviewError(f"{path} is too large for this kind of model.")
