@@ -55,7 +55,13 @@ def train_appearance(
         rendered.append(rendered_figure(rng))
     views = ViewMaker(cut_figures(photos.cutouts), rendered, empty)
     schedule = Schedule(
-        steps, seed, PEOPLE_A_STEP, learning_rate=4e-3, backbone_share=0.5, warm_up=50, decay=0.6
+        steps,
+        seed,
+        batch=PEOPLE_A_STEP,
+        learning_rate=4e-3,
+        backbone_share=0.5,
+        warm_up=50,
+        decay=0.6,
     )
     trainer = AppearanceTrainer(AppearanceNetwork(pretrained=True), views, schedule)
     network = trainer.run(report, checkpoint).cpu()
