@@ -103,8 +103,7 @@ def test_a_benchmark_s_own_figures_and_subsets_are_in_the_window(user, two_runs)
 
 def test_the_lane_counts_errors_and_the_keys_visit_each(user, two_runs):
     (lane,) = user.session_view.scoring.lanes
-    user.wait(lambda: lane.describe(61) == "0 false alarms, 2 missed")
-    assert lane.describe(60) == ""
+    user.wait(lambda: [lane.describe(60), lane.describe(61)] == ["", "0 false alarms, 2 missed"])
     visited = []
     for key in ("J", "J", "J", "Shift+J", "Shift+J", "Shift+J"):
         user.press(key)
