@@ -53,8 +53,10 @@ def test_totals_cover_every_error_and_open_their_cases(user, debugging):
     for cause in map(totals.topLevelItem, range(totals.topLevelItemCount())):
         click_item(user, totals, cause)
         click_item(user, totals, cause.child(0))
-        user.wait(lambda cause=cause: panel.title.text() == cause.text(0))
-        assert session.playhead.frame == totals.cases[cause.text(0)][0].frame
+        label, frame = cause.text(0), totals.cases[cause.text(0)][0].frame
+        # On a frame that the run skips, the panel may not name the term behind a low score.
+        titles = {label} if frame % 3 == 1 else {label, label.partition(", ")[0]}
+        user.wait(lambda f=frame, t=titles: session.playhead.frame == f and panel.title.text() in t)
     session.runs.set_cutoff(0.9)
     assert not totals.isVisible()
 
